@@ -1,0 +1,73 @@
+"""A compiled controller and its file, the .evb: the image, then a checked trailer for the host."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.files import read_bytes, write_atomically
+from evoboard_sim.interface import Interface
+from evoboard_vm import loader
+from evoboard_vm import opcodes as op
+
+DIGEST_BYTES = 8
+MAX_FILE_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Controller:
+    image: bytes
+    """What goes to the board. Sizes in bytes always mean its length."""
+    interface: Interface
+    problem: str
+    program: str
+    """The S-expression that the image was compiled from."""
+
+    def __post_init__(self) -> None:
+        try:
+            loader.verify(self.image)
+        except loader.ImageError as error:
+            raise EvoboardError(f"the image is damaged ({error})") from error
+        fingerprint = int.from_bytes(self.image[op.AT_FINGERPRINT : op.AT_SENSORS], "little")
+        claimed = (fingerprint, self.image[op.AT_SENSORS], self.image[op.AT_OUTPUTS])
+        if claimed != (self.interface.fingerprint, len(self.interface.sensors), self.interface.outputs):
+            raise EvoboardError("the image was compiled for another interface")
+
+    def to_bytes(self) -> bytes:
+        trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}
+        body = self.image + json.dumps(trailer, separators=(",", ":")).encode()
+        return body + _digest(body)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        if data[:1] != bytes([op.MAGIC]):
+            raise EvoboardError("it is not an .evb file")
+        if data[1:2] > bytes([op.FORMAT_VERSION]):
+            raise EvoboardError(f"it has format version {data[1]}, which needs a newer Evoboard")
+        body = data[:-DIGEST_BYTES]
+        if len(body) < op.AT_CODE or data[-DIGEST_BYTES:] != _digest(body):
+            raise EvoboardError("it is truncated or was altered (wrong checksum)")
+        length = loader.word(body, op.AT_LENGTH)
+        try:
+            trailer = json.loads(body[length:])
+            interface = Interface.from_dict(trailer["interface"])
+            return cls(body[:length], interface, str(trailer["problem"]), str(trailer["program"]))
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            raise EvoboardError("its trailer is damaged") from error
+
+    def save(self, path: Path | str) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        data = read_bytes(Path(path), MAX_FILE_BYTES)
+        try:
+            return cls.from_bytes(data)
+        except EvoboardError as error:
+            raise EvoboardError(f"cannot use {path}: {error}; copy or compile it again") from error
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:DIGEST_BYTES]

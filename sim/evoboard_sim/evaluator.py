@@ -1,0 +1,83 @@
+"""All that the search knows of fitness: images in, scores out."""
+
+import binascii
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evoboard_vm import opcodes as op
+
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.int32]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+# The outcome of one program on one case is a row of floats with these columns.
+COST, RAW, HITS, STEPS, OUT_OF_RANGE = range(5)
+OUTCOME_COLUMNS = 5
+
+
+class Images(NamedTuple):
+    """Valid images end to end, their checksums not filled in. An empty one did not fit the machine."""
+
+    data: Bytes
+    starts: Integers
+    """Image i is data[starts[i] : starts[i + 1]]."""
+
+    @classmethod
+    def of(cls, images: Sequence[bytes]) -> Self:
+        starts = np.cumsum([0, *map(len, images)], dtype=np.int64)
+        return cls(np.frombuffer(b"".join(images), np.uint8).copy(), starts)
+
+    @property
+    def total(self) -> int:
+        return len(self.starts) - 1
+
+    def image(self, index: int) -> bytes:
+        """One image with its checksum, ready for a board."""
+        body = self.data[self.starts[index] : self.starts[index + 1]].tobytes()[: -op.CHECKSUM_BYTES]
+        return body and body + binascii.crc_hqx(body, 0xFFFF).to_bytes(op.CHECKSUM_BYTES, "little")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One row per program, summed over the cases. Lower cost is better; infinity is the worst."""
+
+    cost: Floats
+    raw: Floats
+    hits: Integers
+    steps: Integers
+    out_of_range: Integers
+    case_costs: Floats
+
+    @classmethod
+    def from_outcomes(cls, outcomes: Floats) -> Self:
+        """Sum an array of shape (programs, cases, OUTCOME_COLUMNS), in one order for every evaluator."""
+        totals = np.ascontiguousarray(outcomes).sum(axis=1).T
+        hits, steps, out_of_range = totals[HITS:].astype(np.int64)
+        return cls(totals[COST], totals[RAW], hits, steps, out_of_range, outcomes[:, :, COST].copy())
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+
+    def take(self, rows: Integers) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def worst_outcomes(programs: int, cases: int) -> Floats:
+    """Outcomes to fill in. The rows of an empty image stay as they are."""
+    outcomes = np.zeros((programs, cases, OUTCOME_COLUMNS))
+    outcomes[:, :, COST] = np.inf
+    return outcomes
+
+
+class Evaluator(Protocol):
+    """The simulator, or boards in lockstep with it."""
+
+    def evaluate(self, images: Images, cases: Integers) -> Scores:
+        """Run every image from every start state; `cases` comes from `Plant.cases`."""

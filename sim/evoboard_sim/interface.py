@@ -1,0 +1,157 @@
+"""What a controller reads and drives: the contract between a problem, an image and a rig."""
+
+import hashlib
+import json
+import math
+import re
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_vm import fixed
+from evoboard_vm import opcodes as op
+
+MAX_SENSORS = 64
+MAX_OUTPUTS = 8
+MAX_ACTIONS = op.LOAD - op.ACT - 1
+# Ranges between these keep their own units. The upper one leaves room to add a few readings.
+SMALLEST_UNSCALED = 1 / 32
+LARGEST_UNSCALED = 4096.0
+
+ValueType = Literal["number", "flag", "bits"]
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Z][A-Z0-9_-]{0,39}", name):
+        raise EvoboardError(f"bad name {name!r}: use up to 40 capitals, digits, - and _, a capital first")
+
+
+@dataclass(frozen=True)
+class Signal:
+    name: str
+    unit: str = ""
+    low: float = -1.0
+    high: float = 1.0
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        if not -math.inf < self.low < self.high < math.inf:
+            raise EvoboardError(f"{self.name}: the range needs finite ends with low below high")
+
+    @property
+    def scale(self) -> float:
+        """Physical units per 1.0 in the program: 1, or the power of two that brings the range near 1."""
+        extent = max(abs(self.low), abs(self.high))
+        if SMALLEST_UNSCALED <= extent <= LARGEST_UNSCALED:
+            return 1.0
+        return 2.0 ** math.floor(math.log2(extent))
+
+
+@dataclass(frozen=True)
+class Sensor(Signal):
+    """A reading. A `flag` becomes the function IF-NAME; `bits` packs up to 29 Boolean cases in a word."""
+
+    type: ValueType = "number"
+    hidden: bool = False
+    """Programs see a hidden sensor only as the result of an action."""
+
+    def encode(self, reading: float) -> int:
+        return int(reading) & fixed.LIMIT if self.type == "bits" else fixed.from_float(reading / self.scale)
+
+
+@dataclass(frozen=True)
+class Actuator(Signal):
+    """An output. The program's value is an offset from `safe`, so that zero is always harmless."""
+
+    safe: float = 0.0
+    wrapper: Literal["clip", "bang-bang", "bits"] = "clip"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.low <= self.safe <= self.high:
+            raise EvoboardError(f"{self.name}: give a `safe` value between {self.low} and {self.high}")
+
+    def encode(self, value: float) -> int:
+        return fixed.from_float((value - self.safe) / self.scale)
+
+    def decode(self, output: int) -> float:
+        if self.wrapper == "bits":
+            return output
+        return min(max(self.safe + output * (self.scale / fixed.ONE), self.low), self.high)
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something an acting program does. Actions are numbered from 1; 0 means do nothing."""
+
+    name: str
+    takes_argument: bool = False
+    result: str | None = None
+    """The sensor whose reading after the action is the action's value; without one the value is 1."""
+    only_if: str | None = None
+    """A flag sensor. The action takes a subtree, which runs in its place when the flag is off."""
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        if self.takes_argument and self.only_if:
+            raise EvoboardError(f"{self.name}: an action takes an argument or `only_if`, not both")
+
+
+@dataclass(frozen=True)
+class Interface:
+    """Reactive controllers have actuators; acting ones have actions."""
+
+    sensors: tuple[Sensor, ...]
+    actuators: tuple[Actuator, ...] = ()
+    actions: tuple[Action, ...] = ()
+    period: float = 1.0
+    """Seconds per tick."""
+    marks_passes: bool = False
+    """An acting program hands out action 0 each time it reaches its end."""
+
+    def __post_init__(self) -> None:
+        if bool(self.actuators) == bool(self.actions):
+            raise EvoboardError("declare either actuators or actions")
+        if len(self.sensors) > MAX_SENSORS or self.outputs > MAX_OUTPUTS or len(self.actions) > MAX_ACTIONS:
+            raise EvoboardError(
+                f"the limits are {MAX_SENSORS} sensors, {MAX_OUTPUTS} actuators and {MAX_ACTIONS} actions"
+            )
+        if not 1e-4 <= self.period <= 3600:
+            raise EvoboardError(f"the period must be between 0.0001 and 3600 seconds, not {self.period}")
+        names = [sensor.name for sensor in self.sensors]
+        for group in (names + [a.name for a in self.actions], [a.name for a in self.actuators]):
+            if repeated := [name for name in group if group.count(name) > 1]:
+                raise EvoboardError(f"the name {repeated[0]} is declared twice")
+        for action in self.actions:
+            if unknown := {action.result, action.only_if} - {None, *names}:
+                raise EvoboardError(f"{action.name} refers to {unknown.pop()}, which is not a sensor")
+
+    @property
+    def outputs(self) -> int:
+        """One per actuator; or the action's number, then its argument if any action takes one."""
+        return len(self.actuators) or 1 + any(action.takes_argument for action in self.actions)
+
+    @property
+    def fingerprint(self) -> int:
+        """32 bits that change with anything that changes what the numbers in and out mean."""
+        meaning = [
+            [(sensor.name, sensor.unit, sensor.scale, sensor.type) for sensor in self.sensors],
+            [(each.name, each.unit, each.scale, float(each.safe)) for each in self.actuators],
+            [(action.name, action.takes_argument) for action in self.actions],
+            round(self.period * 1e6),
+            self.marks_passes,
+        ]
+        return int.from_bytes(hashlib.sha256(json.dumps(meaning).encode()).digest()[:4], "little")
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            tuple(Sensor(**fields) for fields in data["sensors"]),
+            tuple(Actuator(**fields) for fields in data["actuators"]),
+            tuple(Action(**fields) for fields in data["actions"]),
+            data["period"],
+            data["marks_passes"],
+        )

@@ -1,0 +1,81 @@
+"""The interface that every problem implements, built in or not."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from evoboard_sim.interface import Action, Actuator, Interface, Sensor
+
+State = TypeVar("State")
+
+
+class Problem(ABC, Generic[State]):
+    """A plant, the task set for it, and the primitives a controller may use.
+
+    Subclass it as a dataclass: its fields are the parameters that `--set` changes. `State` is a second
+    dataclass that holds all that changes during a case. `start` is ordinary Python. `sense`, `step`,
+    `done`, `cost`, `raw` and `hits` are compiled, so they keep to the Python in docs/problems.md.
+    """
+
+    sensors: Sequence[Sensor]
+    actuators: Sequence[Actuator] = ()
+    actions: Sequence[Action] = ()
+    marks_passes: bool = False
+    period: float = 1.0
+    """Seconds per step."""
+    steps: int = 1
+    """A case ends after this many steps at the latest."""
+    cases: int = 1
+    """Cases per evaluation."""
+    varied: bool = True
+    """Whether `start` draws at random, so that there are unseen cases to test on."""
+    perfect_hits: int | None = None
+    """The hits per case that count as solving the problem, if any number does."""
+
+    functions: str = "+ - * % GT ABS"
+    constants: Sequence[float | tuple[str, float]] = ()
+    """Fixed terminals: numbers, or (name, number) pairs."""
+    random_constants: tuple[float, float] | None = None
+    """The range that new constants are drawn from; whole numbers if both ends are ints."""
+    reference: str | None = None
+    """A known controller to report beside the result. The search never sees it."""
+    koza_population: int = 500
+    koza_generations: int = 51
+
+    step: Callable[..., None]
+    """step(self, state, *outputs) advances the state by one period, in place.
+
+    It takes one value per actuator, in the actuator's units; or the action's number and, if any action
+    takes one, the argument.
+    """
+
+    @abstractmethod
+    def start(self, rng: np.random.Generator, case: int) -> State:
+        """The state in which case number `case` begins."""
+
+    @abstractmethod
+    def sense(self, state: State, /) -> Sequence[float]:
+        """One reading per sensor."""
+
+    def done(self, state: State, /) -> bool:
+        """Whether the case is over; asked before each step."""
+        return False
+
+    @abstractmethod
+    def cost(self, state: State, /) -> float:
+        """The standardized fitness of a finished case: lower is better, and 0 is the best possible."""
+
+    def raw(self, state: State, /) -> float:
+        """The result of a finished case in the problem's own units."""
+        return self.cost(state)
+
+    def hits(self, state: State, /) -> int:
+        return 0
+
+    @property
+    def interface(self) -> Interface:
+        return Interface(
+            tuple(self.sensors), tuple(self.actuators), tuple(self.actions), self.period, self.marks_passes
+        )
