@@ -1,0 +1,5 @@
+#include <stddef.h>
+
+#include "shared/runtime/interrupt_char.h"
+
+void board_init(void);

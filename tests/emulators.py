@@ -1,0 +1,120 @@
+"""Boards under QEMU. Each is a context manager with a serial `port`, and can run code by itself."""
+
+import ast
+import functools
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+import serial
+
+from evoboard.board.runtime import runtime_files
+
+BUILD_SCRIPT = Path(__file__).parents[1] / "firmware" / "emulated" / "build.sh"
+MICROBIT_FIRMWARE = "/usr/share/firmware-microbit-micropython/firmware.hex"
+PATIENCE = 120
+
+
+class BoardError(Exception):
+    """Code on the board raised; the message is its traceback."""
+
+
+@functools.cache
+def arm_firmware():
+    return subprocess.run([BUILD_SCRIPT], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+
+
+class EmulatedBoard:
+    def __init__(self, *options):
+        self.options = options
+
+    def __enter__(self):
+        command = ["qemu-system-arm", "-display", "none", "-monitor", "none", "-serial", "pty", *self.options]
+        self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+        try:
+            self.port = re.search(r"/dev/\S+", self.process.stdout.readline())[0]
+            # QEMU stops listening for up to a second whenever nobody has the terminal open.
+            self.keeper = os.open(self.port, os.O_RDWR | os.O_NOCTTY)
+            self.run("pass")
+        except BaseException:
+            self.process.kill()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.communicate()
+        os.close(self.keeper)
+
+    def run(self, code):
+        """Interrupt whatever runs, execute the code with no reset, and return what it printed."""
+        with serial.Serial(self.port, timeout=PATIENCE) as line:
+            self.enter_raw_repl(line)
+            self.send(line, code.encode() + b"\x04")
+            reply = line.read_until(b"\x04>")
+            line.write(b"\x02")
+            line.read_until(b">>> ")
+        assert reply.endswith(b"\x04>"), f"the board went silent after {reply[-200:]}"
+        printed, complaint, _ = reply.decode().partition("OK")[2].replace("\r\n", "\n").split("\x04")
+        if complaint:
+            raise BoardError(complaint)
+        return printed
+
+    def evaluate(self, expression):
+        return ast.literal_eval(self.run(f"print(repr({expression}))"))
+
+    def enter_raw_repl(self, line):
+        line.timeout = 2
+        for _ in range(PATIENCE // 2):
+            line.write(b"\r\x03\x01")
+            if line.read_until(b"CTRL-B to exit\r\n>").endswith(b"exit\r\n>"):
+                line.timeout = PATIENCE
+                return
+        raise TimeoutError("the board shows no REPL")
+
+    def send(self, line, data):
+        line.write(data)
+
+
+class ArmBoard(EmulatedBoard):
+    """A Cortex-M3 with a 140 KB heap and littlefs. Files outlive `machine.reset()`.
+
+    Its clocks follow real time, unless `icount_shift` makes each instruction take 2**shift ns: then
+    timings repeat exactly on a loaded host. At 0, `ticks_us` counts thousands of instructions and
+    `ticks_cpu` forties; 3 is about a Pico's speed. Writing `machine.mem32[MICROSECONDS]` sets `ticks_us`.
+    """
+
+    MICROSECONDS = 0x40028018
+    INSTRUCTIONS_PER_CPU_TICK = 40
+
+    def __init__(self, icount_shift=None):
+        counting = [] if icount_shift is None else ["-icount", f"shift={icount_shift}"]
+        super().__init__("-M", "mps2-an385", "-semihosting", "-kernel", arm_firmware(), *counting)
+
+    def install(self, modules):
+        """Put device modules, and what they import, into /lib."""
+        files = runtime_files(modules, self.evaluate("__import__('sys').implementation._mpy"))
+        for path, data in files.items():
+            self.write_file(f"/lib/{path}", data)
+
+    def write_file(self, path, data):
+        folders = [str(folder) for folder in reversed(Path(path).parents)]
+        self.run(f"import os\nfor f in {folders}:\n try: os.mkdir(f)\n except OSError: pass")
+        for start in range(0, len(data) + 1, 2048):
+            chunk = data[start : start + 2048]
+            self.run(f"with open({path!r}, {'ab' if start else 'wb'!r}) as f: f.write({chunk!r})")
+
+
+class Microbit(EmulatedBoard):
+    """The first BBC micro:bit: a Cortex-M0 with 16 KB of RAM, running MicroPython 1.9.2."""
+
+    def __init__(self):
+        super().__init__("-M", "microbit", "-device", f"loader,file={MICROBIT_FIRMWARE}")
+
+    def send(self, line, data):
+        # Its 64-byte receive buffer drops what overflows, and the raw REPL has no flow control.
+        for start in range(0, len(data), 32):
+            line.write(data[start : start + 32])
+            time.sleep(0.01)
