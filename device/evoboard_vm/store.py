@@ -1,0 +1,92 @@
+"""File work for flashing. The host sends this source over the REPL, so it needs no runtime."""
+
+import os
+
+DIRECTORY = 0x4000
+ADLER_MODULUS = 65521
+
+
+def exists(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError:
+        return False
+    return True
+
+
+def names(folder: str) -> "list[str]":
+    return os.listdir(folder) if exists(folder) else []
+
+
+def contents(path: str) -> "bytes | None":
+    if not exists(path):
+        return None
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def checksum(path: str) -> "tuple[int, int, int] | None":
+    """The size, then both halves of Adler-32. Small builds have neither hashlib nor binascii."""
+    if not exists(path):
+        return None
+    size, low, high = 0, 1, 0
+    with open(path, "rb") as file:
+        while True:
+            block = file.read(256)
+            if not block:
+                return size, high, low
+            for byte in block:
+                low += byte
+                high += low
+            size += len(block)
+            low %= ADLER_MODULUS
+            high %= ADLER_MODULUS
+
+
+def remove(path: str) -> None:
+    if exists(path):
+        if os.stat(path)[0] & DIRECTORY:
+            for name in os.listdir(path):
+                remove(path + "/" + name)
+            os.rmdir(path)
+        else:
+            os.remove(path)
+
+
+def has_line(path: str, line: bytes) -> bool:
+    if not exists(path):
+        return False
+    with open(path, "rb") as file:
+        return any(text.strip() == line for text in file)
+
+
+def write_main(draft: str, target: str, first: bytes, hook: bytes) -> None:
+    """Write `first` and then main.py without the hook. `target` appears only once it is complete."""
+    with open(draft, "wb") as copy:
+        copy.write(first)
+        if exists("main.py"):
+            with open("main.py", "rb") as file:
+                for text in file:
+                    if text.strip() != hook:
+                        copy.write(text)
+    os.rename(draft, target)
+
+
+def set_hook(folder: str, hook: bytes, wanted: bool) -> None:
+    """Add the line that starts a controller to the top of main.py, or take it out again."""
+    draft, ready, before = folder + "/main.draft", folder + "/main.ready", folder + "/main.before"
+    # FAT renames by deleting the target first, and the power may have failed in between.
+    if exists(ready) and not exists("main.py"):
+        os.rename(ready, "main.py")
+    if has_line("main.py", hook) == wanted:
+        return
+    if wanted and exists("main.py"):
+        write_main(draft, before, b"", hook)
+    write_main(draft, ready, hook + b"\n" if wanted else b"", hook)
+    if os.stat(ready)[6] or exists(before):
+        os.rename(ready, "main.py")
+    else:
+        os.remove(ready)
+        os.remove("main.py")
+    if not wanted:
+        remove(before)

@@ -1,0 +1,149 @@
+"""Flashing that can be cut off anywhere: all is copied and checked aside, then one rename switches."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from evoboard.board.connection import Board, open_board
+from evoboard.board.firmware import FIRMWARE
+from evoboard.board.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
+from evoboard.board.line import LinkLost
+from evoboard.board.rigs import load_rig
+from evoboard.controller import Controller
+from evoboard_sim.errors import EvoboardError
+
+ENTRY, NEW_ENTRY = f"{FOLDER}/__init__.py", f"{FOLDER}/entry.new"
+STAGING, TRIAL = f"{FOLDER}/new", f"{FOLDER}/trial"
+IMAGE = "controller.evb"
+HOOK = b"import evoboard_store; evoboard_store.start()  # `evoboard board uninstall` removes this line."
+OWN_NAMES = {"__init__.py", "entry.new", "new", "trial", "trash", "main.draft", "main.ready", "main.before"}
+KEPT_RELEASES = 2
+
+
+@dataclass(frozen=True)
+class Flashed:
+    """What is on the board. Every file's checksum matched, and the board's loader accepted the image."""
+
+    port: str
+    path: str
+    bytes: int
+    interpreter: str
+    files_verified: int
+    files_written: int
+    mode: str
+
+
+def flash(
+    controller: Controller, port: str | Board, *, rig: Path | str | None = None, autostart: bool = False
+) -> Flashed:
+    """Install the runtime, the controller and its rig. The controller before it is kept for `rollback`."""
+    if autostart and rig is None:
+        raise EvoboardError("--autostart needs a rig to drive; add --rig FILE")
+    files = {IMAGE: controller.image}
+    if rig is not None:
+        files["rig.py"] = load_rig(rig).bound_to(controller.interface)
+    mode = "autostart" if autostart else "controller" if rig is None else "rig"
+    entry = (FIRMWARE / "boot_entry.py").read_text(encoding="utf-8").encode()
+    with open_board(port) as board:
+        board.runtime = None
+        store = Store(board)
+        runtime, runtime_files = store.runtime()
+        files["settings"] = f"{runtime}\n{mode}\n{' '.join(controller.problem.split())}\n".encode()
+        releases = store.releases()
+        is_new = not releases or bool(store.differing(_inside(releases[-1].folder, files)))
+        number = (releases[-1].number if releases else 0) + is_new
+        release = Release(number, runtime, mode, controller.problem)
+
+        store.call("remove", STAGING)
+        store.call("remove", NEW_ENTRY)
+        staged = _inside(STAGING, files) if is_new else {}
+        if store.differing({ENTRY: entry}):
+            staged[NEW_ENTRY] = entry
+        written = store.install(staged)
+        interpreter = _try_image(board, f"{STAGING if is_new else release.folder}/{IMAGE}", controller.image)
+        if NEW_ENTRY in staged:
+            store.call("os.rename", NEW_ENTRY, ENTRY)
+        _switch(store, STAGING if is_new else None, release)
+        for old in [*releases, *[release] * is_new][:-KEPT_RELEASES]:
+            store.discard(old.folder)
+        store.drop_unused_runtimes(keep=runtime)
+        path, verified = f"{release.folder}/{IMAGE}", len(runtime_files) + len(files) + 1
+        return Flashed(board.port, path, len(controller.image), interpreter, verified, len(written), mode)
+
+
+def flash_trial(controller: Controller, board: Board) -> Flashed:
+    """Flash beside the releases, where nothing starts it. `remove_trial` takes it away."""
+    store = Store(board)
+    path = f"{TRIAL}/{IMAGE}"
+    verified = len(store.runtime()[1]) + 1
+    written = store.install({path: controller.image})
+    interpreter = _try_image(board, path, controller.image)
+    return Flashed(board.port, path, len(controller.image), interpreter, verified, len(written), "trial")
+
+
+def remove_trial(board: Board) -> None:
+    Store(board).call("remove", TRIAL)
+
+
+def rollback(port: str | Board) -> Release:
+    """Make the previous controller, with its rig and settings, the current one. Twice undoes it."""
+    with open_board(port) as board:
+        store = Store(board)
+        releases = store.releases()
+        if len(releases) < 2:
+            raise EvoboardError(
+                f"{board.port} has no earlier controller to go back to; flash the one you want"
+            )
+        previous, current = releases[-2:]
+        release = Release(current.number + 1, previous.runtime, previous.mode, previous.problem)
+        _switch(store, previous.folder, release)
+        return release
+
+
+def uninstall(port: str | Board) -> bool:
+    """Remove all that Evoboard put on the board and nothing else. False if there was nothing."""
+    with open_board(port) as board:
+        store = Store(board)
+        board.runtime = None
+        if not store.call("exists", FOLDER):
+            if not store.call("has_line", "main.py", HOOK):
+                return False
+            store.call("os.mkdir", FOLDER)
+        store.call("set_hook", FOLDER, HOOK, False)
+        for release in store.releases():
+            store.discard(release.folder)
+        for name in store.call("names", FOLDER):
+            if name in OWN_NAMES or RUNTIME_NAME.fullmatch(name):
+                store.call("remove", f"{FOLDER}/{name}")
+        if not store.call("names", FOLDER):
+            store.call("os.rmdir", FOLDER)
+        return True
+
+
+def _inside(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def _try_image(board: Board, path: str, image: bytes) -> str:
+    """Have the board load the image, read it back, and return the interpreter that it would run on."""
+    board.connect()
+    use_runtime(board)
+    board.exec(f"from evoboard_vm import engine\nwith open({path!r}, 'rb') as f: p = engine.load(f.read())")
+    interpreter, arrived = board.eval("(engine.INTERPRETER, bytes(p.image))")
+    if arrived != image:
+        raise LinkLost(f"the controller arrived damaged on {board.port}; check the cable and flash again")
+    board.connect()
+    return str(interpreter)
+
+
+def _switch(store: Store, source: str | None, release: Release) -> None:
+    """Renaming to a name that is free is atomic on FAT as well as on littlefs.
+
+    The hook does nothing for a release without a rig, so it comes before the switch and goes after it.
+    """
+    has_rig = release.mode != "controller"
+    if has_rig:
+        store.call("set_hook", FOLDER, HOOK, True)
+    if source:
+        store.call("os.rename", source, release.folder)
+    if not has_rig:
+        store.call("set_hook", FOLDER, HOOK, False)
