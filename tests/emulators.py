@@ -1,11 +1,11 @@
 """Boards under QEMU. Each is a context manager with a serial `port`, and can run code by itself."""
 
 import ast
+import base64
 import functools
 import os
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import serial
@@ -50,32 +50,29 @@ class EmulatedBoard:
 
     def run(self, code):
         """Interrupt whatever runs, execute the code with no reset, and return what it printed."""
-        with serial.Serial(self.port, timeout=PATIENCE) as line:
-            self.enter_raw_repl(line)
-            self.send(line, code.encode() + b"\x04")
-            reply = line.read_until(b"\x04>")
-            line.write(b"\x02")
-            line.read_until(b">>> ")
-        assert reply.endswith(b"\x04>"), f"the board went silent after {reply[-200:]}"
-        printed, complaint, _ = reply.decode().partition("OK")[2].replace("\r\n", "\n").split("\x04")
-        if complaint:
-            raise BoardError(complaint)
-        return printed
+        with serial.Serial(self.port) as line:
+            enter_raw_repl(line)
+            return self.execute(line, code.encode()).decode().replace("\r\n", "\n")
 
     def evaluate(self, expression):
         return ast.literal_eval(self.run(f"print(repr({expression}))"))
 
-    def enter_raw_repl(self, line):
-        line.timeout = 2
-        for _ in range(PATIENCE // 2):
-            line.write(b"\r\x03\x01")
-            if line.read_until(b"CTRL-B to exit\r\n>").endswith(b"exit\r\n>"):
-                line.timeout = PATIENCE
-                return
-        raise TimeoutError("the board shows no REPL")
 
-    def send(self, line, data):
-        line.write(data)
+def enter_raw_repl(line):
+    line.timeout = 2
+    for _ in range(PATIENCE // 2):
+        line.write(b"\r\x03\x01")
+        if line.read_until(b"CTRL-B to exit\r\n>").endswith(b"exit\r\n>"):
+            line.timeout = PATIENCE
+            return
+    raise TimeoutError("the board shows no REPL")
+
+
+def exchange(line, data, ending):
+    line.write(data)
+    reply = line.read_until(ending)
+    assert reply.endswith(ending), f"the board went silent after {reply[-200:]}"
+    return reply.removesuffix(ending)
 
 
 class ArmBoard(EmulatedBoard):
@@ -88,10 +85,23 @@ class ArmBoard(EmulatedBoard):
 
     MICROSECONDS = 0x40028018
     INSTRUCTIONS_PER_CPU_TICK = 40
+    PRELOADED = 0x20200000
 
-    def __init__(self, icount_shift=None):
-        counting = [] if icount_shift is None else ["-icount", f"shift={icount_shift}"]
-        super().__init__("-M", "mps2-an385", "-semihosting", "-kernel", arm_firmware(), *counting)
+    def __init__(self, icount_shift=None, preload=None):
+        """`preload` is a file to place in memory at PRELOADED; the serial line carries only 15 KB/s."""
+        options = ["-M", "mps2-an385", "-semihosting", "-kernel", arm_firmware()]
+        if icount_shift is not None:
+            options += ["-icount", f"shift={icount_shift}"]
+        if preload:
+            options += ["-device", f"loader,file={preload},addr={self.PRELOADED},force-raw=on"]
+        super().__init__(*options)
+
+    def execute(self, line, code):
+        printed, complaint = exchange(line, code + b"\x04", b"\x04>").partition(b"OK")[2].split(b"\x04")
+        exchange(line, b"\x02", b">>> ")
+        if complaint:
+            raise BoardError(complaint.decode())
+        return printed
 
     def install(self, modules):
         """Put device modules, and what they import, into /lib."""
@@ -102,9 +112,11 @@ class ArmBoard(EmulatedBoard):
     def write_file(self, path, data):
         folders = [str(folder) for folder in reversed(Path(path).parents)]
         self.run(f"import os\nfor f in {folders}:\n try: os.mkdir(f)\n except OSError: pass")
-        for start in range(0, len(data) + 1, 2048):
-            chunk = data[start : start + 2048]
-            self.run(f"with open({path!r}, {'ab' if start else 'wb'!r}) as f: f.write({chunk!r})")
+        for start in range(0, len(data) + 1, 4096):
+            chunk = f"binascii.a2b_base64({base64.b64encode(data[start : start + 4096])})"
+            self.run(
+                f"import binascii\nwith open({path!r}, '{'ab' if start else 'wb'}') as f: f.write({chunk})"
+            )
 
 
 class Microbit(EmulatedBoard):
@@ -113,8 +125,22 @@ class Microbit(EmulatedBoard):
     def __init__(self):
         super().__init__("-M", "microbit", "-device", f"loader,file={MICROBIT_FIRMWARE}")
 
-    def send(self, line, data):
-        # Its 64-byte receive buffer drops what overflows, and the raw REPL has no flow control.
-        for start in range(0, len(data), 32):
-            line.write(data[start : start + 32])
-            time.sleep(0.01)
+    def execute(self, line, code):
+        # Its 64-byte receive buffer drops what overflows. Paste mode echoes, which sets the pace.
+        exchange(line, b"\x02\x05", b"=== ")
+        for start in range(0, len(code), 48):
+            exchange(line, code[start : start + 48], code[start : start + 48])
+        printed = exchange(line, b"\x04", b">>> ").removeprefix(b"\r\n")
+        if b"Error" in printed:
+            raise BoardError(printed.decode())
+        return printed
+
+    def write_file(self, name, data):
+        self.run(f"file = open({name!r}, 'wb')")
+        for start in range(0, len(data), 256):
+            self.run(f"file.write({data[start : start + 256]!r})")
+        self.run("file.close()")
+
+    def soft_reset(self):
+        with serial.Serial(self.port, timeout=PATIENCE) as line:
+            exchange(line, b"\x04", b">>> ")

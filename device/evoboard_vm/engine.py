@@ -2,11 +2,20 @@
 
 from array import array
 
-from evoboard_vm import loader, machine
+from evoboard_vm import loader, machine, selftest
 from evoboard_vm import opcodes as op
 
 tick = machine.tick
 INTERPRETER = "plain"
+try:
+    from evoboard_vm import viper
+
+    if selftest.passes(viper.tick):  # type: ignore[arg-type]
+        tick = viper.tick  # type: ignore[assignment]
+        INTERPRETER = "viper"
+except Exception:
+    # Firmware that cannot run it raises SyntaxError, ValueError or MemoryError; CPython, ImportError.
+    pass
 
 
 class Program:

@@ -25,7 +25,9 @@ def multiply(a: int, b: int) -> int:
         product = (wholes << 15) + (x >> 15) * (y & 32767)
         if product < LIMIT:
             product += (x & 32767) * (y >> 15) + ((x & 32767) * (y & 32767) >> 15)
-    return saturate(-product if (a < 0) != (b < 0) else product)
+        if product > LIMIT:
+            product = LIMIT
+    return -product if (a < 0) != (b < 0) else product
 
 
 def divide(a: int, b: int) -> int:

@@ -33,7 +33,7 @@ def restart(image: bytes, memory: "array[int]") -> bool:
         memory[slot] = 0
     memory[op.PROGRAM_COUNTER] = op.AT_CODE
     memory[op.STACK_POINTER] = first_cell(image) + image[op.AT_CELLS]
-    memory[op.RETURN_POINTER] = memory_size(image)
+    memory[op.RETURN_POINTER] = memory[op.STACK_POINTER] + image[op.AT_STACK]
     return False
 
 

@@ -26,7 +26,7 @@ MPY_VERSION = 6
 MPY_SUB_VERSION = 3
 ARCHITECTURES = (
     *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
-    *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
+    *("xtensa", "xtensawin", "rv32imc"),
 )
 
 
