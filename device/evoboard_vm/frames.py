@@ -75,14 +75,19 @@ class Decoder:
         return NOTHING
 
     def close(self) -> int:
-        body, count, flip = self.body, self.count, self.flip
+        # One by one, since a tuple assignment may allocate.
+        body = self.body
+        count = self.count
+        flip = self.flip
         self.count = self.flip = 0
         if not count:
             return NOTHING
         length = count - TRAILER_BYTES
         if flip or length < 0 or count > len(body) or body[length + 2] != length & 255 or crc16(body, count):
             return BAD
-        self.kind, self.number, self.length = body[length], body[length + 1], length
+        self.kind = body[length]
+        self.number = body[length + 1]
+        self.length = length
         return GOOD
 
     def payload(self) -> bytes:

@@ -22,7 +22,7 @@ def contents(path: str) -> "bytes | None":
     if not exists(path):
         return None
     with open(path, "rb") as file:
-        return file.read()
+        return bytes(file.read())
 
 
 def checksum(path: str) -> "tuple[int, int, int] | None":

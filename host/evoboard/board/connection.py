@@ -46,10 +46,10 @@ class Board:
     def port(self) -> str:
         return self.line.device
 
-    def connect(self, seconds: float = RECONNECT_SECONDS, *, soft_reset: bool = True) -> None:
+    def connect(self, seconds: float | None = None, *, soft_reset: bool = True) -> None:
         """Stop whatever runs and reach the raw REPL, waiting out a reset, boot chatter or a replug."""
         self.programs_started += 1
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + (RECONNECT_SECONDS if seconds is None else seconds)
         patience = 0.25
         while True:
             try:

@@ -104,6 +104,7 @@ class Store:
                 if not re.search("No space|ENOSPC", str(error)):
                     raise
                 self.eval(f"[remove(path) for path in {list(changed)!r}]")
+                self.drop_unused_runtimes(keep=self.board.runtime)
                 raise EvoboardError(
                     f"the board on {self.board.port} has no room for {sum(map(len, changed.values())):,} "
                     "more bytes; delete some of its files and try again"
@@ -118,7 +119,7 @@ class Store:
         self.call("os.rename", path, TRASH)
         self.call("remove", TRASH)
 
-    def drop_unused_runtimes(self, keep: str) -> None:
+    def drop_unused_runtimes(self, keep: str | None) -> None:
         used = {keep, *(release.runtime for release in self.releases())}
         for name in self.call("names", FOLDER):
             if RUNTIME_NAME.fullmatch(name) and name not in used:

@@ -1,0 +1,55 @@
+"""What a board is and what Evoboard has put on it. Looking writes nothing."""
+
+from dataclasses import dataclass
+
+from evoboard.board.connection import Board, open_board
+from evoboard.board.flash import HOOK, IMAGE
+from evoboard.board.install import Release, Store
+from evoboard.board.runtime import architecture
+
+
+@dataclass(frozen=True)
+class Installed:
+    problem: str
+    bytes: int
+    mode: str
+
+
+@dataclass(frozen=True)
+class BoardInfo:
+    port: str
+    micropython: str
+    machine: str
+    architecture: str | None
+    free_heap: int
+    has_runtime: bool
+    starts_at_power_up: bool
+    controller: Installed | None
+    previous: Installed | None
+
+
+def board_info(port: str | Board) -> BoardInfo:
+    with open_board(port) as board:
+        board.exec("import gc, sys\ngc.collect()")
+        free_heap, version, machine, mpy = board.eval(
+            "(gc.mem_free(), sys.implementation.version[:3],"
+            " getattr(sys.implementation, '_machine', sys.platform), getattr(sys.implementation, '_mpy', 0))"
+        )
+        store = Store(board)
+        *_, previous, current = None, None, *(_installed(store, each) for each in store.releases())
+        return BoardInfo(
+            board.port,
+            ".".join(map(str, version)),
+            machine,
+            architecture(mpy),
+            free_heap,
+            not store.differing(store.runtime()[1]),
+            bool(current and current.mode == "autostart" and store.call("has_line", "main.py", HOOK)),
+            current,
+            previous,
+        )
+
+
+def _installed(store: Store, release: Release) -> Installed:
+    size, *_ = store.call("checksum", f"{release.folder}/{IMAGE}") or [0]
+    return Installed(release.problem, size, release.mode)
