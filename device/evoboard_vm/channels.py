@@ -1,0 +1,206 @@
+"""One named signal of a rig. It is declared in physical units and runs in the controller's Q14.15."""
+
+from evoboard_vm import fixed
+from evoboard_vm.drivers import Drive, Source, require
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Range = tuple[float | None, float | None]
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, (int, float)) and abs(value) < 1e30
+
+
+def require_range(name: str, role: str, ends: "Range") -> None:
+    mistake = "%s: write %s=(low, high), low first" % (name, role)
+    require(isinstance(ends, (tuple, list)) and len(ends) == 2, mistake)
+    given = [end for end in ends if end is not None]
+    require(all(is_number(end) for end in given) and given == sorted(given), mistake)
+
+
+def fixed_range(ends: "Range", scale: float) -> "tuple[int, int]":
+    """A reading that saturates lies beyond any end that is given."""
+    low, high = ends
+    return (
+        -fixed.LIMIT if low is None else max(fixed.from_float(low / scale), 1 - fixed.LIMIT),
+        fixed.LIMIT if high is None else min(fixed.from_float(high / scale), fixed.LIMIT - 1),
+    )
+
+
+class Gain:
+    """Multiplies whole numbers by a constant, to 15 significant bits or more, without floats."""
+
+    def __init__(self, factor: float) -> None:
+        self.boost = fixed.ONE
+        self.shift = 0
+        require(1e-8 < abs(factor) < 1e8, "a gain is out of proportion to its signal's range")
+        while abs(factor) >= 16000:
+            factor /= 2
+            self.boost *= 2
+        while abs(factor) < 0.5:
+            factor *= 2
+            self.shift += 1
+        self.mantissa = fixed.from_float(factor)
+
+    def apply(self, value: int) -> int:
+        value = fixed.multiply(fixed.saturate(value), self.mantissa) >> self.shift
+        return value if self.boost == fixed.ONE else fixed.multiply(value, self.boost)
+
+
+class Input:
+    """A reading: `gain` times what the source reads, plus `offset`. docs/rigs.md has the arguments."""
+
+    def __init__(
+        self,
+        name: str,
+        unit: str,
+        source: "Source | Callable[[], float]",
+        *,
+        gain: float = 1.0,
+        offset: float = 0.0,
+        trip: "Range" = (None, None),
+        ready: "Range" = (None, None),
+        stuck_after: "float | None" = None,
+    ) -> None:
+        require(isinstance(name, str) and isinstance(unit, str), "an Input starts with its name and unit")
+        require(
+            isinstance(source, Source) or (callable(source) and not isinstance(source, type)),
+            "%s: the source must be a sensor driver, such as Analog(26), or a function" % name,
+        )
+        require(is_number(gain) and gain and is_number(offset), "%s: bad gain or offset" % name)
+        require_range(name, "trip", trip)
+        require_range(name, "ready", ready)
+        require(
+            stuck_after is None or (is_number(stuck_after) and stuck_after > 0),
+            "%s: stuck_after is a time in seconds" % name,
+        )
+        self.name = name
+        self.unit = unit
+        self.source = source
+        self.gain = gain
+        self.offset = offset
+        self.trip = trip
+        self.ready = ready
+        self.stuck_after = stuck_after
+        self.value = 0
+        self.unchanged = 0
+
+    def bind(self, scale: float, is_flag: bool, beat_us: int) -> None:
+        self.scale = scale
+        self.is_flag = is_flag
+        self.trip_low, self.trip_high = fixed_range(self.trip, scale)
+        self.ready_low, self.ready_high = fixed_range(self.ready, scale)
+        self.most_unchanged = max(1, round(self.stuck_after * 1e6 / beat_us)) if self.stuck_after else 0
+        if isinstance(self.source, Source):
+            self.per_count = Gain(self.gain * self.source.resolution / scale * fixed.ONE)
+            self.fixed_offset = fixed.from_float(self.offset / scale)
+
+    def read(self, driven: bool) -> None:
+        source = self.source
+        if isinstance(source, Source):
+            value = fixed.saturate(self.per_count.apply(source.value) + self.fixed_offset)
+        else:
+            reading = source() * self.gain + self.offset
+            if reading != reading:
+                raise OSError("it is not a number")
+            value = fixed.from_float(reading / self.scale)
+        if self.is_flag and value:
+            value = fixed.ONE
+        self.unchanged = self.unchanged + 1 if self.most_unchanged and driven and value == self.value else 0
+        self.value = value
+        if self.unchanged > self.most_unchanged:
+            raise OSError("it does not change while the outputs are driven")
+
+    def __str__(self) -> str:
+        return ("%s is %.4g %s" % (self.name, self.value * self.scale / fixed.ONE, self.unit)).strip()
+
+
+class Output:
+    """A command: `centre` gives no drive and `centre + full` full drive. docs/rigs.md has the arguments."""
+
+    def __init__(
+        self,
+        name: str,
+        unit: str,
+        drive: "Drive | Callable[[float], None]",
+        *,
+        full: float = 1.0,
+        centre: float = 0.0,
+        limits: "Range" = (None, None),
+        slew: "float | None" = None,
+        safe: float = 0.0,
+    ) -> None:
+        require(isinstance(name, str) and isinstance(unit, str), "an Output starts with its name and unit")
+        require(
+            isinstance(drive, Drive) or (callable(drive) and not isinstance(drive, type)),
+            "%s: the drive must be a driver, such as HBridge(14, 15), or a function" % name,
+        )
+        require(is_number(full) and full and is_number(centre), "%s: bad full or centre" % name)
+        require_range(name, "limits", limits)
+        require(slew is None or (is_number(slew) and slew > 0), "%s: slew must be above 0" % name)
+        self.name = name
+        self.unit = unit
+        self.drive = drive
+        self.full = full
+        self.centre = centre
+        self.slew = slew
+        self.safe = safe
+        self.low = centre - abs(full)
+        self.high = centre + abs(full)
+        self.narrow(*limits)
+        require(
+            is_number(safe) and self.low <= safe <= self.high,
+            "%s: give a safe value from %g to %g" % (name, self.low, self.high),
+        )
+        # Both are offsets from `safe`, like a controller's outputs.
+        self.wanted = 0
+        self.value = 0
+        self.pushing = False
+
+    def narrow(self, low: "float | None", high: "float | None") -> None:
+        self.low = self.low if low is None else max(self.low, low)
+        self.high = self.high if high is None else min(self.high, high)
+
+    def bind(self, scale: float, low: float, high: float, beat_us: int) -> None:
+        self.scale = scale
+        self.narrow(low, high)
+        self.least = self.encode(self.low)
+        self.most = self.encode(self.high)
+        self.stride = fixed.LIMIT
+        if self.slew:
+            self.stride = fixed.from_float(self.slew * beat_us / 1e6 / scale)
+            require(self.stride > 0, "%s: slew is too slow to move it in one tick" % self.name)
+        self.to_level = Gain(scale / self.full)
+        self.safe_level = fixed.from_float((self.safe - self.centre) / self.full)
+
+    def encode(self, value: float) -> int:
+        return fixed.from_float((value - self.safe) / self.scale)
+
+    def write(self, armed: bool) -> None:
+        """Move toward `wanted`. Disarmed, it does the same sums, so that they can be timed."""
+        value = max(self.least, min(self.most, self.wanted))
+        value = max(self.value - self.stride, min(self.value + self.stride, value))
+        # A weak or reversing drive may rightly leave the machine where it is.
+        strong = abs(value) > max(self.most, -self.least) >> 2
+        self.pushing = armed and strong and (value > 0) == (self.value > 0)
+        self.value = value if armed else 0
+        drive = self.drive
+        if isinstance(drive, Drive):
+            level = max(-fixed.ONE, min(fixed.ONE, self.to_level.apply(value) + self.safe_level))
+            if armed:
+                drive.write(level)
+            else:
+                drive.release()
+        elif armed:
+            drive(self.safe + value * self.scale / fixed.ONE)
+
+    def make_safe(self) -> None:
+        """At once, whatever the slew rate."""
+        self.wanted = self.value = 0
+        if isinstance(self.drive, Drive):
+            self.drive.write(self.safe_level)
+        else:
+            self.drive(self.safe)

@@ -1,0 +1,135 @@
+"""The board's side of a session with a rig. Rig and controller live in RAM, so flash is not worn."""
+
+import json
+import time
+
+from evoboard_vm import engine
+from evoboard_vm import rig_requests as request
+from evoboard_vm.drivers import require
+from evoboard_vm.endpoint import Endpoint
+from evoboard_vm.log import Log
+from evoboard_vm.loop import Loop, Readiness
+from evoboard_vm.rig import Rig, Trip, load
+
+SILENT_HOST_MS = 500
+# After an episode the outputs are safe, so the host has longer to fetch the log.
+ABSENT_HOST_MS = 10000
+
+
+class Session:
+    rig: Rig
+    loop: Loop
+
+    def __init__(self) -> None:
+        self.endpoint = Endpoint(
+            {
+                request.OPEN: self.open,
+                request.READ: self.read,
+                request.LOAD: self.load,
+                request.PREPARE: self.prepare,
+                request.ARM: self.arm,
+                request.RESULT: self.result,
+                request.FETCH: self.fetch,
+            }
+        )
+        self.state = "closed"
+        self.log: Log | None = None
+        self.heed_ready = True
+        self.heard = time.ticks_ms()
+
+    def expect(self, *states: str) -> None:
+        require(self.state in states, "that request does not suit a rig that is %s" % self.state)
+
+    def open(self, source: bytes) -> bytes:
+        self.expect("closed")
+        self.rig = load(source)
+        self.rig.open()
+        self.readiness = Readiness(self.rig)
+        self.readiness.watch()
+        self.state = "idle"
+        return b""
+
+    def read(self, _: bytes) -> bytes:
+        self.expect("idle", "prepared", "over")
+        return json.dumps([self.readiness.obstacle, [each.value for each in self.rig.inputs]]).encode()
+
+    def load(self, image: bytes) -> bytes:
+        self.expect("idle", "prepared", "over")
+        self.state = "idle"
+        self.log = None
+        program = engine.load(image)
+        self.endpoint.keep_alive()
+        loop = self.loop = Loop(self.rig, program)
+        return json.dumps([loop.controller_us, loop.rig_us, loop.budget_us, engine.INTERPRETER]).encode()
+
+    def prepare(self, settings: bytes) -> bytes:
+        self.expect("idle")
+        self.ticks, seed, self.heed_ready = json.loads(settings)
+        self.rig.fault = ""  # The host latches trips, since its memory outlives the board's resets.
+        self.loop.require_in_time()
+        self.log = Log(self.rig, self.ticks)
+        if self.rig.plant:
+            self.rig.plant.start(seed)
+        self.readiness = Readiness(self.rig)
+        self.readiness.watch(self.heed_ready)
+        self.state = "prepared"
+        return b""
+
+    def arm(self, _: bytes) -> bytes:
+        self.expect("prepared")
+        if not self.readiness.obstacle:
+            self.state = "running"
+        return self.readiness.obstacle.encode()
+
+    def result(self, _: bytes) -> bytes:
+        if self.state != "over" or not self.log:
+            return b"null"
+        loop = self.loop
+        figures = [loop.ticks, loop.worst_tick_us, loop.jitter_us, loop.overruns]
+        return json.dumps([self.rig.fault[:160], figures, self.log.stride, self.log.used]).encode()
+
+    def fetch(self, position: bytes) -> bytes:
+        self.expect("over")
+        assert self.log
+        first = json.loads(position)
+        return bytes(self.log.words[first : min(first + request.FETCH_WORDS, self.log.used)])
+
+    def guard(self) -> None:
+        if self.endpoint.poll():
+            self.heard = time.ticks_ms()
+        elif time.ticks_diff(time.ticks_ms(), self.heard) > SILENT_HOST_MS:
+            raise Trip(request.SILENT_HOST)
+
+    def run_episode(self) -> None:
+        self.loop.run(self.ticks, self.log, self.guard)
+        self.state = "over"
+        # The host sends only heartbeats until it hears something, so that no tick waits for a reply.
+        print("over")
+
+    def serve(self) -> None:
+        watched = time.ticks_us()
+        while True:
+            if self.endpoint.poll():
+                self.heard = time.ticks_ms()
+            else:
+                time.sleep_ms(1)
+            if self.state == "running":
+                self.run_episode()
+            if self.state == "closed":
+                continue
+            self.rig.feed()
+            if self.rig.watchdog and time.ticks_diff(time.ticks_ms(), self.heard) > ABSENT_HOST_MS:
+                return
+            if not 0 <= time.ticks_diff(time.ticks_us(), watched) < self.rig.beat_us:
+                watched = time.ticks_us()
+                self.readiness.watch(self.heed_ready)
+
+
+def serve() -> None:
+    """Serve the host until Ctrl-C. If a watchdog was started, the board then resets."""
+    session = Session()
+    try:
+        session.serve()
+    finally:
+        if session.state != "closed":
+            session.rig.leave()

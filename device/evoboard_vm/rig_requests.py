@@ -1,0 +1,14 @@
+"""What the host asks of a rig's session, in the usual order. Lists are JSON."""
+
+OPEN = 32  # a bound rig file -> nothing
+READ = 33  # nothing -> [what keeps the rig from being ready, readings]
+LOAD = 34  # an image -> [controller's us, rig's us, budget us, interpreter]
+PREPARE = 35  # [ticks, seed, heed the ready ranges] -> nothing
+ARM = 36  # nothing -> what keeps the rig from being ready; if nothing does, the episode starts
+RESULT = 37  # nothing -> null while it runs, then [fault, figures, stride, words in the log]
+FETCH = 38  # a position in the log -> little-endian words
+
+FETCH_WORDS = 64
+SILENT_HOST = "the host fell silent"
+# Starts each line that a standalone controller prints.
+REPORT = "evoboard: "

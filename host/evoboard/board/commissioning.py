@@ -1,0 +1,77 @@
+"""Checking a rig's wiring before any controller runs on it, and stopping whatever does."""
+
+import contextlib
+import math
+import struct
+from dataclasses import dataclass
+
+from evoboard.board.connection import Board, open_board
+from evoboard.board.episodes import RigSession
+from evoboard.board.line import LinkLost
+from evoboard.board.ports import choose_port
+from evoboard.controller import Controller
+from evoboard_sim.interface import Action, Interface
+from evoboard_vm import opcodes as op
+from evoboard_vm.checksum import crc16
+from evoboard_vm.rig_requests import REPORT
+
+NUDGE_SECONDS = 0.4
+NUDGE_SHARE = 0.3
+REPORT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Nudge:
+    output: str
+    value: float
+    unit: str
+    changes: dict[str, float]
+    """Each input's reading after the nudge, less the one before."""
+    fault: str
+
+
+def read_inputs(session: RigSession) -> tuple[dict[str, float], str]:
+    """Every input's reading, and what keeps the rig from being ready, if anything. Nothing moves."""
+    actuators = tuple(session.rig.actuators()[:1])
+    actions = () if actuators else tuple(map(Action, session.rig.rig.actions))
+    return session.read(Interface((), actuators, actions, session.rig.rig.period))
+
+
+def nudge(session: RigSession, output: str) -> Nudge:
+    """Drive one output gently and briefly, under the rig's limits and trips, and see what changes."""
+    actuator = session.rig.actuator(output)
+    end = actuator.high if actuator.high > actuator.safe else actuator.low
+    value = actuator.safe + NUDGE_SHARE * (end - actuator.safe)
+    interface = Interface((), (actuator,), period=session.rig.rig.period)
+    controller = Controller(_constant_image(interface, actuator.encode(value)), interface, "", "")
+    ticks = math.ceil(NUDGE_SECONDS / interface.period)
+    log = session.run(controller, ticks, wait=10, heed_ready=False).log
+    changes = {name: column[-1] - column[0] for name, column in log.readings.items()}
+    return Nudge(actuator.name, value, actuator.unit, changes, log.fault)
+
+
+def _constant_image(interface: Interface, word: int) -> bytes:
+    code = struct.pack("<BiBBB", op.NUMBER, word, op.STORE, op.FIRST_SENSOR, op.END)
+    length = op.AT_CODE + len(code) + op.CHECKSUM_BYTES
+    header = struct.pack(
+        "<BBHI4BH", op.MAGIC, op.FORMAT_VERSION, length, interface.fingerprint, 0, 1, 0, 1, 0
+    )
+    return header + code + struct.pack("<H", crc16(header + code, len(header + code)))
+
+
+def stop(port: str) -> str:
+    """Interrupt the board and wait until it is back, disarmed. Returns a standalone loop's last words."""
+    if port.lower() == "virtual":
+        with open_board(port):
+            return ""
+    report = b""
+    with contextlib.closing(Board(choose_port() if port.lower() == "auto" else port)) as board:
+        board.line.open()
+        with contextlib.suppress(LinkLost):
+            board.line.write(b"\x03")
+            while b" ticks;" not in report:
+                report = b""
+                board.line.read_until(REPORT.encode(), REPORT_SECONDS)
+                report = board.line.read_until(b"\n", REPORT_SECONDS)
+        board.connect()
+    return report.decode(errors="replace").strip()

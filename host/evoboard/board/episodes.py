@@ -1,0 +1,183 @@
+"""Episodes on a real machine: the board runs the controller through a rig, and returns the log."""
+
+import contextlib
+import json
+import struct
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evoboard.board.connection import Board, open_board
+from evoboard.board.line import LinkLost
+from evoboard.board.link import Link, Refused
+from evoboard.board.rigs import RigFile, load_rig
+from evoboard.controller import Controller
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Interface
+from evoboard_sim.logs import ACTION, Log
+from evoboard_vm import fixed
+from evoboard_vm import rig_requests as request
+
+SERVE = "from evoboard_vm import episode; episode.serve()"
+HEARTBEAT_SECONDS = 0.1
+# How late an episode's end may be before the host asks about it.
+GRACE_SECONDS = 2.0
+MAX_TICKS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The bound on a tick that the board works out before arming."""
+
+    controller_us: float
+    rig_us: float
+    budget_us: int
+    interpreter: str
+
+    @property
+    def fits(self) -> bool:
+        return self.controller_us + self.rig_us <= self.budget_us
+
+
+@dataclass(frozen=True)
+class Episode:
+    log: Log
+    ticks: int
+    worst_tick_us: int
+    jitter_us: int
+    """The latest that a tick began."""
+    overruns: int
+
+
+class RigSession:
+    """Get one from `open_rig`. It runs any number of episodes, reconnecting when the board resets."""
+
+    def __init__(self, board: Board, rig: RigFile) -> None:
+        self.board = board
+        self.rig = rig
+        self.fault = ""
+        """The trip that keeps the rig from being armed until `clear_trip`."""
+        self._link = Link(board, SERVE)
+        self._source = b""
+
+    def clear_trip(self) -> None:
+        self.fault = ""
+
+    def read(self, interface: Interface) -> tuple[dict[str, float], str]:
+        """Every input's reading, and what keeps the rig from being ready, if anything. Nothing moves."""
+        self._open(interface)
+        obstacle, words = json.loads(self._ask(request.READ))
+        sensors = zip(self.rig.sensors(interface), words, strict=True)
+        return {sensor.name: word * sensor.scale / fixed.ONE for sensor, word in sensors}, obstacle
+
+    def time(self, controller: Controller) -> Timing:
+        """Put the controller into the board's RAM and bound its slowest tick there. Nothing moves."""
+        self._open(controller.interface)
+        return Timing(*json.loads(self._ask(request.LOAD, controller.image)))
+
+    def run(
+        self,
+        controller: Controller,
+        ticks: int,
+        *,
+        seed: int = 0,
+        wait: float = 60.0,
+        on_wait: Callable[[str], None] = lambda obstacle: None,
+        heed_ready: bool = True,
+    ) -> Episode:
+        """Wait up to `wait` seconds for the rig to be ready, then run. `seed` goes to a simulated plant.
+
+        A trip is a result, in the log. A fault of the link or a reset is an error.
+        """
+        if self.fault:
+            raise EvoboardError(f"the rig is still tripped ({self.fault}); check it, then call clear_trip()")
+        if not 1 <= ticks <= MAX_TICKS:
+            raise EvoboardError(f"an episode has from 1 to {MAX_TICKS:,} ticks, not {ticks:,}")
+        self.time(controller)
+        self._ask(request.PREPARE, json.dumps([ticks, seed % 2**30, heed_ready]).encode())
+        try:
+            self._arm(wait, on_wait)
+            fault, figures, stride, words = self._await_result(ticks * controller.interface.period)
+            self.fault = fault
+            if fault == request.SILENT_HOST:
+                raise LinkLost("the board stopped the episode because the PC fell silent; check the cable")
+            log = self._fetch_log(controller.interface, figures[0], stride, words, fault)
+        except BaseException:
+            with contextlib.suppress(LinkLost):
+                self.board.connect()
+            raise
+        if not self.rig.rig.plant:
+            self.board.connect()  # Its watchdog cannot be stopped, so the board resets now.
+        return Episode(log, *figures)
+
+    def _open(self, interface: Interface) -> None:
+        source = self.rig.bound_to(interface)
+        if source != self._source or not self._link.is_open:
+            self._source = b""
+            self._link.open()
+            self._ask(request.OPEN, source)
+            self._source = source
+
+    def _ask(self, kind: int, payload: bytes = b"") -> bytes:
+        try:
+            return self._link.request(kind, payload)
+        except Refused as refusal:
+            if refusal.cause.startswith("RigError: "):
+                cause = refusal.cause.removeprefix("RigError: ")
+                raise EvoboardError(f"{self.rig.name} on {self.board.port}: {cause}") from refusal
+            raise
+
+    def _arm(self, wait: float, on_wait: Callable[[str], None]) -> None:
+        deadline = time.monotonic() + wait
+        while obstacle := self._ask(request.ARM).decode(errors="replace"):
+            if time.monotonic() > deadline:
+                raise EvoboardError(f"the rig was not ready within {wait:g} s: {obstacle}")
+            on_wait(obstacle)
+            time.sleep(0.05)
+
+    def _await_result(self, seconds: float) -> Any:
+        """Send only heartbeats, which cost the loop next to nothing, until the board has something to say."""
+        ask_at = time.monotonic() + seconds + GRACE_SECONDS
+        beat_at = 0.0
+        while True:
+            now = time.monotonic()
+            try:
+                if now > beat_at:
+                    self._link.heartbeat()
+                    beat_at = now + HEARTBEAT_SECONDS
+                if self.board.line.read() or now > ask_at:
+                    ask_at = now + GRACE_SECONDS
+                    if result := json.loads(self._ask(request.RESULT)):
+                        return result
+            except LinkLost as error:
+                self.fault = "the board was lost during an episode"
+                raise LinkLost(
+                    f"lost the board on {self.board.port} during the episode; "
+                    "check the cable and the motors' power supply, and that no driver hangs"
+                ) from error
+
+    def _fetch_log(self, interface: Interface, ticks: int, stride: int, count: int, fault: str) -> Log:
+        positions = range(0, count, request.FETCH_WORDS)
+        data = b"".join(self._ask(request.FETCH, str(position).encode()) for position in positions)
+        words = struct.unpack(f"<{count}i", data)
+        sensors = self.rig.sensors(interface)
+        width = len(sensors) + (len(interface.actuators) or 1)
+        columns = iter([words[index::width] for index in range(width)])
+        readings = {each.name: [word * each.scale / fixed.ONE for word in next(columns)] for each in sensors}
+        outputs = {each.name: list(map(each.decode, next(columns))) for each in interface.actuators}
+        logged = [*range(0, ticks, stride), ticks]
+        return Log(interface.period, logged, readings, outputs or {ACTION: list(next(columns))}, fault)
+
+
+@contextlib.contextmanager
+def open_rig(
+    port: str | Board, rig: Path | str | RigFile, interface: Interface | None = None
+) -> Iterator[RigSession]:
+    """With an `interface`, a rig that does not match it is refused before the port is opened."""
+    rig_file = load_rig(rig)
+    if interface:
+        rig_file.bound_to(interface)
+    with open_board(port) as board:
+        yield RigSession(board, rig_file)

@@ -1,0 +1,198 @@
+"""The `board` commands that work with a rig: check, time, run and stop."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evoboard.cli.common import (
+    JsonOption,
+    PortOption,
+    ProblemOption,
+    ProgramArgument,
+    SetOption,
+    finish,
+    optional_problem,
+    problem_from,
+    say,
+)
+from evoboard_sim.errors import EvoboardError
+
+if TYPE_CHECKING:
+    from evoboard.board.commissioning import Nudge
+    from evoboard.board.episodes import RigSession
+
+RigOption = Annotated[str, typer.Option("--rig", metavar="FILE", help="A rig file, or a shipped rig's name.")]
+READING_SECONDS = 0.1
+
+
+def check(
+    port: PortOption,
+    rig: RigOption,
+    seconds: Annotated[float, typer.Option(min=0, help="How long to show live readings.")] = 5.0,
+    nudge: Annotated[
+        list[str] | None, typer.Option(metavar="OUTPUT", help="Briefly drive this output. Repeat for more.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a rig's live readings, and nudge its outputs to find wrong signs."""
+    from evoboard.board import commissioning
+    from evoboard.board.episodes import open_rig
+    from evoboard.board.rigs import load_rig
+
+    rig_file = load_rig(rig)
+    outputs = [rig_file.actuator(name).name for name in nudge or ()]
+    units = {each.name: each.unit for each in rig_file.rig.inputs}
+    with open_rig(port, rig_file) as session:
+        readings, obstacle = _watch(session, seconds, units)
+        nudges: list[Nudge] = []
+        for output in outputs:
+            if not session.fault:
+                nudges.append(commissioning.nudge(session, output))
+    lines = [_readings_text(readings, obstacle, units), *(_nudge_text(each, units) for each in nudges)]
+    facts = {"readings": readings, "not_ready": obstacle or None, "nudges": [asdict(each) for each in nudges]}
+    finish(as_json, facts, "\n".join(lines))
+    if session.fault:
+        raise typer.Exit(1)
+
+
+def _watch(session: "RigSession", seconds: float, units: dict[str, str]) -> tuple[dict[str, float], str]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    from evoboard.board.commissioning import read_inputs
+
+    readings, obstacle = read_inputs(session)
+    end = time.monotonic() + seconds
+    with Live(console=Console(stderr=True), transient=True, auto_refresh=False) as live:
+        while time.monotonic() < end:
+            live.update(Text(_readings_text(readings, obstacle, units)), refresh=True)
+            time.sleep(READING_SECONDS)
+            readings, obstacle = read_inputs(session)
+    return readings, obstacle
+
+
+def _readings_text(readings: dict[str, float], obstacle: str, units: dict[str, str]) -> str:
+    lines = [f"{name:<16}{value:>12.4f} {units[name]}".rstrip() for name, value in readings.items()]
+    return "\n".join([*lines, f"Not ready: {obstacle}." if obstacle else "Ready."])
+
+
+def _nudge_text(nudge: "Nudge", units: dict[str, str]) -> str:
+    lines = [f"{nudge.output} at {nudge.value:+.4g} {nudge.unit}".rstrip() + " changed:"]
+    lines += [
+        f"  {name:<14}{change:>+12.4f} {units[name]}".rstrip() for name, change in nudge.changes.items()
+    ]
+    return "\n".join([*lines, f"Tripped: {nudge.fault}."] if nudge.fault else lines)
+
+
+def time_controller(
+    program: ProgramArgument,
+    port: PortOption,
+    rig: RigOption,
+    problem: ProblemOption = None,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bound a controller's slowest tick on a board, moving nothing."""
+    from evoboard.board.episodes import open_rig
+    from evoboard.programs import load_controller
+
+    controller = load_controller(program, optional_problem(problem, settings))
+    with open_rig(port, rig, controller.interface) as session:
+        timing = session.time(controller)
+    text = (
+        f"At worst {timing.controller_us:,.0f} us for the controller ({timing.interpreter} interpreter) "
+        f"and {timing.rig_us:,.0f} us for the rig, of {timing.budget_us:,} us free in a tick: "
+    )
+    verdict = "it fits." if timing.fits else "too slow; use a smaller controller or a longer period."
+    finish(as_json, {**asdict(timing), "fits": timing.fits}, text + verdict)
+    if not timing.fits:
+        raise typer.Exit(1)
+
+
+def run(
+    program: ProgramArgument,
+    port: PortOption,
+    rig: RigOption,
+    problem: Annotated[
+        str | None,
+        typer.Option(
+            "--problem", metavar="PROBLEM", help="What to score on; an .evb's own, if that is built in."
+        ),
+    ] = None,
+    settings: SetOption = None,
+    log: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the log as a new CSV file.")] = None,
+    seed: Annotated[int, typer.Option(help="Chooses a simulated rig's start.")] = 0,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the rig to be ready.")] = 60.0,
+    as_json: JsonOption = False,
+) -> None:
+    """Run one episode on the real machine, and score it with the problem's own cost."""
+    from evoboard.board.episodes import open_rig
+    from evoboard.programs import load_controller
+    from evoboard_sim.logs import require_scorable, score_log
+
+    scored_on = problem_from(problem or _built_in_problem_of(program), settings)
+    controller = load_controller(program, scored_on)
+    require_scorable(scored_on)
+    if log:
+        _require_new_file(log)
+    announced: set[str] = set()
+
+    def announce(obstacle: str) -> None:
+        subject = obstacle.partition(" ")[0]
+        if subject not in announced:
+            announced.add(subject)
+            say(f"Waiting: {obstacle}.")
+
+    with open_rig(port, rig, controller.interface) as session:
+        episode = session.run(controller, scored_on.steps, seed=seed, wait=wait, on_wait=announce)
+    if log:
+        episode.log.save_csv(log)
+    score = score_log(scored_on, episode.log)
+    figures = {name: value for name, value in vars(episode).items() if name != "log"}
+    facts = {**asdict(score), **figures, "fault": episode.log.fault or None, "rows": len(episode.log.ticks)}
+    lines = [
+        f"Tripped: {episode.log.fault}."
+        if score.tripped
+        else f"On {scored_on.name}: cost {score.cost:g}, raw {score.raw:g}, hits {score.hits}.",
+        f"{episode.ticks:,} ticks; worst tick {episode.worst_tick_us:,} us, "
+        f"jitter {episode.jitter_us:,} us, {episode.overruns} overruns.",
+    ]
+    if len(episode.log.ticks) <= episode.ticks:
+        lines.append(f"The board had room for 1 tick in {episode.log.ticks[1]}; the model fills the gaps.")
+    if score.out_of_range:
+        lines.append(f"{score.out_of_range:,} readings were outside the problem's ranges.")
+    finish(as_json, facts, "\n".join(lines))
+    if score.tripped:
+        raise typer.Exit(1)
+
+
+def _built_in_problem_of(program: str) -> str:
+    """A file never gets to choose which Python file is run, so only a built-in name is taken from it."""
+    from evoboard.programs import load_controller
+    from evoboard_sim.problems import problem_names
+
+    name = load_controller(program).problem
+    if name not in problem_names():
+        raise EvoboardError(f"the controller was built for {name}; give that file with --problem")
+    return name
+
+
+def _require_new_file(path: Path) -> None:
+    from evoboard_sim.files import write_atomically
+
+    if path.exists():
+        raise EvoboardError(f"{path} exists already; choose a new name for the log")
+    write_atomically(path, b"")
+    path.unlink()
+
+
+def stop(port: PortOption, as_json: JsonOption = False) -> None:
+    """Stop whatever runs on a board, and leave it disarmed."""
+    from evoboard.board import commissioning
+
+    report = commissioning.stop(port)
+    finish(as_json, {"report": report or None}, "The board is disarmed" + (f": {report}." if report else "."))

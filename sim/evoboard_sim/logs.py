@@ -1,0 +1,89 @@
+"""What a real machine did during an episode, and its score under the problem's own cost."""
+
+import csv
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.files import write_atomically
+from evoboard_sim.problem import Problem
+
+ACTION = "action"
+
+
+@dataclass(frozen=True)
+class Log:
+    """Columns of equal length, in physical units. The last row is the end, when the outputs went safe."""
+
+    period: float
+    ticks: Sequence[int]
+    """The tick of each row. Ticks are missing if the board had no room for them all."""
+    readings: Mapping[str, Sequence[float]]
+    outputs: Mapping[str, Sequence[float]]
+    """Each actuator as it was driven, after limits and slew; or `ACTION`, the action's number."""
+    fault: str = ""
+    """What tripped the rig, if anything did."""
+
+    def save_csv(self, path: Path | str) -> None:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["time", *self.readings, *self.outputs])
+        times = [round(tick * self.period, 6) for tick in self.ticks]
+        writer.writerows(zip(times, *self.readings.values(), *self.outputs.values(), strict=True))
+        write_atomically(Path(path), text.getvalue().encode())
+
+
+@dataclass(frozen=True)
+class LogScore:
+    cost: float
+    """Infinite if the rig tripped."""
+    raw: float
+    hits: int
+    steps: int
+    out_of_range: int
+    tripped: bool
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        """Sorts the best first: completed episodes by cost, then tripped ones by how long they lasted."""
+        return (True, -self.steps) if self.tripped else (False, self.cost)
+
+
+def score_log(problem: Problem[Any], log: Log) -> LogScore:
+    """Replay the outputs through the problem, with its state set from the readings at every logged tick."""
+    state = problem.start(np.random.default_rng(0), 0)
+    columns = [log.outputs[actuator.name] for actuator in problem.actuators] or [log.outputs[ACTION]]
+    rows = {tick: row for row, tick in enumerate(log.ticks)}
+    row = steps = out_of_range = 0
+    while True:
+        if steps in rows:
+            row = rows[steps]
+            readings = [log.readings[sensor.name][row] for sensor in problem.sensors]
+            problem.observe(state, readings)
+            ranges = zip(problem.sensors, readings, strict=True)
+            out_of_range += sum(not sensor.low <= reading <= sensor.high for sensor, reading in ranges)
+        if steps >= problem.steps or problem.done(state):
+            break
+        if steps >= log.ticks[-1]:
+            if log.fault:
+                break
+            raise EvoboardError(f"the log ends after {steps} of the problem's {problem.steps} steps")
+        problem.step(state, *(column[row] for column in columns))
+        steps += 1
+    if log.fault:
+        return LogScore(math.inf, math.nan, 0, log.ticks[-1], out_of_range, tripped=True)
+    cost = float(problem.cost(state))
+    cost = math.inf if math.isnan(cost) else cost
+    return LogScore(cost, float(problem.raw(state)), int(problem.hits(state)), steps, out_of_range, False)
+
+
+def require_scorable(problem: Problem[Any]) -> None:
+    """Find out before anything moves whether the problem can take its state from readings."""
+    state = problem.start(np.random.default_rng(0), 0)
+    problem.observe(state, problem.sense(state))

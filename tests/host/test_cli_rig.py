@@ -1,0 +1,73 @@
+import dataclasses
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from evoboard.board.rigs import SHIPPED
+from evoboard.board.virtual import VirtualBoard
+from evoboard.cli import rig as commands
+from rig_bench import CENTRING, FORAGING, PUSHING
+
+app = typer.Typer()
+for command in (commands.check, commands.time_controller, commands.run, commands.stop):
+    app.command()(command)
+
+
+@pytest.fixture(scope="module")
+def port():
+    with VirtualBoard() as board:
+        yield board.port
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, [*map(str, arguments)])
+
+
+def facts(*arguments, exit_code=0):
+    result = invoke(*arguments, "--json")
+    assert result.exit_code == exit_code, result.exception
+    return json.loads(result.stdout)
+
+
+def saved(folder, controller, problem):
+    dataclasses.replace(controller, problem=problem).save(folder / "best.evb")
+    return folder / "best.evb"
+
+
+def test_run_scores_an_evb_and_never_overwrites_a_log(port, tmp_path):
+    log = tmp_path / "log.csv"
+    arguments = ["run", saved(tmp_path, FORAGING, "ant"), "--port", port, "--rig", "sim-ant", "--log", log]
+    result = facts(*arguments)
+    # Without searching, the ant stops at the trail's first gap.
+    assert (result["raw"], result["steps"], result["tripped"]) == (11, 600, False)
+    lines = log.read_text().splitlines()
+    assert lines[:2] == ["time,FOOD-AHEAD,action", "0.0,1.0,1"] and len(lines) == 602
+    assert "exists already" in str(invoke(*arguments).exception)
+
+
+def test_a_trip_is_reported_and_fails_the_command(port, tmp_path):
+    text = (SHIPPED / "sim-cart.py").read_text().replace("plant=cart,", "plant=cart, real_time=False,")
+    (tmp_path / "fast.py").write_text(text)
+    program = saved(tmp_path, PUSHING, "cart")
+    result = facts("run", program, "--port", port, "--rig", tmp_path / "fast.py", exit_code=1)
+    assert result["cost"] is None and "outside its trip range" in result["fault"]
+
+
+def test_time_check_and_stop(port, tmp_path):
+    timing = facts("time-controller", saved(tmp_path, CENTRING, "cart"), "--port", port, "--rig", "sim-cart")
+    assert timing["fits"] and timing["controller_us"] > 0 and timing["budget_us"] == 16_000
+    checked = facts("check", "--port", port, "--rig", "sim-cart", "--seconds", 0.1, "--nudge", "force")
+    assert set(checked["readings"]) == {"X", "V"}
+    assert checked["nudges"][0]["changes"]["V"] == pytest.approx(0.3 / 2 * 0.4, abs=1e-3)
+    assert facts("stop", "--port", port) == {"report": None}
+
+
+def test_mistakes_are_named(port, tmp_path):
+    mismatch = invoke("run", saved(tmp_path, CENTRING, "cart"), "--port", "none", "--rig", "sim-ant")
+    assert "its period is 1 s" in str(mismatch.exception)
+    foreign = invoke("run", saved(tmp_path, CENTRING, "mine.py"), "--port", "none", "--rig", "sim-cart")
+    assert "give that file with --problem" in str(foreign.exception)
+    no_pins = invoke("check", "--port", port, "--rig", "pico-cart")
+    assert "this board cannot run HBridge(14, 15)" in str(no_pins.exception)

@@ -1,0 +1,157 @@
+"""Each reason to stop, seen at the pins. Episodes' own reasons are in tests/host/test_episodes.py."""
+
+import pytest
+
+from evoboard.board.rigs import SHIPPED
+from rig_bench import PUSHING, REAL_RIGS, has_moved, is_safe, power_up
+
+FAULT_AT = 1_500_000
+INTERRUPT = "def interrupt():\n    raise KeyboardInterrupt\n"
+
+
+def with_fault(folder, rig_name, fault, script="", **options):
+    return power_up(folder, rig_name, f"{script}\nbench.at({FAULT_AT}, lambda: {fault})", **options)
+
+
+def assert_stopped(rig_name, report, cause, within_ms):
+    assert cause in report.printed
+    assert report.ending == "reset"
+    assert is_safe(rig_name, report.duties)
+    assert not is_safe(rig_name, report.journal[-2][1])
+    assert FAULT_AT <= report.changed <= FAULT_AT + 1000 * within_ms
+
+
+@pytest.mark.parametrize("rig_name", REAL_RIGS)
+def test_nothing_moves_without_autostart(tmp_path, rig_name):
+    report = power_up(tmp_path, rig_name, autostart=False)
+    assert report.ending == "returned"
+    assert len(report.duties) >= 2
+    assert not any(any(duties.values()) for _, duties in report.journal)
+
+
+@pytest.mark.parametrize(
+    ("rig_name", "obstacle"), [("esp32-cart", "presses_start = False"), ("pico-ant", "tilt = 0.6")]
+)
+def test_a_start_at_power_up_waits_until_ready(tmp_path, rig_name, obstacle):
+    report = power_up(tmp_path, rig_name, f"bench.plant.{obstacle}", seconds=5)
+    assert report.ending == "time up"
+    assert not any(any(duties.values()) for _, duties in report.journal)
+
+
+@pytest.mark.parametrize("rig_name", ["pico-ant", "esp32-ant"])
+@pytest.mark.parametrize(
+    ("fault", "cause", "within_ms"),
+    [
+        ("setattr(bench.plant, 'tilt', 1.3)", "UPRIGHT is 2.6", 21),
+        ("bench.millivolts.update({bench.plant.battery: 1300})", "BATTERY is 3.", 21),
+        ("bench.plant.imu.bus.clear()", "MPU6050(", 21),
+        ("bench.plant.imu.fall_asleep()", "stopped changing", 150),
+        ("setattr(bench.plant.ranger, 'is_connected', False)", "no echo", 480),
+    ],
+    ids=["tipped over", "flat battery", "MPU unplugged", "MPU asleep", "ranger unplugged"],
+)
+def test_a_trip_or_failed_sensor_stops_an_action_midway(tmp_path, rig_name, fault, cause, within_ms):
+    assert_stopped(rig_name, with_fault(tmp_path, rig_name, fault), cause, within_ms)
+
+
+@pytest.mark.parametrize("rig_name", ["pico-cart", "esp32-cart"])
+def test_an_unplugged_encoder_stops_the_motor(tmp_path, rig_name):
+    fault = "setattr(bench.plant.disc, 'is_connected', False)"
+    assert_stopped(rig_name, with_fault(tmp_path, rig_name, fault), "X failed: it does not change", 560)
+
+
+def test_missed_edges_stop_the_motor(tmp_path):
+    script = """
+def skip_edges():
+    for _ in range(6):
+        bench.levels[2] ^= 1
+        bench.drive_pin(3, 1 - bench.levels[3])
+"""
+    assert_stopped("pico-cart", with_fault(tmp_path, "pico-cart", "skip_edges()", script), "edges come", 21)
+
+
+def test_a_runaway_controller_trips_at_the_end_of_the_track(tmp_path):
+    report = power_up(tmp_path, "pico-cart", controller=PUSHING)
+    assert "X is 1.5" in report.printed
+    assert has_moved("pico-cart", report) and is_safe("pico-cart", report.duties)
+
+
+def cart_rig_with(folder, reading, script=""):
+    """pico-cart with one more input, which calls `bench.reading`."""
+    text = (SHIPPED / "pico-cart.py").read_text()
+    extra = 'inputs=[Input("EXTRA", "", lambda: __import__("bench").reading()),'
+    (folder / "mine.py").write_text(text.replace("inputs=[", extra))
+    fault = f"setattr(bench, 'reading', lambda: {reading})"
+    return with_fault(
+        folder, "pico-cart", fault, f"{script}\nbench.reading = lambda: 0", rig=folder / "mine.py"
+    )
+
+
+def test_an_exception_stops_the_motor(tmp_path):
+    assert_stopped("pico-cart", cart_rig_with(tmp_path, "1 // 0"), "ZeroDivisionError", 21)
+
+
+def test_a_reading_that_is_not_a_number_stops_the_motor(tmp_path):
+    assert_stopped("pico-cart", cart_rig_with(tmp_path, "float('nan')"), "EXTRA failed", 21)
+
+
+def test_repeated_overruns_stop_the_motor(tmp_path):
+    report = cart_rig_with(tmp_path, "bench.advance(25000) or 0")
+    assert_stopped("pico-cart", report, "repeated overruns", 150)
+    assert "5 overruns" in report.printed
+
+
+def test_one_overrun_is_only_counted(tmp_path):
+    script = INTERRUPT + "bench.at(3000000, interrupt)"
+    report = cart_rig_with(
+        tmp_path, "setattr(bench, 'reading', lambda: 0) or bench.advance(70000) or 0", script
+    )
+    assert "stopped by Ctrl-C" in report.printed and "1 overruns" in report.printed
+
+
+@pytest.mark.parametrize("rig_name", REAL_RIGS)
+def test_ctrl_c_stops_the_motors(tmp_path, rig_name):
+    assert_stopped(rig_name, with_fault(tmp_path, rig_name, "interrupt()", INTERRUPT), "Ctrl-C", 1)
+
+
+def test_a_second_ctrl_c_cannot_cut_the_stop_short(tmp_path):
+    script = """
+import machine
+def interrupt_twice():
+    duty_u16 = machine.PWM.duty_u16
+    def interrupted(*arguments):
+        machine.PWM.duty_u16 = duty_u16
+        raise KeyboardInterrupt
+    machine.PWM.duty_u16 = interrupted
+    raise KeyboardInterrupt
+"""
+    assert_stopped("esp32-ant", with_fault(tmp_path, "esp32-ant", "interrupt_twice()", script), "Ctrl-C", 1)
+
+
+def test_a_failing_output_does_not_keep_the_others_running(tmp_path):
+    script = """
+import machine
+def break_left_motor():
+    duty_u16 = machine.PWM.duty_u16
+    machine.PWM.duty_u16 = lambda pwm, duty: 1 // 0 if pwm.number in (25, 26) else duty_u16(pwm, duty)
+"""
+    report = with_fault(tmp_path, "esp32-ant", "break_left_motor()", script)
+    assert report.journal[-2][1]["32"] > 0
+    assert (report.duties[32], report.duties[33], report.ending) == (0, 0, "reset")
+
+
+def test_the_watchdog_catches_a_hung_loop_and_the_board_stays_disarmed(tmp_path):
+    hung = cart_rig_with(tmp_path, "bench.advance(10**9)")
+    assert hung.ending == "watchdog"
+    assert hung.now < FAULT_AT + 280_000
+    after = power_up(tmp_path, "pico-cart")
+    assert "disarmed after a reset" in after.printed
+    assert after.duties == {14: 0, 15: 0} and not has_moved("pico-cart", after)
+
+
+@pytest.mark.parametrize("rig_name", ["pico-cart", "esp32-cart"])
+def test_a_trip_latches_until_the_power_is_cut(tmp_path, rig_name):
+    assert has_moved(rig_name, power_up(tmp_path, rig_name, controller=PUSHING))
+    assert not has_moved(rig_name, power_up(tmp_path, rig_name, controller=PUSHING))
+    (tmp_path / "reset.json").unlink()
+    assert has_moved(rig_name, power_up(tmp_path, rig_name, controller=PUSHING))
