@@ -1,5 +1,15 @@
 """The one exception that stands for a user's mistake."""
 
+import traceback
+
 
 class EvoboardError(Exception):
     """Bad input or a missing resource. The message is one line that names cause and remedy."""
+
+
+def error_in_users_file(error: Exception, file: str) -> EvoboardError:
+    """An exception that a user's code raised, as one line that points into their file."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    where = f"{file}, line {lines[-1]}" if lines else file
+    cause = "" if isinstance(error, EvoboardError) else f"{type(error).__name__}: "
+    return EvoboardError(f"{where}: {cause}{error}")

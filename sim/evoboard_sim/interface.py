@@ -56,7 +56,9 @@ class Sensor(Signal):
     """Programs see a hidden sensor only as the result of an action."""
 
     def encode(self, reading: float) -> int:
-        return int(reading) & fixed.LIMIT if self.type == "bits" else fixed.from_float(reading / self.scale)
+        if self.type == "bits":
+            return int(reading) & fixed.LIMIT
+        return fixed.from_float(bool(reading) if self.type == "flag" else reading / self.scale)
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,9 @@ class Actuator(Signal):
     def encode(self, value: float) -> int:
         return fixed.from_float((value - self.safe) / self.scale)
 
-    def decode(self, output: int) -> float:
+    def decode(self, output: float) -> float:
         if self.wrapper == "bits":
-            return output
+            return int(output)
         return min(max(self.safe + output * (self.scale / fixed.ONE), self.low), self.high)
 
 

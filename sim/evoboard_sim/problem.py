@@ -1,11 +1,14 @@
 """The interface that every problem implements, built in or not."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Action, Actuator, Interface, Sensor
 
 State = TypeVar("State")
@@ -39,10 +42,12 @@ class Problem(ABC, Generic[State]):
     """Fixed terminals: numbers, or (name, number) pairs."""
     random_constants: tuple[float, float] | None = None
     """The range that new constants are drawn from; whole numbers if both ends are ints."""
+    typed: bool = False
+    """Keeps truth values apart from numbers, so that only tests go where a test belongs."""
     reference: str | None = None
     """A known controller to report beside the result. The search never sees it."""
-    koza_population: int = 500
-    koza_generations: int = 51
+    koza_settings: Mapping[str, object] = MappingProxyType({})
+    """Where the published run differs from Koza's usual one; only `--preset koza` reads it."""
 
     step: Callable[..., None]
     """step(self, state, *outputs) advances the state by one period, in place.
@@ -73,6 +78,22 @@ class Problem(ABC, Generic[State]):
 
     def hits(self, state: State, /) -> int:
         return 0
+
+    def observe(self, state: State, readings: Sequence[float], /) -> None:
+        """Set the state from a real machine's readings, so that its log can be scored. Ordinary Python."""
+        for sensor, reading in zip(self.sensors, readings, strict=True):
+            field = sensor.name.lower().replace("-", "_")
+            if not hasattr(state, field):
+                raise EvoboardError(
+                    f"cannot score a real machine on {type(self).__name__}: its state has no field {field}; "
+                    "give the problem an observe(state, readings) method"
+                )
+            setattr(state, field, reading)
+
+    @property
+    def name(self) -> str:
+        """The class's name as a command line spells it: `MountainCar` is mountain-car."""
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", type(self).__name__).lower()
 
     @property
     def interface(self) -> Interface:

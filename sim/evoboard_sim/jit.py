@@ -1,0 +1,99 @@
+"""Numba set-up shared by every compiled kernel."""
+
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_jitable
+
+from evoboard_sim.cache import cache_folder
+from evoboard_vm import fixed, machine
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# Kernels work in arrays that Python allocated, so they need no reference counts.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+@functools.cache
+def _source_digest(module_name: str) -> str:
+    """Changes with a module or anything of ours that it imports. Numba looks at the one file only."""
+    source = Path(str(sys.modules[module_name].__file__)).read_text(encoding="utf-8")
+    digest = hashlib.sha256(source.encode())
+    for package, names in re.findall(r"^from (evoboard[\w.]*) import (\([^)]*|.*)", source, re.MULTILINE):
+        for name in [package, *(f"{package}.{word}" for word in re.findall(r"\w+", names))]:
+            if name in sys.modules and not hasattr(sys.modules[name], "__path__"):
+                digest.update(_source_digest(name).encode())
+    return digest.hexdigest()[:20]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder("kernels") / _source_digest(function.__module__))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def part(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, **OPTIONS)(function))
+
+
+def inlined_part(function: Function) -> Function:
+    """A part on a hot path: passing a record of arrays to a real call costs more than its work."""
+    return cast(Function, register_jitable(no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function))
+
+
+for _module in (fixed, machine):
+    for _member in list(vars(_module).values()):
+        if getattr(_member, "__module__", None) == _module.__name__:
+            (inlined_part if _member is machine.tick else part)(_member)
+
+
+def _pointer(_: Any, array: Any) -> Any:
+    """An array's first element as a C pointer, which indexes without checks for negative indices."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+def _call(_: Any, function: Any, first: Any, second: Any, third: Any, lanes: Any) -> Any:
+    """Call machine code at an address with three addresses and a lane mask; it returns a lane mask."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, address = ir.IntType(64), ir.IntType(8).as_pointer()
+        callee = builder.inttoptr(args[0], ir.FunctionType(word, [address] * 3 + [word]).as_pointer())
+        return builder.call(callee, [*(builder.inttoptr(arg, address) for arg in args[1:4]), args[4]])
+
+    return types.int64(*[types.int64] * 5), generate
+
+
+def _take_ticket(_: Any, counter: Any) -> Any:
+    """Add one to counter[0], atomically, and return what it held."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, ir.IntType(64)(1), "monotonic")
+
+    return types.int64(counter), generate
+
+
+def _count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+pointer: Callable[[Any], Any] = intrinsic(_pointer)
+call: Callable[[int, int, int, int, int], int] = intrinsic(_call)
+take_ticket: Callable[[Any], int] = intrinsic(_take_ticket)
+count_bits: Callable[[int], int] = intrinsic(_count_bits)

@@ -1,0 +1,55 @@
+"""LLVM IR to machine code for this CPU, cached on disk."""
+
+import hashlib
+import os
+import threading
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from evoboard_sim.cache import cache_folder
+from evoboard_sim.files import write_atomically
+
+_llvm_lock = threading.Lock()
+
+
+def _target() -> tuple[str, str]:
+    """The CPU and its features. Numba's variables for choosing others apply here too."""
+    name = os.environ.get("NUMBA_CPU_NAME")
+    features = "" if name else llvm.get_host_cpu_features().flatten()
+    return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+
+
+def _compile(text: str, machine: llvm.TargetMachine) -> bytes:
+    module = llvm.parse_assembly(text)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(machine.emit_object(module))
+
+
+class MachineCode:
+    """A loaded module. Its addresses stay valid for as long as this object lives."""
+
+    def __init__(self, text: str) -> None:
+        with _llvm_lock:
+            llvm.initialize_native_target()
+            llvm.initialize_native_asmprinter()
+            cpu, features = _target()
+            target = llvm.Target.from_triple(llvm.get_process_triple())
+            machine = target.create_target_machine(cpu, features, opt=3, jit=True)
+            # The key is the IR itself, so no edit to a plant or its helpers can leave stale code.
+            key = hashlib.sha256(f"{llvmlite.__version__} {machine.triple} {cpu} {features} {text}".encode())
+            path = cache_folder("native") / f"{key.hexdigest()[:40]}.o"
+            if not path.exists():
+                write_atomically(path, _compile(text, machine))
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+            self._engine.add_object_file(llvm.ObjectFileRef.from_data(path.read_bytes()))
+            self._engine.finalize_object()
+
+    def address(self, name: str) -> int:
+        with _llvm_lock:
+            return int(self._engine.get_function_address(name))

@@ -1,0 +1,190 @@
+"""Python's arithmetic on numbers that are only known at run time, one per lane."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+
+Kind = type[bool] | type[int] | type[float]
+KINDS: tuple[Kind, ...] = (bool, int, float)
+BIT, INT32, INT64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
+LARGEST_INT = 2.0**62
+
+OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+FLOAT_INSTRUCTIONS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
+INT_INSTRUCTIONS = {"+": "add", "-": "sub", "*": "mul", "&": "and_", "|": "or_", "^": "xor"}
+
+
+class Unsupported(Exception):
+    """Python that cannot be compiled. The message gives the remedy."""
+
+
+@dataclass(eq=False)
+class Value:
+    """A number known only at run time. Any other object met while compiling is a constant."""
+
+    kind: Kind
+    llvm: Any
+
+    def __bool__(self) -> bool:
+        raise Unsupported("this must be known before the run: use a constant or a parameter")
+
+
+def is_number(thing: object) -> bool:
+    return isinstance(thing, Value | int | float | np.integer | np.floating | np.bool_)
+
+
+def kind_of(*numbers: Any) -> Kind:
+    """The narrowest kind that holds all the numbers."""
+    rank = 0
+    for number in numbers:
+        if not is_number(number):
+            raise Unsupported("expected a single number here; loop over sequences, and return on every path")
+        kind = number.kind if isinstance(number, Value) else type(np.asarray(number).item())
+        rank = max(rank, KINDS.index(kind))
+    return KINDS[rank]
+
+
+class Emitter:
+    """Writes one LLVM function. With several lanes, branches become masks."""
+
+    def __init__(self, function: ir.Function, width: int) -> None:
+        self.builder = ir.IRBuilder(function.append_basic_block())
+        self.width = width
+        self.mask: Value | bool = True
+        self.on_fault: Callable[[Any, str], None]
+        """Called with a condition and a cause wherever Python would raise."""
+
+    def lanes_of(self, element: ir.Type) -> ir.Type:
+        return element if self.width == 1 else ir.VectorType(element, self.width)
+
+    def llvm_type(self, kind: Kind) -> ir.Type:
+        return self.lanes_of((BIT, INT64, DOUBLE)[KINDS.index(kind)])
+
+    def llvm(self, number: Any, kind: Kind) -> Any:
+        return self.convert(number, kind).llvm
+
+    def convert(self, number: Any, kind: Kind) -> Value:
+        source, target = kind_of(number), self.llvm_type(kind)
+        if not isinstance(number, Value):
+            constant = kind(number) if kind is float else int(kind(number))
+            return Value(kind, ir.Constant(target, constant if self.width == 1 else [constant] * self.width))
+        if source is kind:
+            return number
+        if kind is bool:
+            return self._compare("!=", number, 0)
+        if kind is float:
+            widen = self.builder.uitofp if source is bool else self.builder.sitofp
+            return Value(float, widen(number.llvm, target))
+        if source is bool:
+            return Value(int, self.builder.zext(number.llvm, target))
+        # Out of range, LLVM's conversion is undefined.
+        return Value(int, self.builder.fptosi(self.clamp(number, LARGEST_INT).llvm, target))
+
+    def truth(self, thing: Any) -> Any:
+        return self.convert(thing, bool) if isinstance(thing, Value) else bool(thing)
+
+    def negation(self, thing: Any) -> Any:
+        return self.apply("^", self.truth(thing), True)
+
+    def select(self, condition: Any, yes: Any, no: Any) -> Any:
+        if not isinstance(condition, Value):
+            return yes if condition else no
+        kind = kind_of(yes, no)
+        test = self.llvm(condition, bool)
+        return Value(kind, self.builder.select(test, self.llvm(yes, kind), self.llvm(no, kind)))
+
+    def clamp(self, number: Value, limit: float) -> Value:
+        """Into ±limit, in the operand order that makes one min and one max instruction."""
+        number = self.select(self.apply("<", number, limit), number, limit)
+        clamped: Value = self.select(self.apply(">", number, -limit), number, -limit)
+        return clamped
+
+    def intrinsic(self, name: str, *numbers: Any, kind: Kind = float) -> Value:
+        suffix = ("" if self.width == 1 else f"v{self.width}") + ("f64" if kind is float else "i64")
+        signature = ir.FunctionType(self.llvm_type(kind), [self.llvm_type(kind)] * len(numbers))
+        function = self.builder.module.declare_intrinsic(f"llvm.{name}.{suffix}", fnty=signature)
+        return Value(kind, self.builder.call(function, [self.llvm(number, kind) for number in numbers]))
+
+    def reinterpret(self, number: Value, kind: Kind) -> Value:
+        return Value(kind, self.builder.bitcast(number.llvm, self.llvm_type(kind)))
+
+    def lane_bits(self, condition: Any) -> Any:
+        """The condition as a 64-bit word with one bit per lane."""
+        packed = self.builder.bitcast(self.llvm(condition, bool), ir.IntType(self.width))
+        return self.builder.zext(packed, INT64)
+
+    def apply(self, symbol: str, a: Any, b: Any) -> Any:
+        """A binary operator with Python's meaning, on 64-bit ints and floats."""
+        if not isinstance(a, Value) and not isinstance(b, Value):
+            return OPERATORS[symbol](a, b)
+        if symbol in COMPARISONS:
+            return self._compare(symbol, a, b)
+        kind = kind_of(a, b)
+        if kind is float or symbol == "/":
+            return self._on_floats(symbol, a, b)
+        if symbol in ("//", "%"):
+            return self._divide_ints(symbol, a, b)
+        if symbol in ("<<", ">>"):
+            self.on_fault(
+                self.apply("!=", self.apply("&", b, ~63), 0), "shift by less than 0 or more than 63"
+            )
+            shift = self.builder.shl if symbol == "<<" else self.builder.ashr
+            return Value(int, shift(self.llvm(a, int), self.llvm(self.apply("&", b, 63), int)))
+        kind = kind if symbol in "&|^" else int
+        instruction = getattr(self.builder, INT_INSTRUCTIONS[symbol])
+        return Value(kind, instruction(self.llvm(a, kind), self.llvm(b, kind)))
+
+    def _compare(self, symbol: str, a: Any, b: Any) -> Value:
+        if kind_of(a, b) is not float:
+            return Value(bool, self.builder.icmp_signed(symbol, self.llvm(a, int), self.llvm(b, int)))
+        compare = self.builder.fcmp_unordered if symbol == "!=" else self.builder.fcmp_ordered
+        return Value(bool, compare(symbol, self.llvm(a, float), self.llvm(b, float)))
+
+    def _on_floats(self, symbol: str, a: Any, b: Any) -> Any:
+        if symbol == "//":
+            return self.intrinsic("floor", self._on_floats("/", a, b))
+        if symbol == "%":
+            return self.apply("-", a, self.apply("*", b, self._on_floats("//", a, b)))
+        if symbol not in FLOAT_INSTRUCTIONS:
+            raise Unsupported(f"{symbol} needs ints; convert with int()")
+        instruction = getattr(self.builder, FLOAT_INSTRUCTIONS[symbol])
+        return Value(float, instruction(self.llvm(a, float), self.llvm(b, float)))
+
+    def _divide_ints(self, symbol: str, a: Any, b: Any) -> Any:
+        if not isinstance(b, Value) and b > 0 and b & (b - 1) == 0:
+            return (
+                self.apply("&", a, b - 1) if symbol == "%" else self.apply(">>", a, int(b).bit_length() - 1)
+            )
+        self.on_fault(self.apply("==", b, 0), "integer division by zero")
+        # The CPU traps on a zero divisor, and on the least int divided by -1, even in an idle lane.
+        b = self.select(self.apply("==", b, 0), 1, b)
+        dividend, divisor = self.intrinsic("smax", a, 1 - 2**63, kind=int).llvm, self.llvm(b, int)
+        remainder = Value(int, self.builder.srem(dividend, divisor))
+        signs_differ = self.apply("<", self.apply("^", remainder, b), 0)
+        floors = self.apply("&", self.apply("!=", remainder, 0), signs_differ)
+        if symbol == "%":
+            return self.select(floors, self.apply("+", remainder, b), remainder)
+        return self.apply("-", Value(int, self.builder.sdiv(dividend, divisor)), floors)

@@ -1,0 +1,183 @@
+"""The `math` functions as series in plain Python, compiled with the plant that calls them.
+
+The C library takes one number at a time and differs between systems. These run in lanes, and are
+accurate to a few units in the last place for angles up to a million radians.
+"""
+
+import math
+from decimal import Decimal
+
+PI = Decimal("3.14159265358979323846264338327950288")
+
+
+def _split(constant: Decimal) -> tuple[float, float]:
+    """A head short enough to multiply by a whole number exactly, and the rest."""
+    head = round(constant * 2**30) / 2**30
+    return head, float(constant - Decimal(head))
+
+
+QUARTER_TURN = _split(PI / 2)
+LN2 = _split(Decimal(2).ln())
+SIN_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
+COS_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(9))
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14))
+ATANH_SERIES = tuple(1 / (2 * k + 1) for k in range(14))
+ROOT_3 = math.sqrt(3)
+
+
+def nearest_whole(x: float) -> float:
+    return float(round(x))
+
+
+def two_to_the(exponent: int) -> float:
+    return math.ldexp(1.0, exponent)
+
+
+def binary_exponent(x: float) -> int:
+    return math.frexp(x)[1] - 1
+
+
+def polynomial(x: float, series: tuple[float, ...]) -> float:
+    # Even and odd terms are two chains that the CPU runs side by side.
+    return _horner(x * x, series[0::2]) + x * _horner(x * x, series[1::2])
+
+
+def _horner(x: float, series: tuple[float, ...]) -> float:
+    total = series[-1]
+    for coefficient in series[-2::-1]:
+        total = total * x + coefficient
+    return total
+
+
+def _turned_sine(x: float, extra_quarters: int) -> float:
+    quarters = nearest_whole(x * (2 / math.pi))
+    rest = x - quarters * QUARTER_TURN[0] - quarters * QUARTER_TURN[1]
+    quadrant = int(quarters) + extra_quarters
+    sine, cosine = rest * polynomial(rest * rest, SIN_SERIES), polynomial(rest * rest, COS_SERIES)
+    value = cosine if quadrant & 1 else sine
+    return -value if quadrant & 2 else value
+
+
+def sin(x: float) -> float:
+    return _turned_sine(x, 0)
+
+
+def cos(x: float) -> float:
+    return _turned_sine(x, 1)
+
+
+def tan(x: float) -> float:
+    return sin(x) / cos(x)
+
+
+def atan2(y: float, x: float) -> float:
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    # Turning back by 30 degrees leaves an angle below 15, where the series is short.
+    turned = small > large * (2 - ROOT_3)
+    rise = small * ROOT_3 - large if turned else small
+    run = large * ROOT_3 + small if turned else large
+    slope = rise / (run if run != 0 else 1.0)
+    angle = slope * polynomial(-slope * slope, ATANH_SERIES) + (math.pi / 6 if turned else 0.0)
+    angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
+    angle = math.pi - angle if math.copysign(1.0, x) < 0 else angle
+    return math.nan if math.isnan(y) else math.copysign(angle, y)
+
+
+def atan(x: float) -> float:
+    return atan2(min(max(x, -1e300), 1e300), 1.0)
+
+
+def asin(x: float) -> float:
+    return atan2(x, math.sqrt((1 - x) * (1 + x)))
+
+
+def acos(x: float) -> float:
+    return atan2(math.sqrt((1 - x) * (1 + x)), x)
+
+
+def exp(x: float) -> float:
+    x = min(max(x, -800.0), 800.0)
+    doublings = nearest_whole(x * (1 / math.log(2)))
+    rest = x - doublings * LN2[0] - doublings * LN2[1]
+    half = int(doublings) >> 1
+    return polynomial(rest, EXP_SERIES) * two_to_the(half) * two_to_the(int(doublings) - half)
+
+
+def log(x: float, base: float | None = None) -> float:
+    exponent = min(binary_exponent(x * math.sqrt(2)), 1022)
+    mantissa = x * two_to_the(-exponent)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    value = exponent * LN2[0] + (exponent * LN2[1] + 2 * ratio * polynomial(ratio * ratio, ATANH_SERIES))
+    value = value if 0 < x < math.inf else x if x > 0 else -math.inf if x == 0 else math.nan
+    return value if base is None else value / math.log(base)
+
+
+def log2(x: float) -> float:
+    return log(x, 2)
+
+
+def log10(x: float) -> float:
+    return log(x, 10)
+
+
+def power(x: float, y: float) -> float:
+    magnitude = exp(y * log(abs(x)))
+    sign = 1.0 if x >= 0 or y % 2 == 0 else -1.0 if y % 2 == 1 else math.nan
+    return 1.0 if y == 0 else sign * magnitude
+
+
+def sinh(x: float) -> float:
+    return x * polynomial(x * x, EXP_SERIES[1::2]) if abs(x) < 0.3 else (exp(x) - exp(-x)) / 2
+
+
+def cosh(x: float) -> float:
+    return (exp(x) + exp(-x)) / 2
+
+
+def tanh(x: float) -> float:
+    x = min(max(x, -20.0), 20.0)
+    return sinh(x) / cosh(x)
+
+
+def hypot(*sides: float) -> float:
+    return math.sqrt(sum(side * side for side in sides))
+
+
+def fmod(x: float, y: float) -> float:
+    return math.copysign(abs(x) % abs(y), x)
+
+
+def remainder(x: float, y: float) -> float:
+    return x - y * nearest_whole(x / y)
+
+
+def radians(x: float) -> float:
+    return x * (math.pi / 180)
+
+
+def degrees(x: float) -> float:
+    return x * (180 / math.pi)
+
+
+def isnan(x: float) -> bool:
+    return x != x
+
+
+def isinf(x: float) -> bool:
+    return abs(x) == math.inf
+
+
+def isfinite(x: float) -> bool:
+    return abs(x) < math.inf
+
+
+def clip(x: float, low: float, high: float) -> float:
+    return min(max(x, low), high)
+
+
+def sign(x: float) -> float:
+    return 1.0 if x > 0 else -1.0 if x < 0 else x
+
+
+def quotient_and_remainder(x: int, y: int) -> tuple[int, int]:
+    return x // y, x % y

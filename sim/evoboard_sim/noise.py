@@ -1,0 +1,35 @@
+"""Random numbers for use inside a plant's compiled methods."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+WORD = 0xFFFFFFFF
+
+
+@dataclass
+class Noise:
+    """A random stream kept in the state, so that every program meets the same draws in the same case."""
+
+    counter: int
+
+    @classmethod
+    def seeded(cls, rng: np.random.Generator) -> Self:
+        return cls(int(rng.integers(WORD)))
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        self.counter = (self.counter + 0x9E3779B9) & WORD
+        # The mixing constants are Chris Wellons's; both keep products within 63 bits.
+        bits = (self.counter ^ self.counter >> 16) * 0x21F0AAAD & WORD
+        bits = (bits ^ bits >> 15) * 0x735A2D97 & WORD
+        return low + (high - low) * (((bits ^ bits >> 15) + 0.5) * 2.0**-32)
+
+    def below(self, count: int) -> int:
+        """One of 0 to count - 1."""
+        return int(self.uniform() * count)
+
+    def normal(self, mean: float = 0.0, deviation: float = 1.0) -> float:
+        radius = math.sqrt(-2 * math.log(self.uniform()))
+        return mean + deviation * radius * math.cos(self.uniform(0, math.tau))

@@ -1,0 +1,104 @@
+"""Finds a problem by name or file. Each module in this package is one built-in problem."""
+
+import dataclasses
+import hashlib
+import importlib
+import inspect
+import linecache
+import pkgutil
+import sys
+import typing
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from evoboard_sim.errors import EvoboardError, error_in_users_file
+from evoboard_sim.files import read_text
+from evoboard_sim.options import convert
+from evoboard_sim.problem import Problem
+
+MAX_FILE_BYTES = 1_000_000
+FILE_MODULE = "evoboard_problem_"
+
+
+def problem_names() -> list[str]:
+    return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+
+
+def problem_class(name_or_path: str | Path) -> type[Problem[Any]]:
+    name = str(name_or_path)
+    if name.lower().endswith(".py"):
+        module = _run_file(Path(name))
+    elif name.lower() in problem_names():
+        module = importlib.import_module(f"{__name__}.{name.lower().replace('-', '_')}")
+    else:
+        raise EvoboardError(
+            f"unknown problem {name!r}; give a .py file or one of {', '.join(problem_names())}"
+        )
+    found = [
+        cls
+        for cls in vars(module).values()
+        if inspect.isclass(cls) and issubclass(cls, Problem) and cls.__module__ == module.__name__
+    ]
+    if not found:
+        raise EvoboardError(f"{name} defines no subclass of Problem")
+    return found[-1]
+
+
+def load_problem(name_or_path: str | Path, /, **parameters: Any) -> Problem[Any]:
+    """Make a built-in problem, or the last one defined in a file. Parameters may be given as text."""
+    cls = problem_class(name_or_path)
+    hints = typing.get_type_hints(cls)
+    values = convert(
+        parameters, {name: hints[name] for name in _parameter_names(cls)}, f"parameter of {name_or_path}"
+    )
+    try:
+        return cls(**values)
+    except EvoboardError:
+        raise
+    except Exception as error:
+        raise error_in_users_file(error, str(inspect.getmodule(cls).__file__)) from error  # type: ignore[union-attr]
+
+
+def source_of(problem: Problem[Any] | str | Path) -> str:
+    """The built-in name or absolute file that `load_problem` takes; for other problems, their own name."""
+    if not isinstance(problem, Problem):
+        return str(Path(problem).resolve()) if str(problem).lower().endswith(".py") else str(problem).lower()
+    module = sys.modules[type(problem).__module__]
+    return str(module.__file__) if module.__name__.startswith(FILE_MODULE) else problem.name
+
+
+def _parameter_names(cls: type) -> list[str]:
+    return (
+        [field.name for field in dataclasses.fields(cls) if field.init]
+        if dataclasses.is_dataclass(cls)
+        else []
+    )
+
+
+def parameters_of(problem: Problem[Any]) -> dict[str, Any]:
+    """Those of its parameters that JSON can hold."""
+    found = {}
+    for name in _parameter_names(type(problem)):
+        value = getattr(problem, name)
+        is_sequence = isinstance(value, tuple | list)
+        if all(isinstance(each, str | int | float | None) for each in (value if is_sequence else [value])):
+            found[name] = list(value) if is_sequence else value
+    return found
+
+
+def _run_file(path: Path) -> ModuleType:
+    source, file = read_text(path, MAX_FILE_BYTES), str(path.resolve())
+    module = ModuleType(f"{FILE_MODULE}{hashlib.sha256((file + source).encode()).hexdigest()[:16]}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    # The plant compiler must see the text that ran, even if the file is edited meanwhile.
+    linecache.cache[file] = (len(source), None, [line + "\n" for line in source.splitlines()], file)
+    sys.path.insert(0, str(path.resolve().parent))
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except Exception as error:
+        raise error_in_users_file(error, file) from error
+    finally:
+        sys.path.remove(str(path.resolve().parent))
+    return module
