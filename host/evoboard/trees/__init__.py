@@ -1,0 +1,1 @@
+"""Programs as flat prefix trees: their primitives, their text and their bytecode."""

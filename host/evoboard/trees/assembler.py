@@ -1,0 +1,141 @@
+"""Turns the code of a primitive into a template that the compiler fills in.
+
+Words:  ADD, POP, ...   an instruction            1.5       a literal
+        $0  _0          an argument's value; the argument run for its effects only
+        name:           a label                   JUMP>name, JUMP_UNLESS>name
+        @name  !name    load and store a cell. `own` and `spare` belong to the node, the rest to the program
+        @3  !3          load and store a slot     ACCUMULATE   into `own` and `spare`
+        =name  name     name the top of the stack; push it again. PICK:1 counts from the top
+        ARG:0           a defined function's argument
+        CALL:name  ACT:2  RETURN  CONSTANT (the node's value)
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evoboard.trees.primitives import VARIABLES
+from evoboard_sim.jit import inlined_part
+from evoboard_vm import fixed
+from evoboard_vm import opcodes as op
+
+# A template is rows of (kind, first, second); depths are counted from where the node begins.
+BYTE = 0  # the byte
+CHILD = 1  # argument number, depth
+CHILD_STATEMENT = 2  # argument number, depth
+LABEL = 3  # label number
+LABEL_ADDRESS = 4  # label number
+ROUTINE_ADDRESS = 5  # routine number
+OWN_CELL = 6  # 0 or 1, opcode to add the slot to
+SHARED_CELL = 7  # cell number, opcode to add the slot to
+PARAMETER = 8  # argument number, depth
+CONSTANT = 9
+DONE = 10  # the greatest depth
+MAX_LABELS = 4
+SHARED_CELLS = ["repeats", "depth", "index", "sum", *(f"m{number}" for number in range(VARIABLES))]
+LONGEST_LITERAL = 5
+
+Row = tuple[int, int, int]
+
+
+@inlined_part
+def write_literal(out: Any, at: int, value: int) -> int:
+    """Write the shortest instruction that pushes `value`; return where it ends."""
+    count = 4
+    out[at] = op.NUMBER
+    if value & (fixed.ONE - 1) == 0 and -128 <= value >> 15 <= 127:
+        value >>= 15
+        out[at], count = (op.ZERO + value, 0) if abs(value) <= 1 else (op.WHOLE, 1)
+    elif abs(value) < fixed.ONE:
+        out[at], count = op.FRACTION, 2
+    for byte in range(count):
+        out[at + 1 + byte] = value >> 8 * byte & 0xFF
+    return at + 1 + count
+
+
+def _growth(code: int) -> int:
+    if code < op.NEG or code in (op.POP, op.JUMP_UNLESS):
+        return -1
+    return -2 if code == op.SELECT else 0
+
+
+class _Template:
+    def __init__(self, routines: Mapping[str, tuple[int, int]], parameters: Sequence[str]) -> None:
+        self.routines = routines
+        self.rows: list[Row] = []
+        self.positions = {name: position for position, name in enumerate(parameters)}
+        self.depth = len(parameters)
+        self.labels: dict[str, tuple[int, int]] = {}
+
+    def emit(self, *data: int, growth: int = 0) -> None:
+        self.rows += [(BYTE, byte, 0) for byte in data]
+        self.depth += growth
+
+    def label(self, name: str) -> tuple[int, int]:
+        """Its number, and the depth at which it is reached."""
+        return self.labels.setdefault(name, (len(self.labels), self.depth))
+
+    def cell(self, name: str, opcode: int) -> None:
+        if name.isdigit():
+            self.emit(opcode + int(name))
+        elif name in SHARED_CELLS:
+            self.rows.append((SHARED_CELL, SHARED_CELLS.index(name), opcode))
+        else:
+            self.rows.append((OWN_CELL, ("own", "spare").index(name), opcode))
+
+    def add(self, word: str) -> None:
+        match [part for part in re.split(r"(^[$_@!=]|[:>])", word) if part]:
+            case ["$" | "_" as use, number]:
+                self.rows.append((CHILD if use == "$" else CHILD_STATEMENT, int(number), self.depth))
+                self.depth += use == "$"
+            case ["@", name]:
+                self.cell(name, op.LOAD)
+                self.depth += 1
+            case ["!", name]:
+                self.emit(op.STORE, growth=-1)
+                self.cell(name, 0)
+            case ["ACCUMULATE"]:
+                self.emit(op.ACCUMULATE, growth=-1)
+                self.cell("own", 0)
+            case ["=", name]:
+                self.positions[name] = self.depth - 1
+            case [name] if name in self.positions:
+                self.emit(op.PICK, self.depth - 1 - self.positions[name], growth=1)
+            case [name, ":"]:
+                number, self.depth = self.label(name)
+                self.rows.append((LABEL, number, 0))
+            case [jump, ">", name]:
+                self.emit(getattr(op, jump), growth=_growth(getattr(op, jump)))
+                self.rows.append((LABEL_ADDRESS, self.label(name)[0], 0))
+            case ["CALL", ":", name]:
+                number, arity = self.routines[name]
+                self.emit(op.CALL, growth=1 - arity)
+                self.rows.append((ROUTINE_ADDRESS, number, 0))
+            case ["PICK", ":", number]:
+                self.emit(op.PICK, int(number), growth=1)
+            case ["ACT", ":", number]:
+                self.emit(op.ACT + int(number))
+            case ["ARG", ":", number]:
+                self.rows.append((PARAMETER, int(number), self.depth))
+                self.depth += 1
+            case ["CONSTANT"]:
+                self.rows.append((CONSTANT, 0, 0))
+                self.depth += 1
+            case ["RETURN"]:
+                self.emit(op.RETURN, self.depth - 1)
+            case [name] if name.isupper():
+                self.emit(getattr(op, name), growth=_growth(getattr(op, name)))
+            case _:
+                literal = bytearray(LONGEST_LITERAL)
+                self.emit(*literal[: write_literal(literal, 0, fixed.from_float(float(word)))], growth=1)
+
+
+def assemble(code: str, routines: Mapping[str, tuple[int, int]], parameters: Sequence[str] = ()) -> list[Row]:
+    """`routines` gives each routine's number and arity; `parameters` are on the stack already."""
+    template = _Template(routines, parameters)
+    deepest = template.depth
+    for word in code.split():
+        template.add(word)
+        deepest = max(deepest, template.depth)
+    assert len(template.labels) <= MAX_LABELS
+    return [*template.rows, (DONE, deepest, 0)]

@@ -1,0 +1,132 @@
+"""Programs to and from S-expressions. Printing and parsing again gives the same program."""
+
+import re
+
+import numpy as np
+
+from evoboard.trees import language as lang
+from evoboard.trees.language import Language, constant_node, primitive_of, variant
+from evoboard.trees.primitives import TYPE_NAMES
+from evoboard.trees.syntax import Form, error_at, read_forms
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Words
+from evoboard_sim.options import hint_at
+from evoboard_vm import fixed
+
+DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")
+ALIASES = {"/": "%"}
+
+
+def number_text(value: int) -> str:
+    """The shortest decimal that reads back as this Q14.15 number."""
+    texts = (f"{value / fixed.ONE:.{digits}f}" for digits in range(6))
+    return next(text for text in texts if fixed.from_float(float(text)) == value)
+
+
+class _Parser:
+    def __init__(self, language: Language, text: str) -> None:
+        self.language, self.text = language, text
+        self.nodes: list[int] = []
+
+    def error(self, form: Form, cause: str) -> EvoboardError:
+        return error_at(self.text, form.offset, cause)
+
+    def program(self) -> Words:
+        forms = read_forms(self.text)
+        if not forms:
+            raise EvoboardError("the program is empty")
+        *definitions, main = forms
+        calls: dict[str, int] = {}
+        for function, form in enumerate(definitions):
+            name, parameters, body = self.definition(function, form)
+            which = variant(function, len(parameters))
+            local = {parameter: lang.FIRST_PARAMETER + at for at, parameter in enumerate(parameters)}
+            self.branch(
+                lang.FIRST_DEFINITION + which, body, calls | {name: lang.FIRST_SELF_CALL + which} | local
+            )
+            calls[name] = lang.FIRST_CALL + which
+        outputs = len(self.language.interface.actuators)
+        if outputs > 1 and (main.name not in ("LIST", f"LIST{outputs}") or len(main.arguments) != outputs):
+            raise self.error(
+                main, f"this problem has {outputs} outputs; write (LIST{outputs} first second ...)"
+            )
+        for output, body in enumerate(main.arguments if outputs > 1 else [main]):
+            self.branch(lang.FIRST_OUTPUT + output, body, calls)
+        return np.array(self.nodes, np.int32)
+
+    def definition(self, function: int, form: Form) -> tuple[str, list[str], Form]:
+        if form.name != "DEFUN":
+            raise self.error(form, "more text follows this expression; give one program")
+        if len(form.arguments) != 3 or not form.arguments[1].bracketed:
+            raise self.error(form, "write (DEFUN name (parameters) body)")
+        name, parameter_list, body = form.arguments
+        parameters = [each.name for each in parameter_list.walk() if each.name]
+        if function >= lang.MAX_FUNCTIONS or len(parameters) > lang.MAX_PARAMETERS:
+            raise self.error(
+                form, f"the limit is {lang.MAX_FUNCTIONS} functions of {lang.MAX_PARAMETERS} parameters"
+            )
+        return name.name, parameters, body
+
+    def branch(self, header: int, body: Form, local: dict[str, int]) -> None:
+        table = self.language.tables.primitives
+        self.nodes.append(header)
+        expected = [self.language.value_type]
+        for form in body.walk():
+            node = self.node(form, local)
+            row, wanted = table[primitive_of(node)], expected.pop()
+            if row[lang.ARITY] != len(form.arguments):
+                arguments = f"{row[lang.ARITY]} argument{'s' * int(row[lang.ARITY] != 1)}"
+                raise self.error(form, f"{form.name} takes {arguments}, not {len(form.arguments)}")
+            if row[lang.RESULT] != wanted:
+                raise self.error(
+                    form, f"{form.name} gives {TYPE_NAMES[row[lang.RESULT]]}, not {TYPE_NAMES[wanted]}"
+                )
+            if row[lang.NEEDS] == lang.IN_MAIN and header < lang.FIRST_OUTPUT:
+                raise self.error(form, f"{form.name} has memory, so it cannot be inside a DEFUN")
+            if len(self.nodes) >= lang.MAX_NODES:
+                raise self.error(form, f"the program is larger than the limit of {lang.MAX_NODES:,} nodes")
+            expected += reversed(row[lang.FIRST_ARGUMENT :][: row[lang.ARITY]].tolist())
+            self.nodes.append(node)
+
+    def node(self, form: Form, local: dict[str, int]) -> int:
+        known = self.language.numbers
+        name = f"PROGN{len(form.arguments)}" if form.name == "PROGN" else ALIASES.get(form.name, form.name)
+        if name in local or name in known:
+            return local[name] if name in local else known[name]
+        if DECIMAL.fullmatch(name):
+            if not abs(float(name)) < 16384:
+                raise self.error(form, f"{name[:40]} is outside the range of numbers, -16384 to 16384")
+            return constant_node(float(name))
+        own = [each.name for each in self.language.primitives[self.language.first_own :]]
+        remedy = hint_at(name[:40], [*known, *local])
+        remedy = remedy if remedy.endswith("?") else f"this problem has {', '.join(own)}"
+        raise self.error(form, f"unknown primitive {name[:40]!r}; {remedy}")
+
+
+def parse(language: Language, text: str) -> Words:
+    return _Parser(language, text).program()
+
+
+def to_forms(language: Language, program: Words) -> list[Form]:
+    """Each definition, then the main expression."""
+    stack: list[Form] = []
+    for node in reversed(program.tolist()):
+        primitive = language.primitives[primitive_of(node)]
+        arguments = [stack.pop() for _ in primitive.arguments]
+        if primitive_of(node) == lang.CONSTANT:
+            stack.append(Form(number_text(node - lang.CONSTANT_OFFSET)))
+        elif node < lang.FIRST_OUTPUT:
+            arity = (node - lang.FIRST_DEFINITION) % (lang.MAX_PARAMETERS + 1)
+            parameters = Form("", [Form(f"ARG{at}") for at in range(arity)], bracketed=True)
+            stack.append(Form("DEFUN", [Form(primitive.name), parameters, *arguments]))
+        elif lang.is_header(node):
+            stack += arguments
+        else:
+            is_call = primitive.has_effect or node < lang.FIRST_PARAMETER
+            stack.append(Form(primitive.name, arguments, bracketed=is_call))
+    forms, outputs = stack[::-1], len(language.interface.actuators)
+    return [*forms[:-outputs], Form(f"LIST{outputs}", forms[-outputs:])] if outputs > 1 else forms
+
+
+def to_text(language: Language, program: Words) -> str:
+    return " ".join(map(str, to_forms(language, program)))

@@ -1,0 +1,95 @@
+"""Many programs in one flat array, and the walks that kernels share."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from evoboard.trees.language import ARITY, is_header, primitive_of
+from evoboard_sim.evaluator import Integers, Words
+from evoboard_sim.jit import inlined_part, kernel
+
+
+class Programs(NamedTuple):
+    nodes: Words
+    starts: Integers
+    """Program i is nodes[starts[i] : starts[i + 1]]."""
+
+    @classmethod
+    def of(cls, programs: Sequence[Words]) -> Self:
+        starts = np.cumsum([0, *map(len, programs)], dtype=np.int64)
+        return cls(np.concatenate([np.zeros(0, np.int32), *programs], dtype=np.int32), starts)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        starts = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]), dtype=np.int64)
+        return cls(np.concatenate([part.nodes[part.starts[0] : part.starts[-1]] for part in parts]), starts)
+
+    @property
+    def total(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Integers:
+        return self.starts[1:] - self.starts[:-1]
+
+    def program(self, index: int) -> Words:
+        return self.nodes[self.starts[index] : self.starts[index + 1]]
+
+    def part(self, first: int, count: int) -> Self:
+        """A view of some neighbours."""
+        return type(self)(self.nodes, self.starts[first : first + count + 1])
+
+    def take(self, indices: Integers) -> Self:
+        starts = np.zeros(len(indices) + 1, np.int64)
+        np.cumsum(self.starts[indices + 1] - self.starts[indices], out=starts[1:])
+        taken = type(self)(np.empty(starts[-1], np.int32), starts)
+        _gather(self, np.ascontiguousarray(indices), taken)
+        return taken
+
+    def describe(self) -> tuple[Integers, Integers]:
+        """Each program's size, and a 64-bit hash that equal programs share."""
+        sizes, hashes = np.empty((2, self.total), np.int64)
+        _describe(self, sizes, hashes)
+        return sizes, hashes
+
+
+@inlined_part
+def copy_nodes(source: Words, target: Words, at: int) -> int:
+    room = target[at:]
+    for index in range(len(source)):
+        room[index] = source[index]
+    return at + len(source)
+
+
+@inlined_part
+def subtree_end(table: Integers, program: Any, at: int) -> int:
+    open_slots = 1
+    while open_slots:
+        open_slots += table[primitive_of(program[at]), ARITY] - 1
+        at += 1
+    return at
+
+
+@inlined_part
+def mix(digest: int, value: int) -> int:
+    digest = (digest ^ value) * 0x2545F4914F6CDD1D + 1
+    return digest ^ (digest >> 29 & 0x7FFFFFFFF)
+
+
+@kernel
+def _gather(source: Programs, indices: Integers, target: Programs) -> None:
+    for at, index in enumerate(indices):
+        copy_nodes(
+            source.nodes[source.starts[index] : source.starts[index + 1]], target.nodes, target.starts[at]
+        )
+
+
+@kernel
+def _describe(programs: Programs, sizes: Integers, hashes: Integers) -> None:
+    for index in range(len(sizes)):
+        size, digest = 0, 0
+        for node in programs.nodes[programs.starts[index] : programs.starts[index + 1]]:
+            size += not is_header(node)
+            digest = mix(digest, node)
+        sizes[index], hashes[index] = size, digest

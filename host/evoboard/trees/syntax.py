@@ -1,0 +1,80 @@
+"""S-expressions as nested lists, read and written without recursion."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from evoboard_sim.errors import EvoboardError
+
+MAX_CHARACTERS = 1_000_000
+MAX_NESTING = 500
+TOKEN = re.compile(r";[^\r\n]*|[()]|[^\s();]+")
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Form:
+    """A name and its arguments. `X` and `(X)` are the same form."""
+
+    name: str
+    arguments: list["Form"] = field(default_factory=list)
+    offset: int = 0
+    bracketed: bool = False
+
+    def walk(self) -> Iterator["Form"]:
+        """In prefix order."""
+        waiting = [self]
+        while waiting:
+            form = waiting.pop()
+            yield form
+            waiting += reversed(form.arguments)
+
+    def fold(self, combine: Callable[["Form", list[Result]], Result]) -> Result:
+        """Combine each form with the results of its arguments, from the leaves up."""
+        results: list[Result] = []
+        for form in reversed(list(self.walk())):
+            results.append(combine(form, [results.pop() for _ in form.arguments]))
+        return results[0]
+
+    def __str__(self) -> str:
+        return self.fold(
+            lambda form, texts: (
+                f"({' '.join([form.name, *texts]).strip()})" if texts or form.bracketed else form.name
+            )
+        )
+
+
+def error_at(text: str, offset: int, cause: str) -> EvoboardError:
+    lines = (text[:offset] + "^").splitlines()
+    return EvoboardError(f"line {len(lines)}, column {len(lines[-1])}: {cause}")
+
+
+def read_forms(text: str) -> list[Form]:
+    """The top-level forms, in capitals. `;` starts a comment."""
+    if len(text) > MAX_CHARACTERS:
+        raise EvoboardError(f"the program is longer than the limit of {MAX_CHARACTERS:,} characters")
+    open_forms = [Form("top level")]
+    # Copied from a book or web page, a minus sign is often U+2212.
+    for token in TOKEN.finditer(text.replace("\ufeff", " ").replace("\u2212", "-")):
+        word, parent = token[0].upper(), open_forms[-1]
+        if word == "(":
+            if not parent.name:
+                raise error_at(text, token.start(), "expected a name after (")
+            if len(open_forms) > MAX_NESTING:
+                raise error_at(text, token.start(), f"nested deeper than the limit of {MAX_NESTING}")
+            open_forms.append(Form("", offset=token.start(), bracketed=True))
+            parent.arguments.append(open_forms[-1])
+        elif word == ")":
+            if len(open_forms) == 1:
+                raise error_at(text, token.start(), "this ) closes nothing")
+            open_forms.pop()
+        elif word[0] == ";":
+            continue
+        elif parent.name:
+            parent.arguments.append(Form(word, offset=token.start()))
+        else:
+            parent.name = word
+    if len(open_forms) > 1:
+        raise error_at(text, open_forms[-1].offset, "this ( is never closed")
+    return open_forms[0].arguments
