@@ -1,0 +1,49 @@
+"""Evolve a controller on a PC, read it as a formula, run it on a MicroPython board."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evoboard.board.flash import flash as flash
+    from evoboard.controller import Controller as Controller
+    from evoboard.journey import demo as demo
+    from evoboard.programs import compile as compile
+    from evoboard.programs import load_controller as load_controller
+    from evoboard.runs.effort import effort as effort
+    from evoboard.runs.evolution import evolve as evolve
+    from evoboard.runs.result import Result as Result
+    from evoboard.scoring import Score as Score
+    from evoboard.scoring import score as score
+    from evoboard.search.settings import Settings as Settings
+    from evoboard.trees.views import disassemble as disassemble
+    from evoboard.trees.views import formula as formula
+    from evoboard_sim.errors import EvoboardError as EvoboardError
+    from evoboard_sim.problems import load_problem as load_problem
+    from evoboard_sim.problems import problem_names as problem_names
+
+# Imported on first use, so that `evoboard --help` does not wait for Numba.
+_HOMES = {
+    "Controller": "evoboard.controller",
+    "compile": "evoboard.programs",
+    "load_controller": "evoboard.programs",
+    "score": "evoboard.scoring",
+    "Score": "evoboard.scoring",
+    "evolve": "evoboard.runs.evolution",
+    "Result": "evoboard.runs.result",
+    "Settings": "evoboard.search.settings",
+    "effort": "evoboard.runs.effort",
+    "demo": "evoboard.journey",
+    "flash": "evoboard.board.flash",
+    "formula": "evoboard.trees.views",
+    "disassemble": "evoboard.trees.views",
+    "EvoboardError": "evoboard_sim.errors",
+    "load_problem": "evoboard_sim.problems",
+    "problem_names": "evoboard_sim.problems",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'evoboard' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from evoboard.cli import main
+
+main()

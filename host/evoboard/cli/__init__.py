@@ -1,0 +1,52 @@
+"""The command line. Commands import what they need when they run, which keeps --help quick."""
+
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from evoboard.cli import board, demo, export, problems, programs, rig, search
+from evoboard_sim.errors import EvoboardError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (
+    demo.demo,
+    problems.problems,
+    search.evolve,
+    programs.score,
+    programs.compile,
+    programs.show,
+    board.flash,
+    search.effort,
+    export.export,
+):
+    app.command()(command)
+app.add_typer(board.board_app, name="board")
+board.board_app.command()(rig.check)
+board.board_app.command("time")(rig.time_controller)
+board.board_app.command()(rig.run)
+board.board_app.command()(rig.stop)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"evoboard {metadata.version('evoboard')}")
+        raise typer.Exit
+
+
+@app.callback()
+def evoboard(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evolve a controller on a PC, read it as a formula, run it on a MicroPython board."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="evoboard")
+    except EvoboardError as error:
+        sys.exit(f"error: {' '.join(str(error).splitlines())}")

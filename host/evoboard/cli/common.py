@@ -1,0 +1,59 @@
+"""Options and output that the commands share."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evoboard.facts import to_json
+from evoboard_sim.errors import EvoboardError
+
+if TYPE_CHECKING:
+    from evoboard_sim.problem import Problem
+
+ProblemArgument = Annotated[str, typer.Argument(metavar="PROBLEM", help="A built-in name or a .py file.")]
+ProgramArgument = Annotated[
+    str,
+    typer.Argument(metavar="PROGRAM", help="An S-expression, a file holding one, an .evb or a run folder."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the problem.")
+]
+PORT_HELP = "A serial device, a pyserial URL, auto or virtual."
+PortOption = Annotated[str, typer.Option("--port", metavar="PORT", help=PORT_HELP)]
+PortsOption = Annotated[
+    list[str] | None, typer.Option("--port", metavar="PORT", help=f"{PORT_HELP} Repeat to share the work.")
+]
+ProblemOption = Annotated[
+    str | None, typer.Option("--problem", metavar="PROBLEM", help="The problem that an S-expression is for.")
+]
+WorkersOption = Annotated[int | None, typer.Option(help="Simulator threads; all cores by default.")]
+
+
+def key_values(pairs: Sequence[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise EvoboardError(f"{pair!r} has no value; write KEY=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def problem_from(name: str, pairs: Sequence[str] | None) -> "Problem[Any]":
+    from evoboard_sim.problems import load_problem
+
+    return load_problem(name, **key_values(pairs))
+
+
+def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[Any] | None":
+    if name is None and pairs:
+        raise EvoboardError("--set changes a problem's parameters; give --problem too")
+    return None if name is None else problem_from(name, pairs)
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def finish(as_json: bool, facts: Mapping[str, Any], text: str) -> None:
+    print(to_json(facts) if as_json else text)

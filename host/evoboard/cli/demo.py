@@ -1,0 +1,51 @@
+"""`demo`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from evoboard.cli.common import JsonOption, PortOption, finish
+from evoboard.cli.status import Status
+from evoboard_sim.errors import EvoboardError
+
+
+def demo(
+    port: PortOption = "virtual",
+    seed: Annotated[int, typer.Option(help="Another seed gives other controllers.")] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Evolve a cart, an ant and a wall follower, flash each, and score it on the board."""
+    from evoboard import journey
+    from evoboard.trees.views import formula
+
+    reports, lines = [], []
+    with Status() as status:
+        for stage in journey.demo(port, seed, status.search, status.note):
+            controller = stage.controller
+            facts = {
+                "problem": controller.problem,
+                "program": controller.program,
+                "bytes": len(controller.image),
+            }
+            reports.append(
+                {
+                    **facts,
+                    "simulator": asdict(stage.simulator),
+                    "board": asdict(stage.board),
+                    "equal": stage.equal,
+                }
+            )
+            if not stage.equal:
+                raise EvoboardError(
+                    f"{controller.problem} scored {stage.board} on the board but {stage.simulator} "
+                    "in the simulator; run `evoboard board selftest`"
+                )
+            lines += [
+                f"\n{controller.problem}: {facts['bytes']} bytes, after {stage.evaluations:,} evaluations",
+                f"  {controller.program}",
+                f"  {formula(controller.program, controller.interface)}",
+                f"  simulator  {stage.simulator}",
+                f"  board      {stage.board} (equal)",
+            ]
+    finish(as_json, {"port": port, "controllers": reports}, "\n".join(lines))

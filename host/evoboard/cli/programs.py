@@ -1,0 +1,85 @@
+"""`score`, `compile` and `show`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evoboard.cli import common
+from evoboard.cli.common import JsonOption, ProblemArgument, ProgramArgument, SetOption, finish
+from evoboard.cli.status import Status
+from evoboard_sim.errors import EvoboardError
+
+if TYPE_CHECKING:
+    from evoboard.controller import Controller
+
+
+def _facts(controller: "Controller") -> dict[str, Any]:
+    return {"problem": controller.problem, "program": controller.program, "bytes": len(controller.image)}
+
+
+def score(
+    problem: ProblemArgument,
+    program: ProgramArgument,
+    parameters: SetOption = None,
+    cases: Annotated[int | None, typer.Option(help="Draw this many cases.")] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the cases.")] = 0,
+    port: common.PortsOption = None,
+    workers: common.WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score one program, in the simulator or on a board."""
+    from evoboard import scoring
+
+    with Status() as status:
+        status.busy(f"Scoring on {', '.join(port)}" if port else "Scoring")
+        loaded = common.problem_from(problem, parameters)
+        result = scoring.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
+    finish(as_json, asdict(result), str(result))
+
+
+def compile(
+    problem: ProblemArgument,
+    program: ProgramArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The .evb to write.")],
+    parameters: SetOption = None,
+    simplify: Annotated[bool, typer.Option("--simplify", help="Remove what makes no difference.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a program as an .evb file."""
+    from evoboard import programs
+
+    loaded = common.problem_from(problem, parameters)
+    controller = programs.compile(
+        loaded, programs.load_controller(program, loaded).program, simplify=simplify
+    )
+    if output.exists() and output.suffix.lower() != ".evb":
+        raise EvoboardError(f"{output} exists and is not an .evb; choose another name")
+    controller.save(output)
+    finish(
+        as_json, {**_facts(controller), "file": str(output)}, f"Wrote {output}: {len(controller.image)} bytes"
+    )
+
+
+def show(
+    program: ProgramArgument,
+    problem: common.ProblemOption = None,
+    parameters: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a controller's formula and bytecode."""
+    from evoboard.programs import load_controller
+    from evoboard.trees.views import disassemble, formula
+
+    controller = load_controller(program, common.optional_problem(problem, parameters))
+    infix = formula(controller.program, controller.interface)
+    listing = disassemble(controller.image, controller.interface)
+    title = f"{controller.problem}: {len(controller.image)} bytes"
+    facts = {
+        **_facts(controller),
+        "formula": infix,
+        "disassembly": listing,
+        "interface": controller.interface.to_dict(),
+    }
+    finish(as_json, facts, "\n".join([title, controller.program, infix, "", *listing]))

@@ -1,0 +1,49 @@
+"""Live progress on standard error: one changing line in a terminal, an occasional line elsewhere."""
+
+import time
+from typing import TYPE_CHECKING, Self
+
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from evoboard.runs.evolution import Progress
+
+TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
+
+
+class Status:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._spinner = self._console.status("Compiling for this CPU; the first time takes half a minute")
+        self._next_update = 0.0
+
+    def __enter__(self) -> Self:
+        self._spinner.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._spinner.stop()
+
+    def note(self, text: str) -> None:
+        self._console.print(Text(text), soft_wrap=True)
+
+    def busy(self, text: str) -> None:
+        self._spinner.update(Text(text))
+
+    def show(self, text: str) -> None:
+        if time.monotonic() < self._next_update:
+            return
+        if self._console.is_terminal:
+            self.busy(text)
+        else:
+            self.note(text)
+        self._next_update = time.monotonic() + (
+            TERMINAL_SECONDS if self._console.is_terminal else LOG_SECONDS
+        )
+
+    def search(self, now: "Progress") -> None:
+        best = f"; best: {now.best}, {now.best_bytes} bytes" if now.best else ""
+        self.show(
+            f"generation {now.generations - 1:,}, {now.evaluations:,} evaluations, {now.seconds:.0f} s{best}"
+        )

@@ -1,0 +1,19 @@
+"""Results as JSON that any parser accepts."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(facts: Mapping[str, Any], indent: int | None = None) -> str:
+    """JSON has no infinity, so the worst score is null."""
+    return json.dumps(_finite(facts), indent=indent)

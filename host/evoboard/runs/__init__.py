@@ -1,0 +1,1 @@
+"""Whole runs: budgets, checkpoints, results, effort and clusters."""

@@ -1,0 +1,193 @@
+"""How many evaluations it takes to solve a problem with 99% certainty (Koza 1992, chapter 8)."""
+
+import contextlib
+import dataclasses
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoboard.programs import ProblemLike, as_problem
+from evoboard.runs import cluster
+from evoboard.runs.search import Search, make_habitat
+from evoboard.scoring import BREEDING, stream
+from evoboard.search.breeder import Breeder
+from evoboard.search.island import Habitat
+from evoboard.search.settings import make_settings
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.plant import Plant
+from evoboard_sim.simulator import Simulator, available_cores
+
+CERTAINTY = 0.99
+BOOTSTRAPS = 1000
+MAX_RUNS = 100_000
+BASELINE_BATCH = 20_000
+MOST_BASELINE = 1_000_000
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    evaluations: int
+    success: float
+    """The share of runs solved within that many evaluations."""
+    runs_needed: int
+    effort: int
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Blind search: programs drawn as for generation 0 of the Koza preset."""
+
+    programs: int
+    solutions: int
+    best_hits: int
+    effort: int | None
+
+
+@dataclass(frozen=True)
+class Effort:
+    runs: int
+    solved: int
+    effort: int | None
+    """The least of evaluations x runs needed along the curve; None if no run was solved."""
+    interval: tuple[int | None, int | None]
+    """95%, by bootstrap over the runs. None means unbounded."""
+    evaluations: int
+    """Spent by all runs together."""
+    goal: int
+    curve: Sequence[CurvePoint]
+    random_search: Baseline | None
+
+
+def runs_needed(success: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        needed: Floats = np.maximum(np.ceil(math.log(1 - CERTAINTY) / np.log1p(-success) - 1e-9), 1)
+    return needed
+
+
+def least_effort(solved_at: Floats) -> Floats:
+    """Along the last axis of evaluation counts, infinite for a failed run."""
+    runs = solved_at.shape[-1]
+    efforts: Floats = (np.sort(solved_at) * runs_needed(np.arange(1, runs + 1) / runs)).min(axis=-1)
+    return efforts
+
+
+def success_curve(solved_at: Floats) -> list[CurvePoint]:
+    counts, runs = np.unique(solved_at[np.isfinite(solved_at)], return_counts=True)
+    success = runs.cumsum() / len(solved_at)
+    rows = zip(counts.tolist(), success.tolist(), runs_needed(success).tolist(), strict=True)
+    return [CurvePoint(int(count), share, int(needed), int(count * needed)) for count, share, needed in rows]
+
+
+def _whole(effort: float) -> int | None:
+    return int(effort) if effort < math.inf else None
+
+
+def _one_run(shared: Habitat, cases: Any, seed: int) -> tuple[int, int]:
+    """The evaluations at which it was solved (0 if never), and those it spent."""
+    habitat = dataclasses.replace(cluster.for_this_thread(shared), cases=cases)
+    search = Search.begin(habitat, seed)
+    while not search.solved_at and not search.reason_to_stop(habitat.breeder.settings, can_be_solved=True):
+        search.advance(habitat, monitored=False)
+    return search.solved_at, search.evaluations
+
+
+@contextlib.contextmanager
+def _executor(habitat: Habitat, scheduler: str | None, workers: int | None) -> Iterator[tuple[Any, Any]]:
+    if scheduler:
+        with cluster.connect(scheduler) as client:
+            yield client, cluster.share(client, habitat)
+        return
+    threads = ThreadPoolExecutor(workers or available_cores())
+    try:
+        yield threads, habitat
+    finally:
+        threads.shutdown(cancel_futures=True)
+
+
+def _random_search(habitat: Habitat, goal: int, programs: int, seed: int) -> Baseline:
+    rng, hits = np.random.default_rng(stream(seed, BREEDING)), []
+    for first in range(0, programs, BASELINE_BATCH):
+        founders = habitat.breeder.founders(min(BASELINE_BATCH, programs - first), rng, seeded=False)
+        hits.append(habitat.score(founders).scores.hits)
+    solutions = int((np.concatenate(hits) >= goal).sum())
+    needed = int(runs_needed(np.array(solutions / programs))) if solutions else None
+    return Baseline(programs, solutions, int(np.concatenate(hits).max()), needed)
+
+
+def effort(
+    problem: ProblemLike,
+    runs: int,
+    *,
+    preset: str = "default",
+    seed: int = 0,
+    hits: int | None = None,
+    baseline: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **changes: Any,
+) -> Effort:
+    """Run the search from seeds `seed`, `seed + 1`, ... until each reaches `hits` or its budget.
+
+    `hits` defaults to the problem's goal, or to one per case. `baseline` is the number of random programs to
+    try; by default as many as the runs evaluated, up to a million. `progress` gets runs done and solved.
+    """
+    if not 1 <= runs <= MAX_RUNS or (baseline or 0) < 0:
+        raise EvoboardError(f"runs must be between 1 and {MAX_RUNS:,}, and the baseline 0 or more")
+    problem = as_problem(problem)
+    settings, plant = make_settings(problem, preset, **changes), Plant(problem)
+    if settings.seconds:
+        raise EvoboardError(
+            "effort is counted in evaluations; limit each run with --evaluations, not seconds"
+        )
+    habitat = make_habitat(plant, Breeder(problem, settings), Simulator(plant, workers), seed)
+    goal = (habitat.goal or len(habitat.cases)) if hits is None else hits
+    habitat = dataclasses.replace(habitat, goal=goal)
+    outcomes: list[tuple[int, int]] = []
+    with _executor(habitat, scheduler, workers) as (executor, shared):
+        seeds = range(seed, seed + runs)
+        tasks = [
+            executor.submit(
+                _one_run, shared, make_habitat(plant, habitat.breeder, habitat.evaluator, each).cases, each
+            )
+            for each in seeds
+        ]
+        for task in tasks:
+            outcomes.append(task.result())
+            if progress:
+                progress(len(outcomes), sum(at > 0 for at, _ in outcomes))
+    solved_at = np.array([at or math.inf for at, _ in outcomes], float)
+    rng = np.random.default_rng(seed)
+    resampled = [least_effort(rng.choice(solved_at, runs)) for _ in range(BOOTSTRAPS)]
+    low, high = np.quantile(resampled, [0.025, 0.975], method="nearest")
+    evaluations = sum(spent for _, spent in outcomes)
+    blind = min(evaluations, MOST_BASELINE) if baseline is None else baseline
+    blind_breeder = Breeder(
+        problem,
+        settings.changed(
+            {
+                "initialisation": "ramped",
+                "least_depth": 2,
+                "initial_depth": 6,
+                "max_depth": 17,
+                "max_size": 10_000,
+            }
+        ),
+    )
+    return Effort(
+        runs,
+        int(np.isfinite(solved_at).sum()),
+        _whole(float(least_effort(solved_at))),
+        (_whole(low), _whole(high)),
+        evaluations,
+        goal,
+        success_curve(solved_at),
+        _random_search(dataclasses.replace(habitat, breeder=blind_breeder), goal, blind, seed)
+        if blind
+        else None,
+    )

@@ -1,0 +1,132 @@
+"""Picks the result of a search on validation cases, and reports it on test cases that nothing has seen."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoboard.controller import Controller
+from evoboard.programs import build_controller, compile
+from evoboard.runs.search import Reason, Search
+from evoboard.scoring import TEST, VALIDATION, Score, stream
+from evoboard.search.island import Habitat
+from evoboard.search.population import Population
+from evoboard.search.statistics import Row
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Images, Scores
+from evoboard_sim.plant import Plant
+from evoboard_sim.simulator import Simulator
+
+NEGLIGIBLE_GAIN = 0.002
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A controller on the front: no smaller one did as well in training."""
+
+    controller: Controller
+    size: int
+    training: Score
+    validation: Score | None
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "program": self.controller.program,
+            "size": self.size,
+            "bytes": len(self.controller.image),
+            **asdict(self.training),
+            "validation": self.validation and asdict(self.validation),
+        }
+
+
+@dataclass(frozen=True)
+class Verdict:
+    best: Candidate
+    front: Sequence[Candidate]
+    test: Score | None
+    """On unseen cases; None if the problem has no others."""
+    reference: Score | None
+    """The problem's reference controller, on the test cases if there are any."""
+
+
+@dataclass(frozen=True)
+class Result(Verdict):
+    seed: int
+    solved: bool
+    stopped: Reason
+    generations: int
+    evaluations: int
+    """A run with this as its budget repeats this one."""
+    node_steps: int
+    seconds: float
+    statistics: Sequence[Row]
+    """A row per generation, if there is no folder to hold them."""
+    folder: Path | None
+
+    @property
+    def controller(self) -> Controller:
+        return self.best.controller
+
+    def facts(self) -> dict[str, Any]:
+        counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
+        return {
+            "problem": self.controller.problem,
+            **self.best.facts(),
+            **{name: getattr(self, name) for name in counts},
+            "test": self.test and asdict(self.test),
+            "reference": self.reference and asdict(self.reference),
+            "front": [candidate.facts() for candidate in self.front],
+            "folder": self.folder and str(self.folder),
+        }
+
+
+def simplified_front(habitat: Habitat, search: Search) -> Population:
+    """Simplifying changes no score, so nothing is simulated again."""
+    front = habitat.edited(search.front).front()
+    if not len(front):
+        raise EvoboardError("the plant diverged under every program tried; check its step() and period")
+    return front
+
+
+def smallest_as_good_as_best(validation: Scores) -> int:
+    """Extra bytes must earn a gain that is above both the noise of the cases and a negligible share."""
+    best = int(validation.cost.argmin())
+    with np.errstate(invalid="ignore"):
+        losses = validation.case_costs - validation.case_costs[best]
+        noise = losses.std(axis=1) / np.sqrt(losses.shape[1])
+        negligible = NEGLIGIBLE_GAIN * abs(validation.case_costs[best].mean())
+        as_good = losses.mean(axis=1) <= np.maximum(noise, negligible)
+    return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
+
+
+def judge(plant: Plant, habitat: Habitat, search: Search, seed: int, workers: int | None) -> Verdict:
+    problem, settings = plant.problem, habitat.breeder.settings
+    simulator, front = Simulator(plant, workers), simplified_front(habitat, search)
+    language = habitat.breeder.language
+    controllers = [
+        build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
+    ]
+    validation = None
+    if problem.varied and settings.validation_cases:
+        cases = plant.cases(stream(seed, VALIDATION), settings.validation_cases)
+        validation = simulator.evaluate(Images.of([each.image for each in controllers]), cases)
+    candidates = [
+        Candidate(
+            controller,
+            int(front.sizes[at]),
+            Score.of(front.scores, at),
+            Score.of(validation, at) if validation else None,
+        )
+        for at, controller in enumerate(controllers)
+    ]
+    best = candidates[smallest_as_good_as_best(validation) if validation else -1]
+    is_tested = problem.varied and settings.test_cases
+    cases = plant.cases(stream(seed, TEST), settings.test_cases) if is_tested else habitat.cases
+
+    def tested(controller: Controller) -> Score:
+        return Score.of(simulator.evaluate(Images.of([controller.image]), cases))
+
+    reference = tested(compile(problem, problem.reference)) if problem.reference else None
+    return Verdict(best, candidates, tested(best.controller) if is_tested else None, reference)

@@ -1,0 +1,132 @@
+"""A search in progress: its islands, their migrations, and when it stops."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+from evoboard.scoring import BREEDING, TRAINING, stream
+from evoboard.search.breeder import Breeder
+from evoboard.search.island import Generation, Habitat, Island
+from evoboard.search.population import Population
+from evoboard.search.settings import Settings
+from evoboard.search.statistics import Row
+from evoboard_sim.evaluator import Evaluator
+from evoboard_sim.plant import Plant
+
+DEFAULT_CASES = 64
+"""For problems whose cases vary, unless the problem asks for more: fewer invite overfitting."""
+DEFAULT_EVALUATIONS = 3_000_000
+WORTHWHILE_GAIN = 0.005
+UNLIMITED = 1 << 62
+
+Reason = Literal["solved", "generations", "evaluations", "seconds", "patience", "interrupted"]
+Epoch = tuple[Island, list[Row]]
+EpochRunner = Callable[[Sequence[Island], int], list[Epoch]]
+
+
+def make_habitat(plant: Plant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
+    problem = plant.problem
+    usual = max(problem.cases, DEFAULT_CASES) if problem.varied else problem.cases
+    cases = plant.cases(stream(seed, TRAINING), breeder.settings.cases or usual)
+    goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
+    return Habitat(breeder, evaluator, cases, goal)
+
+
+def run_epoch(
+    habitat: Habitat, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
+) -> Epoch:
+    rows = []
+    for _ in range(generations):
+        generation = Generation(habitat, island, allowance)
+        generation.run()
+        if monitored:
+            rows.append(generation.statistics())
+    return island, rows
+
+
+@dataclass
+class Search:
+    islands: list[Island]
+    solved_at: int = 0
+    """Evaluations over all islands when the goal was first met, or 0."""
+    solved_in: int = 0
+    """Generations at that moment."""
+    record: float | None = None
+    record_at: int = 0
+    """The evaluation count at the last worthwhile gain."""
+
+    @classmethod
+    def begin(cls, habitat: Habitat, seed: int) -> Self:
+        islands = range(habitat.breeder.settings.islands)
+        return cls([habitat.new_island(stream(seed, BREEDING, island)) for island in islands])
+
+    @property
+    def evaluations(self) -> int:
+        return sum(island.evaluations for island in self.islands)
+
+    @property
+    def generations(self) -> int:
+        return self.islands[0].generations
+
+    @property
+    def front(self) -> Population:
+        fronts = [island.front for island in self.islands]
+        return fronts[0] if len(fronts) == 1 else Population.join(fronts).front()
+
+    def reason_to_stop(self, settings: Settings, can_be_solved: bool) -> Reason | None:
+        """It depends on counts alone, so that a run can be replayed."""
+        is_limited = settings.generations or settings.evaluations or settings.seconds
+        if self.solved_at and (self.generations - self.solved_in) * settings.population >= settings.polish:
+            return "solved"
+        if self.generations >= (settings.generations or UNLIMITED):
+            return "solved" if self.solved_at else "generations"
+        if self.evaluations >= (settings.evaluations or (UNLIMITED if is_limited else DEFAULT_EVALUATIONS)):
+            return "solved" if self.solved_at else "evaluations"
+        waited = self.evaluations - self.record_at
+        if (
+            settings.patience
+            and not (is_limited or can_be_solved)
+            and waited >= max(settings.patience, self.record_at)
+        ):
+            return "patience"
+        return None
+
+    def advance(self, habitat: Habitat, monitored: bool, elsewhere: EpochRunner | None = None) -> list[Row]:
+        """One generation; or with several islands, the generations up to a migration."""
+        settings = habitat.breeder.settings
+        if len(self.islands) == 1:
+            allowance = (settings.evaluations or UNLIMITED) - self.evaluations
+            epochs = [run_epoch(habitat, self.islands[0], 1, monitored, allowance)]
+        else:
+            if self.generations:
+                self._migrate(habitat.breeder)
+            generations = min(
+                settings.migration_interval, (settings.generations or UNLIMITED) - self.generations
+            )
+            if elsewhere:
+                epochs = elsewhere(self.islands, generations)
+            else:
+                epochs = [run_epoch(habitat, island, generations, monitored) for island in self.islands]
+        self.islands = [island for island, _ in epochs]
+        if not self.solved_at and any(island.solved for island in self.islands):
+            self.solved_at, self.solved_in = self.evaluations, self.generations
+        best = min(float(island.front.scores.cost.min(initial=np.inf)) for island in self.islands)
+        if best < np.inf and (self.record is None or best < self.record - WORTHWHILE_GAIN * abs(self.record)):
+            self.record, self.record_at = best, self.evaluations
+        return [{"island": number, **row} for number, (_, rows) in enumerate(epochs) for row in rows]
+
+    def _migrate(self, breeder: Breeder) -> None:
+        """Round a ring: selected emigrants replace the next island's worst."""
+        share = breeder.settings.migration_share
+        parties = [
+            island.population.take(
+                breeder.select(island.population, round(share * len(island.population)), island.rng)
+            )
+            for island in self.islands
+        ]
+        for number, island in enumerate(self.islands):
+            arrivals = parties[number - 1]
+            staying = island.population.best_first()[: max(len(island.population) - len(arrivals), 0)]
+            island.population = Population.join([island.population.take(staying), arrivals])

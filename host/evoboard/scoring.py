@@ -1,0 +1,88 @@
+"""Scores one controller, in the simulator or on a board."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Evaluator, Images, Scores
+from evoboard_sim.plant import Plant
+from evoboard_sim.simulator import Simulator
+
+Ports = str | Sequence[str] | None
+TRAINING, VALIDATION, TEST, BREEDING = range(4)
+
+
+def stream(seed: int, *purpose: int) -> np.random.SeedSequence:
+    """Each purpose has its own random numbers, so that more of one never changes another."""
+    if seed < 0:
+        raise EvoboardError(f"the seed must be 0 or more, not {seed}")
+    return np.random.SeedSequence(seed, spawn_key=purpose)
+
+
+@dataclass(frozen=True)
+class Score:
+    raw: float
+    """The problem's own measure, summed over the cases. NaN if the plant diverged."""
+    cost: float
+    """Lower is better; infinite if the plant diverged."""
+    hits: int
+    cases: int
+    steps: int
+    out_of_range: int
+    """Readings outside their sensor's declared range."""
+    worst_case_cost: float
+
+    @classmethod
+    def of(cls, scores: Scores, row: int = 0) -> Self:
+        cost, case_costs = float(scores.cost[row]), scores.case_costs[row]
+        raw = float(scores.raw[row]) if cost < math.inf else math.nan
+        counts = (
+            int(scores.hits[row]),
+            len(case_costs),
+            int(scores.steps[row]),
+            int(scores.out_of_range[row]),
+        )
+        return cls(raw, cost, *counts, float(case_costs.max()))
+
+    def __str__(self) -> str:
+        if self.cost == math.inf:
+            return "the worst score: the plant diverged"
+        text = f"raw {self.raw:.6g}, {self.hits:,} hit{'s' * (self.hits != 1)}"
+        text += f" in {self.cases:,} cases (mean {self.raw / self.cases:.4g})" * (self.cases > 1)
+        return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
+
+
+@contextlib.contextmanager
+def open_evaluator(plant: Plant, port: Ports = None, workers: int | None = None) -> Iterator[Evaluator]:
+    if not port:
+        yield Simulator(plant, workers)
+        return
+    from evoboard.board.connection import open_boards
+    from evoboard.board.lockstep import Lockstep
+
+    with open_boards([port] if isinstance(port, str) else port) as boards:
+        yield Lockstep(plant, boards)
+
+
+def score(
+    problem: ProblemLike,
+    program: ProgramLike,
+    *,
+    cases: int | None = None,
+    seed: int = 0,
+    port: Ports = None,
+    workers: int | None = None,
+) -> Score:
+    """Run a program on `cases` cases drawn from `seed`; with a port, the board does the computing."""
+    problem = as_problem(problem)
+    controller = load_controller(program, problem)
+    plant = Plant(problem)
+    starts = plant.cases(stream(seed, TRAINING), cases)
+    with open_evaluator(plant, port, workers) as evaluator:
+        return Score.of(evaluator.evaluate(Images.of([controller.image]), starts))

@@ -1,0 +1,1 @@
+"""Genetic programming: settings, selection, variation and the run loop."""

@@ -1,0 +1,249 @@
+"""What a search may put in a program, and the checks and draws that all operators share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoboard.search.settings import MAX_DEPTH, Settings
+from evoboard.search.streams import below, uniform
+from evoboard.trees import language as lang
+from evoboard.trees.language import (
+    ARITY,
+    FIRST_ARGUMENT,
+    NEEDS,
+    RESULT,
+    Language,
+    constant_node,
+    is_header,
+    primitive_of,
+)
+from evoboard.trees.primitives import MAX_ARITY, TYPE_NAMES
+from evoboard.trees.programs import subtree_end
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats, Integers, Words
+from evoboard_sim.jit import inlined_part, part
+from evoboard_sim.options import hint_at
+from evoboard_sim.problem import Problem
+
+NEVER = 1 << 20
+ANY = -1
+FUNCTIONS, TERMINALS = 0, 1
+DARTS = 16
+# Columns of `Genes.choices`.
+NODE, LEVELS, CHOICE_RESULT, CHOICE_NEEDS, CHOICE_ARITY = range(5)
+# Sensors stay out of defined functions that have parameters, which keeps those general.
+READS_SENSORS = lang.IN_MAIN << 1
+
+
+class Genes(NamedTuple):
+    table: Integers
+    choices: Integers
+    """A row per primitive that may be drawn, with the fewest levels that complete it."""
+    arity_weights: Floats
+    constant_low: float
+    constant_high: float
+    constant_step: float
+    max_depth: int
+    max_size: int
+    mutation_depth: int
+    function_points: float
+
+
+class Draft(NamedTuple):
+    """A child in the making."""
+
+    nodes: Words
+    stream: Integers
+    pending: Integers
+    """A stack for walks that would otherwise recurse."""
+
+
+def _chosen_nodes(problem: Problem[Any], language: Language, settings: Settings) -> list[int]:
+    names = [*(settings.functions or problem.functions).upper().replace(",", " ").split()]
+    names += [name for at in range(settings.variables) for name in (f"M{at}", f"SET-M{at}")]
+    names += ["INDEX"] * ("SIGMA" in names)
+    if unknown := [name for name in names if name not in language.numbers]:
+        raise EvoboardError(
+            f"{unknown[0]!r} is not a primitive of {problem.name}; {hint_at(unknown[0], language.numbers)}"
+        )
+    own = range(language.first_own, len(language.primitives))
+    nodes = [language.numbers[name] for name in names]
+    nodes += [at for at in own if not language.primitives[at].arguments or language.primitives[at].has_effect]
+    nodes += [constant_node(each) for each in problem.constants if not isinstance(each, tuple)]
+    nodes += [lang.CONSTANT] * bool(_constant_range(problem, settings))
+    if settings.adfs or settings.architecture:
+        nodes += [*range(lang.FIRST_CALL, lang.FIRST_SELF_CALL), *range(lang.FIRST_PARAMETER, lang.PROLOGUE)]
+        nodes += range(lang.FIRST_SELF_CALL, lang.FIRST_PARAMETER) if settings.recursion else []
+    return list(dict.fromkeys(nodes))
+
+
+def _constant_range(problem: Problem[Any], settings: Settings) -> tuple[float, ...] | None:
+    return problem.random_constants if settings.random_constants is None else settings.random_constants
+
+
+def make_genes(problem: Problem[Any], language: Language, settings: Settings) -> Genes:
+    table = language.tables.primitives
+    nodes = np.array(_chosen_nodes(problem, language, settings), np.int64)
+    rows = table[[primitive_of(node) for node in nodes]]
+    levels, fewest = np.zeros(len(rows), np.int64), np.full(len(TYPE_NAMES), NEVER)
+    for _ in range(len(TYPE_NAMES) + 1):
+        for at, row in enumerate(rows):
+            levels[at] = 1 + fewest[row[FIRST_ARGUMENT:][: row[ARITY]]].max(initial=0)
+            if not row[NEEDS]:
+                fewest[row[RESULT]] = min(fewest[row[RESULT]], levels[at])
+    if fewest[language.value_type] > 1:
+        raise EvoboardError(f"{problem.name} has no terminal that gives {TYPE_NAMES[language.value_type]}")
+    needs = rows[:, NEEDS] | READS_SENSORS * (rows[:, lang.TRAITS] & lang.IS_SENSOR > 0)
+    low, high = _constant_range(problem, settings) or (0, 0)
+    whole = settings.random_constants is None and isinstance(low, int) and isinstance(high, int)
+    weights = np.zeros(MAX_ARITY + 1)
+    weights[: len(settings.arity_weights)] = settings.arity_weights
+    return Genes(
+        table,
+        np.column_stack([nodes, levels, rows[:, RESULT], needs, rows[:, ARITY]]),
+        weights,
+        float(low),
+        float(high),
+        1.0 if whole else (high - low) / 2000,
+        settings.max_depth,
+        settings.max_size,
+        settings.mutation_depth,
+        -1.0 if settings.function_points is None else settings.function_points,
+    )
+
+
+def new_draft(room: int) -> Draft:
+    pending = np.empty((MAX_ARITY * (MAX_DEPTH + 2), 2), np.int64)
+    return Draft(np.empty(room, np.int32), np.zeros(1, np.int64), pending)
+
+
+@inlined_part
+def scope_after(scope: int, header: int) -> int:
+    """The scope of a branch, from that of the branch before it."""
+    variants = (1 << lang.VARIANTS) - 1
+    calls = scope & variants | scope >> lang.VARIANTS & variants
+    if header >= lang.FIRST_OUTPUT:
+        return calls | lang.IN_MAIN | READS_SENSORS
+    which = header - lang.FIRST_DEFINITION
+    arity = which % (lang.MAX_PARAMETERS + 1)
+    parameters = ((1 << arity) - 1) << 2 * lang.VARIANTS
+    return calls | 1 << lang.VARIANTS + which | (parameters if arity else READS_SENSORS)
+
+
+@inlined_part
+def scope_at(program: Words, point: int) -> int:
+    scope = 0
+    for node in program[:point]:
+        if is_header(node):
+            scope = scope_after(scope, node)
+    return scope
+
+
+@part
+def is_legal(genes: Genes, draft: Draft, length: int) -> bool:
+    """Whether the draft keeps to the limits of size and depth, and uses only what is in scope."""
+    table, unfinished = genes.table, draft.pending
+    scope, size, top = 0, 0, 0
+    for node in draft.nodes[:length]:
+        if is_header(node):
+            scope, top = scope_after(scope, node), 1
+            unfinished[0, 0] = 1
+            continue
+        primitive = primitive_of(node)
+        top -= 1
+        level = unfinished[top, 0]
+        if level > genes.max_depth or table[primitive, NEEDS] & ~scope:
+            return False
+        size += 1
+        # Writing a fixed number of entries spares a branch that the CPU could not predict.
+        for slot in range(MAX_ARITY if table[primitive, ARITY] > 4 else 4):
+            unfinished[top + slot, 0] = level + 1
+        top += table[primitive, ARITY]
+    return size <= genes.max_size
+
+
+@inlined_part
+def _is_point(table: Integers, node: int, kind: int, result: int) -> bool:
+    is_leaf = table[primitive_of(node), ARITY] == 0 or node == lang.CAPSULE
+    if is_header(node) or kind == (FUNCTIONS if is_leaf else TERMINALS):
+        return False
+    return bool(result == ANY or result == table[primitive_of(node), RESULT])
+
+
+@part
+def pick_point(genes: Genes, stream: Integers, program: Words, kind: int, result: int) -> int:
+    """A uniformly chosen node of a kind (FUNCTIONS, TERMINALS or ANY) and result type, or -1."""
+    capsules = 0
+    for at in range(len(program)):
+        capsules += program[at] == lang.CAPSULE
+    # Darts nearly always hit. The walk settles the rest, and steps over the insides of capsules.
+    for _ in range(0 if capsules else DARTS):
+        point = below(stream, len(program))
+        if _is_point(genes.table, program[point], kind, result):
+            return point
+    chosen, count, point = -1, 0, 0
+    while point < len(program):
+        if _is_point(genes.table, program[point], kind, result):
+            count += 1
+            chosen = point if below(stream, count) == 0 else chosen
+        point = subtree_end(genes.table, program, point) if program[point] == lang.CAPSULE else point + 1
+    return chosen
+
+
+@part
+def draw_node(genes: Genes, stream: Integers, result: int, scope: int, levels: int, arities: int) -> int:
+    """A uniformly chosen primitive whose arity is a set bit of `arities`; -1 if none fits."""
+    choices, chosen, count = genes.choices, -1, 0
+    for attempt in range(-DARTS, len(choices)):
+        at = below(stream, len(choices)) if attempt < 0 else attempt
+        fits = choices[at, CHOICE_RESULT] == result and choices[at, LEVELS] <= levels
+        if fits and not choices[at, CHOICE_NEEDS] & ~scope and arities >> choices[at, CHOICE_ARITY] & 1:
+            count += 1
+            chosen = choices[at, NODE] if count == 1 or below(stream, count) == 0 else chosen
+            if attempt < 0:
+                break
+    if chosen != lang.CONSTANT:
+        return chosen
+    steps = round((genes.constant_high - genes.constant_low) / genes.constant_step)
+    return constant_node(genes.constant_low + genes.constant_step * below(stream, steps + 1))
+
+
+FULL, GROW, BY_ARITY = range(3)
+EVERY_ARITY, SOME_ARGUMENTS = -1, -2
+
+
+@inlined_part
+def _weighted_arity(genes: Genes, stream: Integers) -> int:
+    remaining = uniform(stream) * genes.arity_weights.sum()
+    for arity in range(MAX_ARITY):
+        remaining -= genes.arity_weights[arity]
+        if remaining < 0:
+            return arity
+    return MAX_ARITY
+
+
+@part
+def grow_tree(
+    genes: Genes, draft: Draft, at: int, result: int, scope: int, levels: int, method: int, root_arities: int
+) -> int:
+    """Write a random subtree of at most `levels` levels. Returns its end, or -1 if it cannot be made."""
+    pending, top, limit = draft.pending, 1, at + genes.max_size
+    pending[0, 0], pending[0, 1] = result, levels
+    arities = root_arities
+    while top:
+        top -= 1
+        result, levels = pending[top, 0], pending[top, 1]
+        node = draw_node(genes, draft.stream, result, scope, levels, arities)
+        if node < 0:
+            node = draw_node(genes, draft.stream, result, scope, levels, EVERY_ARITY)
+        if node < 0 or at >= limit:
+            return -1
+        draft.nodes[at] = node
+        at += 1
+        for argument in range(genes.table[primitive_of(node), ARITY] - 1, -1, -1):
+            pending[top, 0], pending[top, 1] = genes.table[node, FIRST_ARGUMENT + argument], levels - 1
+            top += 1
+        arities = SOME_ARGUMENTS if method == FULL else EVERY_ARITY
+        if method == BY_ARITY:
+            arities = 1 << _weighted_arity(genes, draft.stream)
+    return at

@@ -1,0 +1,54 @@
+"""Scored programs, and the best of each size found so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evoboard.trees.programs import Programs
+from evoboard_sim.evaluator import Integers, Scores
+
+
+@dataclass(frozen=True)
+class Population:
+    programs: Programs
+    scores: Scores
+    sizes: Integers
+    image_bytes: Integers
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            Programs.join([part.programs for part in parts]),
+            Scores.join([part.scores for part in parts]),
+            np.concatenate([part.sizes for part in parts]),
+            np.concatenate([part.image_bytes for part in parts]),
+        )
+
+    def take(self, members: Integers) -> Self:
+        scores = self.scores.take(members)
+        return type(self)(self.programs.take(members), scores, self.sizes[members], self.image_bytes[members])
+
+    def best_first(self) -> Integers:
+        """By cost, then by size."""
+        return np.lexsort((self.sizes, self.scores.cost))
+
+    def front(self) -> Self:
+        """Those that no other beats in both bytes and cost, smallest first. Of equals, the earliest."""
+        order = np.lexsort((self.scores.cost, self.image_bytes))
+        order = order[self.image_bytes[order] > 0]
+        costs = self.scores.cost[order]
+        is_gain = costs < np.minimum.accumulate(np.append(np.inf, costs[:-1]))
+        return self.take(order[is_gain])
+
+    def front_with(self, newcomers: Self) -> Self:
+        """This front, with the newcomers that earn a place on it."""
+        bars = np.append(np.inf, self.scores.cost)[
+            np.searchsorted(self.image_bytes, newcomers.image_bytes, "right")
+        ]
+        earned = np.flatnonzero(newcomers.scores.cost < bars)
+        return self.join([self, newcomers.take(earned)]).front() if len(earned) else self

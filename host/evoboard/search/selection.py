@@ -1,0 +1,130 @@
+"""Choosing parents, always with replacement. Costs are standardized: lower is better."""
+
+import numpy as np
+
+from evoboard.search.initialisation import draw_seed
+from evoboard.search.settings import Settings
+from evoboard.search.streams import below, start_stream
+from evoboard_sim.evaluator import Floats, Integers
+from evoboard_sim.jit import kernel
+
+OVER_SELECTION_FROM = 1000
+OVER_SELECTED_SHARE = 0.8
+MOST_SIZE_CHANGE = 0.25
+
+
+def adjusted_fitness(costs: Floats) -> Floats:
+    """1 / (1 + cost). Costs that go below zero are counted from their least."""
+    return 1 / (1 + costs - min(costs.min(), 0))
+
+
+def size_coefficient(fitness: Floats, sizes: Integers, target: float | None) -> float:
+    """The c for which selection on fitness - c * size keeps the mean size, or brings it to a target."""
+    mean = float(sizes.mean())
+    change = (
+        0.0
+        if target is None
+        else float(np.clip(target - mean, -MOST_SIZE_CHANGE * sizes.std(), MOST_SIZE_CHANGE * sizes.std()))
+    )
+    covariance = float(np.mean((sizes - mean) * (fitness - fitness.mean())))
+    denominator = float(sizes.var()) - change * mean
+    return 0.0 if abs(denominator) < 1e-9 else (covariance - change * float(fitness.mean())) / denominator
+
+
+def selection_weights(settings: Settings, costs: Floats, sizes: Integers) -> Floats:
+    """Adjusted fitness under the parsimony pressure; higher is better."""
+    if settings.parsimony == "plain":
+        return adjusted_fitness(costs + settings.size_cost * sizes)
+    fitness = adjusted_fitness(costs)
+    if settings.parsimony == "none":
+        return fitness
+    target = settings.mean_size if settings.parsimony == "target" else None
+    penalised = fitness - size_coefficient(fitness, sizes, target) * sizes
+    # Past the pole of the formula all weights turn negative; their proportions are still the right ones.
+    return -penalised if penalised.sum() < 0 else penalised
+
+
+def _spin(weights: Floats, marks: Floats) -> Integers:
+    """The individuals at these fractions of the way round a roulette wheel."""
+    wheel = np.cumsum(np.maximum(weights, 0) if weights.max() > 0 else np.ones(len(weights)))
+    # Sorted look-ups stay in the cache, which matters for a million individuals.
+    order = np.argsort(marks) if len(wheel) > 1 << 15 else np.arange(len(marks))
+    chosen = np.empty(len(marks), np.int64)
+    chosen[order] = np.searchsorted(wheel, marks[order] * wheel[-1], side="right")
+    return np.minimum(chosen, len(wheel) - 1)
+
+
+def proportionate(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
+    return _spin(weights, rng.random(count))
+
+
+def over_selection(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """80% of picks go to the best individuals that together hold 320/M of the fitness."""
+    if len(weights) < OVER_SELECTION_FROM:
+        return proportionate(weights, count, rng)
+    share, marks = 320 / len(weights), rng.random(count)
+    marks = np.where(rng.random(count) < OVER_SELECTED_SHARE, marks * share, share + marks * (1 - share))
+    best_first = np.argsort(-weights, kind="stable")
+    return best_first[_spin(weights[best_first], marks)]
+
+
+def rank(weights: Floats, pressure: float, count: int, rng: np.random.Generator) -> Integers:
+    """Linear ranking: the best expects `pressure` picks per population, and ties share."""
+    _, group, members = np.unique(weights, return_inverse=True, return_counts=True)
+    ranks = (members.cumsum() - (members + 1) / 2)[group]
+    return proportionate(2 - pressure + 2 * (pressure - 1) * ranks / max(len(weights) - 1, 1), count, rng)
+
+
+def tournament(weights: Floats, size: int, count: int, rng: np.random.Generator) -> Integers:
+    entrants = rng.integers(len(weights), size=(count, size))
+    winners: Integers = entrants[np.arange(count), weights[entrants].argmax(axis=1)]
+    return winners
+
+
+@kernel
+def _lexicase(
+    costs: Floats,
+    epsilons: Floats,
+    seed: int,
+    stream: Integers,
+    pool: Integers,
+    order: Integers,
+    chosen: Integers,
+) -> None:
+    cases, population = costs.shape
+    for pick in range(len(chosen)):
+        start_stream(stream, seed, pick)
+        remaining = population
+        for member in range(population):
+            pool[member] = member
+        for turn in range(cases):
+            swap = turn + below(stream, cases - turn)
+            order[turn], order[swap] = order[swap], order[turn]
+            row, best = costs[order[turn]], np.inf
+            for member in pool[:remaining]:
+                best = min(best, row[member])
+            bar, kept = best + epsilons[order[turn]], 0
+            for member in pool[:remaining]:
+                pool[kept] = member
+                kept += row[member] <= bar
+            remaining = kept
+            if remaining == 1:
+                break
+        chosen[pick] = pool[below(stream, remaining)]
+
+
+def lexicase(case_costs: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Filter by the cases in a random order, keeping those within the case's median deviation of the best."""
+    costs = np.ascontiguousarray(np.minimum(case_costs, 1e300).T)
+    middle = costs.shape[1] // 2
+    deviations = np.abs(costs - np.partition(costs, middle)[:, middle, None])
+    epsilons = np.partition(deviations, middle)[:, middle].copy()
+    chosen, pool = np.empty(count, np.int64), np.empty(costs.shape[1], np.int64)
+    _lexicase(costs, epsilons, draw_seed(rng), np.zeros(1, np.int64), pool, np.arange(len(costs)), chosen)
+    return chosen
+
+
+def decimate(costs: Floats, count: int, rng: np.random.Generator) -> Integers:
+    """Draw by fitness without replacement: the earliest arrivals in a race with exponential times."""
+    arrivals = rng.exponential(size=len(costs)) / np.maximum(adjusted_fitness(costs), 1e-300)
+    return np.argsort(arrivals, kind="stable")[:count]

@@ -1,0 +1,202 @@
+"""Every choice that shapes a search. The defaults are the default search; docs/settings.md explains each."""
+
+import dataclasses
+import tomllib
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from evoboard.trees.language import MAX_FUNCTIONS, MAX_NODES, MAX_PARAMETERS
+from evoboard.trees.primitives import MAX_ARITY, VARIABLES
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.files import read_text
+from evoboard_sim.options import convert
+from evoboard_sim.plant import MAX_CASES
+from evoboard_sim.problem import Problem
+
+MAX_DEPTH = 400
+MAX_POPULATION = 10_000_000
+OPERATORS = (
+    "crossover", "reproduction", "subtree", "point", "shrink", "hoist", "grow", "insert", "delete",
+    "permutation", "encapsulation", "constants", "architecture",
+)  # fmt: skip
+Preset = Literal["default", "koza"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    # When to stop
+    generations: int | None = None
+    evaluations: int | None = None
+    seconds: float | None = None
+    patience: int | None = 20_000
+    polish: int = 4000
+
+    # Cases
+    cases: int | None = None
+    validation_cases: int = 2000
+    test_cases: int = 2000
+
+    # Primitives and structure
+    functions: str | None = None
+    random_constants: tuple[float, ...] | None = None
+    variables: int = 0
+    adfs: tuple[int, ...] = ()
+    recursion: bool = False
+
+    # Generation 0
+    population: int = 100
+    initialisation: Literal["ramped", "full", "grow", "arity", "lagrange"] = "ramped"
+    least_depth: int = 2
+    initial_depth: int = 3
+    arity_weights: tuple[float, ...] = (0.5, 0.1, 0.4)
+    seeds: tuple[str, ...] = ()
+    decimation: float = 1.0
+
+    # Selection
+    selection: Literal["proportionate", "over-selection", "rank", "tournament", "lexicase"] = "tournament"
+    tournament_size: int = 4
+    rank_pressure: float = 2.0
+    survival: Literal["children", "best"] = "best"
+    elitism: int = 0
+    unique: bool = True
+    restart_after: int | None = 2000
+
+    # Variation: relative shares, then the operators' own settings
+    crossover: float = 0.3
+    reproduction: float = 0.0
+    subtree: float = 0.15
+    point: float = 0.1
+    shrink: float = 0.0
+    hoist: float = 0.0
+    grow: float = 0.0
+    insert: float = 0.25
+    delete: float = 0.1
+    permutation: float = 0.0
+    encapsulation: float = 0.0
+    constants: float = 0.1
+    architecture: float = 0.0
+    function_points: float | None = None
+    mutation_depth: int = 3
+    editing: int = 0
+    tuning: int = 0
+
+    # Size
+    max_depth: int = 17
+    max_size: int = 200
+    parsimony: Literal["none", "plain", "covariant", "target"] = "none"
+    size_cost: float = 0.01
+    mean_size: float = 31.0
+
+    # Islands
+    islands: int = 1
+    migration_interval: int = 10
+    migration_share: float = 0.05
+
+    def __post_init__(self) -> None:
+        for name, value in convert(vars(self), ANNOTATIONS, "setting").items():
+            object.__setattr__(self, name, value)
+        limits: dict[str, tuple[float, float]] = {
+            **dict.fromkeys(
+                ("generations", "evaluations", "patience", "restart_after", "migration_interval"), (1, 1e18)
+            ),
+            **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),
+            **dict.fromkeys(("validation_cases", "test_cases", "tuning"), (0, MAX_CASES)),
+            **dict.fromkeys(("function_points", "migration_share"), (0, 1)),
+            "seconds": (0.001, 1e18),
+            "cases": (1, MAX_CASES),
+            "random_constants": (-16383, 16383),
+            "variables": (0, VARIABLES),
+            "adfs": (0, MAX_PARAMETERS),
+            "population": (1, MAX_POPULATION),
+            "islands": (1, min(1000, MAX_POPULATION // max(self.population, 1))),
+            "decimation": (max(0.001, self.population / MAX_POPULATION), 1),
+            "max_depth": (1, MAX_DEPTH),
+            "initial_depth": (1, self.max_depth),
+            "least_depth": (1, self.initial_depth),
+            "mutation_depth": (1, MAX_DEPTH),
+            "tournament_size": (1, 100),
+            "rank_pressure": (1, 2),
+            "elitism": (0, self.population - 1),
+            "max_size": (1, MAX_NODES - 16),
+            "mean_size": (1.001, MAX_NODES),
+        }
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if any(
+                each is not None and not low <= each <= high
+                for each in (value if isinstance(value, tuple) else [value])
+            ):
+                allowed = f"at least {low:,}" if high == 1e18 else f"between {low:,} and {high:,}"
+                raise EvoboardError(f"{name} must be {allowed}, not {value}")
+        bounds = self.random_constants
+        for holds, rule in (
+            (any(self.shares.values()), "at least one operator needs a share above 0"),
+            (len(self.adfs) <= MAX_FUNCTIONS, f"adfs lists the arities of at most {MAX_FUNCTIONS} functions"),
+            (not bounds or (len(bounds) == 2 and bounds[0] < bounds[1]), "random_constants is low,high"),
+            (
+                any(self.arity_weights) and len(self.arity_weights) <= MAX_ARITY + 1,
+                "arity_weights are for arities 0 to 8",
+            ),
+            (not self.recursion or self.adfs or self.architecture, "recursion needs adfs"),
+            (
+                self.selection != "lexicase" or self.parsimony == "none",
+                "lexicase selection takes no parsimony",
+            ),
+        ):
+            if not holds:
+                raise EvoboardError(rule)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in OPERATORS}
+
+    @classmethod
+    def koza(cls, problem: Problem[Any]) -> Self:
+        """The run of Koza 1992, table 6.1."""
+        return cls(
+            generations=51,
+            patience=None,
+            polish=0,
+            cases=problem.cases,
+            validation_cases=0,
+            population=500,
+            initial_depth=6,
+            selection="over-selection",
+            survival="children",
+            unique=False,
+            restart_after=None,
+            function_points=0.9,
+            mutation_depth=6,
+            max_size=MAX_NODES - 16,
+            **dict.fromkeys(OPERATORS, 0.0) | {"crossover": 0.9, "reproduction": 0.1},  # type: ignore[arg-type]
+        ).changed(problem.koza_settings)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some settings changed. Values may be text, as on a command line."""
+        return dataclasses.replace(self, **convert(changes, ANNOTATIONS, "setting"))
+
+
+ANNOTATIONS = typing.get_type_hints(Settings)
+
+
+def make_settings(problem: Problem[Any], preset: str = "default", /, **changes: Any) -> Settings:
+    preset = checked_changes({"preset": preset})["preset"]
+    return (Settings.koza(problem) if preset == "koza" else Settings()).changed(changes)
+
+
+def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings, and perhaps `preset`, under their proper names and types."""
+    return convert(changes, {**ANNOTATIONS, "preset": Preset}, "setting")
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    text = read_text(path, 1_000_000)
+    try:
+        return checked_changes(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise EvoboardError(f"{path} is not valid TOML: {error}") from error
+    except EvoboardError as error:
+        raise EvoboardError(f"{path}: {error}") from error
