@@ -1,6 +1,7 @@
 """Both interpreters, on real MicroPython, against the reference on CPython."""
 
 import binascii
+import contextlib
 import random
 import struct
 import subprocess
@@ -51,16 +52,33 @@ A, B = op.LOAD + op.FIRST_SENSOR, op.LOAD + op.FIRST_SENSOR + 1
 
 
 def operator_jobs(rng):
-    """Every operator on every pair of extremes, and on pairs that divide with almost no remainder."""
+    """Every operator on every pair of extremes, and where a quotient, root or product is on an edge."""
     edges = EXTREMES + [-value for value in EXTREMES]
     readings = [[a, b, 0] for a in edges for b in edges]
-    for _ in range(300):
+    for _ in range(100):
         divisor = random_value(rng)
         close = (rng.getrandbits(16) * divisor >> 15) + rng.randint(-1, 1)
-        readings.append([fixed.saturate(close), divisor, 0])
+        square = (rng.getrandbits(22) ** 2 >> 15) + rng.randint(0, 1)
+        brim = fixed.divide(fixed.LIMIT, divisor) + rng.randint(-1, 1)
+        readings += [[fixed.saturate(value), divisor, 0] for value in (close, square, brim)]
     codes = [[A, B, code] if code < op.NEG else [A, code] for code in range(op.MINUS_ONE)]
     codes.append([A, B, op.ACCUMULATE, FIRST_CELL])
     return [(seal([*code, op.STORE, FIRST_OUTPUT, op.END]), readings) for code in codes]
+
+
+def mutants(rng, count):
+    """Code that no compiler would write, but that the verifier lets through."""
+    found = []
+    parents = [image for image in random_images(6, 300) if len(image) < 90]
+    while len(found) < count:
+        code = bytearray(rng.choice(parents)[op.AT_CODE : -op.CHECKSUM_BYTES])
+        for _ in range(rng.randint(1, 2)):
+            code[rng.randrange(len(code))] = rng.choice([rng.randrange(80), op.LOAD + rng.randrange(SLOTS)])
+        image = seal(code, stack=rng.choice([3, 6, 14]), fuel=5)
+        with contextlib.suppress(loader.ImageError):
+            loader.verify(image)
+            found.append(image)
+    return found
 
 
 def reference_checksum(image, readings):
@@ -87,7 +105,8 @@ ALL_OPCODES = {*range(op.NUMBER + 1), op.ACT, op.LOAD}
 @pytest.fixture(scope="module")
 def jobs():
     rng = random.Random(4)
-    jobs = operator_jobs(rng) + [(image, random_readings(rng, 6)) for image in random_images(4, 2000)]
+    images = random_images(4, 1700) + mutants(rng, 400)
+    jobs = operator_jobs(rng) + [(image, random_readings(rng, 6)) for image in images]
     assert {code for image, _ in jobs for code in opcodes_in(image)} == ALL_OPCODES
     packed = b"".join(
         struct.pack("<HH", len(image), len(readings))
