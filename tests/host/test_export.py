@@ -1,11 +1,16 @@
 import ast
+import json
 import math
 import random
 import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+import evoboard
+from emulators import Microbit
 from evoboard.board.unix_port import micropython_path
 from evoboard.controller import Controller
 from evoboard.export import c_header, export_controller, micropython_module
@@ -192,3 +197,39 @@ def test_only_an_earlier_export_is_replaced(tmp_path):
 def test_a_bad_path_is_refused(tmp_path, name, complaint):
     with pytest.raises(EvoboardError, match=complaint):
         export_controller(controller_for(MIXER), tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["cart", "ant"])
+def test_an_exported_controller_runs_on_the_microbit(name):
+    problem = evoboard.load_problem(name)
+    controller = evoboard.compile(problem, problem.reference)
+    rng = random.Random(3)
+    sensors = controller.interface.sensors
+    rows = [
+        [rng.randint(0, 1) if each.type == "flag" else rng.randint(-8, 8) / 8 for each in sensors]
+        for _ in range(20)
+    ]
+    raw = reference_outputs(controller.image, [list(map(Sensor.encode, sensors, row)) for row in rows])
+    decode = controller.interface.actuators[0].decode if name == "cart" else int
+    with Microbit() as board:
+        board.write_file("law.py", micropython_module(controller).encode())
+        board.soft_reset()
+        board.run("import law")
+        assert board.evaluate("law.self_test()")
+        assert [board.evaluate(f"law.step(*{row})") for row in rows] == [decode(output) for (output,) in raw]
+
+
+def test_the_command_exports_an_s_expression(tmp_path):
+    command = [
+        Path(sys.executable).with_name("evoboard"),
+        "export",
+        "(- X V)",
+        "--problem",
+        "cart",
+        "-o",
+        "cart.h",
+    ]
+    printed = subprocess.check_output([*command, "--json"], cwd=tmp_path, timeout=300)
+    controller = evoboard.compile("cart", "(- X V)")
+    assert json.loads(printed) == {"path": "cart.h", "bytes": len(controller.image)}
+    assert (tmp_path / "cart.h").read_text() == c_header(controller, "cart")
