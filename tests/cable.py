@@ -114,7 +114,7 @@ class Noise:
 
 
 class At:
-    """An `alter` that calls `action` once, when the host has sent `count` bytes. It may return extra bytes."""
+    """An `alter` that calls `action` once, after `count` bytes from the host. It may return more."""
 
     def __init__(self, count, action):
         self.left, self.action, self.happened = count, action, False

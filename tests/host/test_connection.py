@@ -78,6 +78,14 @@ def test_a_board_that_chatters_for_ever_is_reached(tmp_path, script):
         assert board.eval("1 + 1") == 2
 
 
+def test_a_virtual_board_that_ctrl_c_deadlocked_is_reset():
+    stuck = "import _thread\nlock = _thread.allocate_lock()\nlock.acquire()\nprint('held')\n"
+    with open_board("virtual") as board:
+        board.start(stuck + "while True:\n try: lock.acquire()\n except KeyboardInterrupt: pass")
+        board.line.read_until(b"held", 30)
+        assert board.eval("1 + 1") == 2
+
+
 def test_a_slow_line_is_not_confused_by_its_own_retries():
     with VirtualBoard() as virtual, Cable(virtual.port, round_trip=0.3) as cable:
         with open_board(cable.port) as board:

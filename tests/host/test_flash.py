@@ -182,6 +182,17 @@ def test_a_file_that_arrives_altered_is_never_switched_to(virtual, put):
     assert running(virtual.port) == 0
 
 
+@pytest.mark.parametrize(
+    ("sent", "arrives"), [(b"store/new'", b"store/0//'"), (b"b'runtime-", b"b'runtimf-")]
+)
+def test_a_garbled_command_or_answer_removes_nothing(virtual, put, sent, arrives):
+    before = files(virtual.root)
+    cable = Cable(virtual.port, alter=lambda _, data: data.replace(sent, arrives))
+    with cable, pytest.raises(EvoboardError, match="garbles"):
+        put(2, cable.port)
+    assert files(virtual.root) == before
+
+
 def test_a_full_board_says_so_and_is_left_working(put):
     boot = """
 import os

@@ -76,7 +76,7 @@ class Board:
         self.line.read_until(RAW_PROMPT, patience)
         if soft_reset:
             self.line.write(END)
-            self.line.read_until(b"soft reboot\r\n", ANSWER_SECONDS)
+            self.line.read_until(b"soft reboot\r\n", patience + 1)
             try:
                 self.line.read_until(RAW_PROMPT, 2.0)
             except LinkLost:

@@ -4,6 +4,7 @@ A runtime's folder is named after its contents, so installing one never changes 
 controller runs on. A release is a numbered folder; the highest number is the current one.
 """
 
+import ast
 import functools
 import hashlib
 import re
@@ -25,6 +26,11 @@ TRASH = f"{FOLDER}/trash"
 RUNTIME_NAME = re.compile(r"runtime-[0-9a-f]{12}")
 # mpremote spends up to four bytes on each, at 11,520 a second; this allows several times that.
 SECONDS_PER_BYTE = 0.002
+CHECKED = """\
+w=lambda s:sum(i*b for i,b in enumerate(s,1))
+s={!r}
+if w(s)=={}:s=repr({}(s));print(w(s.encode()),s)
+"""
 
 
 @dataclass(frozen=True)
@@ -60,10 +66,18 @@ class Store:
 
     def eval(self, expression: str) -> Any:
         if self._program != self.board.programs_started:
-            self.board.exec("import sys\n" + _store_source())
-        value = self.board.eval(expression)
+            self._run("import sys\n" + _store_source(), "exec")
+        value = self._run(expression, "eval")
         self._program = self.board.programs_started
         return value
+
+    def _run(self, source: str, how: str) -> Any:
+        """The REPL has no checksums, and one wrong byte in a path could remove the wrong file."""
+        data = source.encode()
+        weight, _, text = self.board.exec(CHECKED.format(data, _weigh(data), how)).strip().partition(" ")
+        if weight != str(_weigh(text.encode())):
+            raise LinkLost(f"the line to {self.board.port} garbles bytes; check the cable and try again")
+        return ast.literal_eval(text)
 
     def call(self, function: str, *arguments: object) -> Any:
         return self.eval(f"{function}(*{arguments!r})")
@@ -138,6 +152,10 @@ class Store:
 
 def is_release(name: str) -> bool:
     return name.isascii() and name.isdigit()
+
+
+def _weigh(data: bytes) -> int:
+    return sum(place * byte for place, byte in enumerate(data, 1))
 
 
 @functools.cache

@@ -17,6 +17,7 @@ FRAME_OVERHEAD = 2 + 2 * frames.TRAILER_BYTES
 WIRE_BYTES = [1 + frames.is_reserved(byte) for byte in range(256)]
 SILENCE_SECONDS = 6.0
 SHORTEST_WAIT, LONGEST_WAIT = 0.03, 0.5
+FIRST_ROUND_TRIP = 0.1
 OPEN_ATTEMPTS = 3
 
 # Byte 0x04 is never part of a frame: it is the raw REPL reporting the end of our program.
@@ -48,7 +49,8 @@ class Link:
         self.resent = 0
         self._decoder = frames.Decoder(LARGEST_REPLY)
         self._number = 0
-        self._round_trip = 0.05
+        # Per kind, since a part is only stored while a step takes the board real work.
+        self._round_trips: dict[int, float] = {}
         self._program: int | None = None
 
     @property
@@ -97,7 +99,7 @@ class Link:
             raise LinkLost(f"the link to {self.board.port} is closed; connect again")
         self._number = (self._number + 1) % 256
         try:
-            reply, answer = self._send_until_answered(bytes(frames.encode(kind, self._number, payload)))
+            reply, answer = self._send_until_answered(kind, payload)
         except (LinkLost, BoardError):
             self._program = None
             raise
@@ -107,9 +109,11 @@ class Link:
             raise Refused(self.board.port, answer.decode(errors="replace"))
         return answer
 
-    def _send_until_answered(self, wire: bytes) -> tuple[int, bytes]:
+    def _send_until_answered(self, kind: int, payload: bytes | bytearray) -> tuple[int, bytes]:
+        wire = bytes(frames.encode(kind, self._number, payload))
+        usual = self._round_trips.get(kind, FIRST_ROUND_TRIP)
         line, decoder = self.board.line, self._decoder
-        wait = min(max(4 * self._round_trip, SHORTEST_WAIT), LONGEST_WAIT)
+        wait = min(max(4 * usual, SHORTEST_WAIT), LONGEST_WAIT)
         began = alive_at = sent_at = time.monotonic()
         heard = b""
         may_hurry = True
@@ -121,7 +125,7 @@ class Link:
             for byte in data:
                 verdict = decoder.feed(byte)
                 if verdict == frames.GOOD and self._is_reply():
-                    self._round_trip += (min(now - began, wait) - self._round_trip) / 4
+                    self._round_trips[kind] = usual + (min(now - began, wait) - usual) / 4
                     return decoder.kind, decoder.payload()
                 if verdict == frames.GOOD and decoder.kind == frames.BUSY:
                     alive_at = sent_at = now

@@ -24,7 +24,8 @@ STALL_SECONDS = 0.5
 class Relay:
     """Copies bytes between the pseudo-terminal `port` and a MicroPython process, which it restarts.
 
-    `command(terminal, run_main)` gives the command line for each start.
+    `command(terminal, run_main)` gives the command line for each start. The process must write one byte
+    when it is ready for input: a Ctrl-C before that would leave it half set up.
     """
 
     def __init__(self, command: Callable[[str, bool], list[str]], environment: Mapping[str, str]) -> None:
@@ -65,6 +66,7 @@ class Relay:
         os.close(terminal)
         self._raw = self._owes_raw_repl = raw
         self._recent = b""
+        self._was_interrupted = False
         self.starts += 1
 
     def _run(self) -> None:
@@ -82,6 +84,9 @@ class Relay:
                 self._start(raw=is_soft and self._raw)
 
     def _copy_until_exit(self) -> None:
+        select.select([self._board], [], [])
+        with contextlib.suppress(OSError):
+            os.read(self._board, 1)
         while True:
             ready = select.select([self._board, self._host], [], [])[0]
             if self._board in ready:
@@ -128,6 +133,10 @@ class Relay:
         with self._lock:
             if self._process.poll() is not None:
                 return True
+            if self._was_interrupted and _waits_for_a_lock(pid):
+                # The unix port raises straight from its signal handler, at times with a lock still held.
+                self._process.kill()
+                return True
             # Hold it still, so that it cannot reach the prompt between the look and the signal.
             os.kill(pid, signal.SIGSTOP)
             status = os.waitpid(pid, os.WUNTRACED)[1]
@@ -136,6 +145,7 @@ class Relay:
                 return True
             is_running = bool(_caught_signals(pid) >> signal.SIGINT - 1 & 1)
             if is_running:
+                self._was_interrupted = True
                 os.kill(pid, signal.SIGINT)
             os.kill(pid, signal.SIGCONT)
             return is_running
@@ -146,6 +156,12 @@ def _open_terminal() -> tuple[int, int]:
     tty.setraw(far)
     os.set_blocking(near, False)
     return near, far
+
+
+def _waits_for_a_lock(pid: int) -> bool:
+    with contextlib.suppress(OSError):
+        return "futex" in Path(f"/proc/{pid}/wchan").read_text()
+    return False
 
 
 def _caught_signals(pid: int) -> int:

@@ -15,6 +15,7 @@ SMALLEST_HEAP = 32 * 1024
 LARGEST_HEAP = 1024 * 1024 * 1024
 
 # Opening the terminal makes it the controlling one, so the process ends when its relay does.
+# The space tells the relay that the PC's own files are out of reach.
 STARTUP = """\
 def _start(terminal, root, folders, scripts):
     import os, sys
@@ -26,6 +27,7 @@ def _start(terminal, root, folders, scripts):
         os.mount(os.VfsPosix(folder), '/.modules%d' % number)
         sys.path.append('/.modules%d' % number)
     os.chdir('/')
+    print(end=' ')
     for script in scripts:
         if script in os.listdir('/'):
             try:

@@ -1,0 +1,61 @@
+"""Holds a board to the simulator, on the reference controllers of the built-in problems."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoboard.board.connection import Board, open_board
+from evoboard.board.install import use_runtime
+from evoboard.board.lockstep import Lockstep
+from evoboard.programs import load_controller
+from evoboard_sim.evaluator import Images
+from evoboard_sim.plant import Plant
+from evoboard_sim.problems import load_problem, problem_names
+from evoboard_sim.simulator import Simulator
+
+# A step takes a round trip, so these keep the test to some seconds on a real link.
+MAX_CASES = 4
+MAX_STEPS = 600
+MAX_PROBLEMS = 4
+
+
+@dataclass(frozen=True)
+class Check:
+    problem: str
+    steps: int
+    is_equal: bool
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    interpreter: str
+    checks: list[Check]
+    frames_resent: int
+
+    @property
+    def passed(self) -> bool:
+        return all(check.is_equal for check in self.checks)
+
+
+def self_test(port: str | Board) -> SelfTest:
+    checks, resent = [], 0
+    with open_board(port) as board:
+        use_runtime(board)
+        interpreter = board.exec("from evoboard_vm import engine\nprint(engine.INTERPRETER)").strip()
+        for name, plant, images in itertools.islice(_references(), MAX_PROBLEMS):
+            cases = plant.cases(0)[:MAX_CASES]
+            lockstep = Lockstep(plant, [board])
+            found, expected = lockstep.evaluate(images, cases), Simulator(plant, 1).evaluate(images, cases)
+            is_equal = all(map(np.array_equal, vars(found).values(), vars(expected).values()))
+            checks.append(Check(name, int(found.steps.sum()), is_equal))
+            resent += lockstep.shares[0].link.resent
+    return SelfTest(interpreter, checks, resent)
+
+
+def _references() -> Iterator[tuple[str, Plant, Images]]:
+    for name in problem_names():
+        problem = load_problem(name)
+        if problem.reference and problem.steps <= MAX_STEPS:
+            yield name, Plant(problem), Images.of([load_controller(problem.reference, problem).image])
