@@ -1,0 +1,52 @@
+"""Numbers as people write them in tables: with a decimal point or comma, and perhaps grouped thousands."""
+
+import math
+import re
+from collections.abc import Iterable
+
+NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\u2019\u00a0\u202f ]*([eE][-+]?\d+)?")
+GROUPING = "'\u2019\u00a0\u202f "
+WRITTEN_WITH = {
+    mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}([{other}{GROUPING}]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    return bool(NUMERAL.fullmatch(cell)) and any(_fits(cell, mark) for mark in WRITTEN_WITH)
+
+
+def _fits(cell: str, mark: str) -> bool:
+    return bool(WRITTEN_WITH[mark].fullmatch(cell.replace("\u2212", "-")))
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+    """The mark that the first telling cell uses, or else the delimiter's usual one; None if in doubt."""
+    doubtful = set()
+    for cell in filter(looks_numeric, cells):
+        marks = [mark for mark in WRITTEN_WITH if _fits(cell, mark)]
+        if len(marks) == 1:
+            return marks[0]
+        doubtful |= set(cell) & set(WRITTEN_WITH)
+    usual = "," if delimiter == ";" else "."
+    return usual if doubtful <= {usual} else None
+
+
+def to_number(cell: str, mark: str | None) -> float:
+    """Raises a ValueError that names cause and remedy."""
+    if not cell:
+        raise ValueError("the cell is empty; fill it in or delete the row")
+    if not looks_numeric(cell):
+        raise ValueError(f"{cell[:40]!r} is not a plain number; correct it or delete the row")
+    if mark is None and set(cell) & set(WRITTEN_WITH):
+        raise ValueError(
+            f"{cell} may have decimals or thousands; save the file with commas between cells, "
+            "decimal points and no thousands separators"
+        )
+    mark = mark or "."
+    if not _fits(cell, mark):
+        raise ValueError(f"{cell} lacks the decimal mark {mark!r} of the other numbers; use one throughout")
+    number = float(re.sub(rf"[^-+\deE{mark}]", "", cell.replace("\u2212", "-")).replace(mark, "."))
+    if not math.isfinite(number):
+        raise ValueError(f"{cell[:40]} is too large; correct it or delete the row")
+    return number
