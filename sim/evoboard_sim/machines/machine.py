@@ -1,0 +1,239 @@
+"""A `Problem` for a real machine: its author gives the physics, and declares what is uncertain."""
+
+import dataclasses
+import functools
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.machines.declarations import Declaration, Setpoint
+from evoboard_sim.machines.trial import Line, Trial, trips
+from evoboard_sim.machines.wiring import Wiring
+from evoboard_sim.noise import Noise
+from evoboard_sim.problem import Problem, State
+
+
+@dataclass(kw_only=True)
+class Machine(Problem[Trial[State]]):
+    """Subclass it as a dataclass, with `initial`, `derivatives` or `advance`, and `penalty`.
+
+    In those methods, and in `failed` and `measure`, `self` holds the parameters drawn for the case.
+    The cost of a case is its mean penalty, plus a charge if it fails; a hit is a case that does not.
+    """
+
+    robust: bool = True
+    """False gives the nominal model: exact parameters, perfect sensors and no disturbances."""
+    spread: float = 1.0
+    """Multiplies the range of every varied parameter."""
+    delay: float = 0.0
+    """Seconds from a reading to the effect of the command that answers it."""
+
+    rig: ClassVar[str | None] = None
+    """A rig file, relative to this one. Its limits, slew rates and trips are simulated."""
+    setpoints: ClassVar[Sequence[Setpoint]] = ()
+    robustness: ClassVar[Sequence[Declaration]] = ()
+    method: ClassVar[Literal["rk4", "euler"]] = "rk4"
+    substeps: ClassVar[int] = 1
+    failure_cost: ClassVar[float] = 10.0
+    baseline_terms: ClassVar[Sequence[Sequence[str]] | None] = None
+    """For each actuator, the S-expressions that the baseline weighs and adds."""
+
+    cases = 32
+    functions = "+ - * AQ INTEGRAL DERIVATIVE LOWPASS"
+    random_constants = (-2.0, 2.0)
+
+    derivatives: ClassVar[Callable[..., Sequence[float]]]
+    """derivatives(self, state, *inputs) gives the rates of the state's first fields, in their order."""
+    penalty: ClassVar[Callable[..., float]]
+    """penalty(self, state, *commands) says how bad this moment is: 0 at best."""
+
+    @abstractmethod
+    def initial(self, rng: np.random.Generator) -> State:
+        """Draw a start state. Ordinary Python."""
+
+    def advance(self, state: State, /, *inputs: Any, **_: Any) -> None:
+        """Move the state on by one period, in place. By default it integrates `derivatives`."""
+        seconds = self.period / self.substeps
+        for _turn in range(self.substeps):
+            rates = self.derivatives(state, *inputs)
+            assert len(rates) <= len(self.wiring.fields), (
+                "derivatives() gives more rates than there are fields"
+            )
+            start = [getattr(state, field) for field in self.wiring.fields[: len(rates)]]
+            if self.method == "rk4":
+                slopes = rates
+                for reach, weight in ((0.5, 2.0), (0.5, 2.0), (1.0, 1.0)):
+                    self._move(state, start, slopes, reach * seconds)
+                    slopes = self.derivatives(state, *inputs)
+                    rates = [rate + weight * slope for rate, slope in zip(rates, slopes, strict=False)]
+            self._move(state, start, rates, seconds / 6 if self.method == "rk4" else seconds)
+
+    def _move(self, state: State, start: Sequence[float], rates: Sequence[float], seconds: float) -> None:
+        for field, value, rate in zip(self.wiring.fields, start, rates, strict=False):
+            setattr(state, field, value + seconds * rate)
+
+    def failed(self, state: State, /) -> bool:
+        """Whether the case ends in failure. So does a reading that would trip the rig."""
+        return False
+
+    def measure(self, state: State, /) -> Sequence[float]:
+        """What perfect sensors read. By default, the state's attributes of their names in lower case."""
+        return [getattr(state, inlet.field) for inlet in self.wiring.inlets]
+
+    def infer(self, state: State, readings: Sequence[float], /) -> None:
+        """The inverse of `measure`, for scoring and fitting a real machine's log. Ordinary Python."""
+        for inlet, reading in zip(self.wiring.inlets, readings, strict=True):
+            if inlet.field not in self.wiring.fields:
+                raise EvoboardError(
+                    f"cannot use a real machine's log: the state has no field {inlet.field}; "
+                    f"give {type(self).__name__} an infer(state, readings) method"
+                )
+            setattr(state, inlet.field, reading)
+
+    @functools.cached_property
+    def wiring(self) -> Wiring:
+        name = type(self).__name__
+        if not hasattr(self, "penalty"):
+            raise EvoboardError(f"{name} needs a method penalty(self, state, *commands)")
+        if not hasattr(self, "derivatives") and type(self).advance is Machine.advance:
+            raise EvoboardError(f"{name} needs a method derivatives or advance, of (self, state, *inputs)")
+        for method, hook in {
+            "start": "initial",
+            "step": "advance",
+            "sense": "measure",
+            "done": "failed",
+        }.items():
+            if getattr(type(self), method) is not getattr(Machine, method):
+                raise EvoboardError(f"a Machine supplies {method}() itself; rename {name}'s to {hook}()")
+        if self.method not in ("rk4", "euler") or self.substeps < 1:
+            raise EvoboardError(f'{name}: the method is "rk4" or "euler", and substeps is 1 or more')
+        return Wiring(self, self.initial(np.random.default_rng(0)))
+
+    @functools.cached_property
+    def _derived(self) -> list[str]:
+        """The numbers that `__post_init__` works out, which must follow the parameters that vary."""
+        parameters = {field.name for field in dataclasses.fields(self)}
+        return [
+            name for name, value in vars(self).items() if isinstance(value, float) and name not in parameters
+        ]
+
+    @functools.cached_property
+    def _drawn_class(self) -> type[Self]:
+        """To the compiler, its only fields are those that differ by case. All the rest is constant."""
+        varying = dataclasses.make_dataclass(
+            "Varying", [(name, float) for name in (*self.wiring.ranges, *self._derived)]
+        )
+        layout = {name: getattr(varying, name) for name in ("__dataclass_fields__", "__annotations__")}
+        return type(type(self).__name__, (type(self),), vars(self) | layout)
+
+    def _draw(self, rng: np.random.Generator) -> Self:
+        drawn = object.__new__(self._drawn_class)
+        vars(drawn).update({name: float(rng.uniform(*ends)) for name, ends in self.wiring.ranges.items()})
+        if self._derived and hasattr(drawn, "__post_init__"):
+            drawn.__post_init__()
+        return drawn
+
+    def start(self, rng: np.random.Generator, case: int) -> Trial[State]:
+        wiring = self.wiring
+        # A stream of its own keeps the start states the same whatever else is declared.
+        own = np.random.default_rng(rng.integers(2**63))
+        machine = self._draw(own)
+        state = machine.initial(rng)
+        for each in wiring.wanderers:
+            setattr(state, each.field, float(own.uniform(each.low, each.high)))
+        trial = Trial(
+            state,
+            machine,
+            Noise.seeded(own),
+            [],
+            [own.uniform(-inlet.errors.bias, inlet.errors.bias) for inlet in wiring.inlets],
+            [Line([float(each.safe)] * wiring.queue_length, float(each.safe)) for each in self.actuators],
+            [math.ceil(each.hold_steps * own.uniform(0.5, 1)) for each in wiring.wanderers] + [0],
+        )
+        trial.read(wiring.inlets)
+        return trial
+
+    def sense(self, trial: Trial[State], /) -> Sequence[float]:
+        return tuple(trial.readings)
+
+    def step(self, trial: Trial[State], *commands: float) -> None:
+        wiring, chatter = self.wiring, 0.0
+        lines = list(zip(trial.lines, wiring.outlets, strict=False))
+        driven = [line.limited(outlet, commands[at]) for at, (line, outlet) in enumerate(lines)]
+        for at, (line, outlet) in enumerate(lines):
+            if outlet.drive.chatter:
+                weight = outlet.drive.chatter / (outlet.actuator.high - outlet.actuator.low)
+                chatter += weight * abs(driven[at] - line.queue[0])
+        penalty = trial.machine.penalty(trial.state, *driven) + chatter
+        trial.total += penalty
+        trial.worst = max(trial.worst, penalty)
+        trial.steps += 1
+        trial.machine.advance(trial.state, *self._deliver(trial, driven))
+        for at, each in enumerate(wiring.wanderers):
+            trial.timers[at] -= 1
+            fresh = trial.noise.uniform(each.low, each.high)
+            if each.hold_steps == 1 or trial.timers[at] == 0:
+                trial.timers[at] = each.hold_steps
+                setattr(trial.state, each.field, fresh)
+        trial.read(wiring.inlets)
+
+    def _deliver(self, trial: Trial[State], driven: Sequence[float]) -> list[float]:
+        lag = trial.machine.delay * (1 / self.period)
+        return [
+            line.deliver(outlet, value, lag, self.period)
+            for line, outlet, value in zip(trial.lines, self.wiring.outlets, driven, strict=False)
+        ]
+
+    def done(self, trial: Trial[State], /) -> bool:
+        tripped = [
+            trips(inlet, each) for inlet, each in zip(self.wiring.inlets, trial.readings, strict=False)
+        ]
+        return any([trial.machine.failed(trial.state), *tripped])
+
+    def cost(self, trial: Trial[State], /) -> float:
+        """The steps that a failure cuts off are charged as the worst one, so that giving up never pays."""
+        missed = 1 - trial.steps / self.steps
+        charge = missed * trial.worst + (1 + missed) * self.failure_cost
+        return trial.total / self.steps + (charge if self.done(trial) else 0.0)
+
+    def hits(self, trial: Trial[State], /) -> int:
+        return not self.done(trial)
+
+    def observe(self, trial: Trial[State], readings: Sequence[float], /) -> None:
+        self.infer(trial.state, readings)
+        trial.readings = list(readings)
+
+    def replay(
+        self,
+        outputs: Sequence[Sequence[float]] | Floats,
+        first_readings: Sequence[float] | None = None,
+        *,
+        state: State | None = None,
+        earlier: Sequence[Sequence[float]] | Floats = (),
+    ) -> Floats:
+        """Run the nominal model open loop on rows of logged outputs; give the readings before each row.
+
+        It starts from `state`, or `initial`, with `first_readings` inferred into it. `earlier` rows fill the
+        delay. Rows after the model diverges are NaN.
+        """
+        nominal = dataclasses.replace(self, robust=False) if self.robust else self
+        trial = nominal.start(np.random.default_rng(0), 0)
+        trial.state = trial.state if state is None else state
+        if first_readings is not None:
+            nominal.infer(trial.state, [float(each) for each in first_readings])
+        for row in np.asarray(earlier, float).tolist():
+            nominal._deliver(trial, row)
+        readings = np.full((len(outputs), len(self.sensors)), np.nan)
+        try:
+            for at, row in enumerate(np.asarray(outputs, float).tolist()):
+                readings[at] = nominal.measure(trial.state)
+                nominal.advance(trial.state, *nominal._deliver(trial, row))
+        except (ArithmeticError, ValueError):
+            pass
+        return readings

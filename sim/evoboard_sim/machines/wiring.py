@@ -1,0 +1,160 @@
+"""A machine's declarations and its rig's limits, checked and lined up with its signals."""
+
+import dataclasses
+import inspect
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Actuator, Sensor
+from evoboard_sim.machines.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
+from evoboard_sim.options import hint_at
+from evoboard_sim.rig_files import declared_rig, read_rig_source
+from evoboard_vm.rig import Rig
+
+if TYPE_CHECKING:
+    from evoboard_sim.machines.machine import Machine
+
+MAX_DELAY_STEPS = 100
+Kind = TypeVar("Kind", bound=Declaration)
+
+
+@dataclass(frozen=True)
+class Inlet:
+    field: str
+    errors: Reading
+    trip_low: float | None
+    trip_high: float | None
+
+
+@dataclass(frozen=True)
+class Outlet:
+    actuator: Actuator
+    drive: Drive
+    low: float
+    high: float
+    stride: float
+    """The most that the rig lets the command change in a step."""
+
+
+@dataclass(frozen=True)
+class Wanderer:
+    """A setpoint or a disturbance."""
+
+    field: str
+    low: float
+    high: float
+    hold_steps: int
+
+
+def field_of(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+class Wiring:
+    def __init__(self, machine: "Machine[Any]", state: Any) -> None:
+        if not dataclasses.is_dataclass(state):
+            raise EvoboardError("initial() must return the state, an instance of a dataclass")
+        if not machine.actuators:
+            raise EvoboardError("a Machine needs actuators; for actions, subclass Problem")
+        for each in machine.robustness:
+            if not isinstance(each, Vary | Reading | Drive | Disturbance):
+                raise EvoboardError(f"robustness lists Vary, Reading, Drive and Disturbance, not {each}")
+        self.fields = tuple(field.name for field in dataclasses.fields(state))
+        self._machine, self._rig = machine, _read_rig(machine)
+        sensors = [sensor.name for sensor in machine.sensors]
+        parameters = [field.name for field in dataclasses.fields(machine) if field.type in (float, "float")]
+        varied = _by_name(machine.robustness, Vary, parameters, "float parameter")
+        readings = _by_name(machine.robustness, Reading, sensors, "sensor")
+        disturbances = _by_name(machine.robustness, Disturbance, self.fields, "field of the state")
+        drives = _by_name(machine.robustness, Drive, [each.name for each in machine.actuators], "actuator")
+        setpoints = _by_name(machine.setpoints, Setpoint, sensors, "sensor")
+        for each in setpoints.values():
+            _require(each, field_of(each.name), self.fields, "field of the state")
+            _require(each, each.followed_by or each.name, sensors, "sensor")
+        if not machine.robust:
+            varied, readings, disturbances = {}, {}, {}
+        self.ranges = {name: self._range(each) for name, each in ({"delay": Vary("delay")} | varied).items()}
+        """The ends between which each case draws its parameters."""
+        self.inlets = tuple(self._inlet(each, readings.get(each.name)) for each in machine.sensors)
+        self.outlets = tuple(self._outlet(each, drives.get(each.name)) for each in machine.actuators)
+        self.wanderers = (
+            *(
+                self._wanderer(field_of(name), each.low, each.high, each.hold)
+                for name, each in setpoints.items()
+            ),
+            *(self._wanderer(name, -each.size, each.size, each.hold) for name, each in disturbances.items()),
+        )
+        self.queue_length = math.ceil(self.ranges["delay"][1] / machine.period) + 1
+        if machine.delay < 0 or self.queue_length > MAX_DELAY_STEPS + 1:
+            raise EvoboardError(f"the delay must be from 0 to {MAX_DELAY_STEPS} periods; it is in seconds")
+
+    def _range(self, vary: Vary) -> tuple[float, float]:
+        if not 0 <= self._machine.spread * vary.share < 1 or self._machine.spread < 0:
+            raise EvoboardError(f"spread must be 0 or more, and keep the share of {vary} below 1")
+        value = getattr(self._machine, vary.name)
+        reach = self._machine.spread * (vary.share * abs(value) + vary.by)
+        return max(value - reach, 0.0 if vary.name == "delay" else -math.inf), value + reach
+
+    def _wanderer(self, field: str, low: float, high: float, hold: float) -> Wanderer:
+        steps = min(hold / self._machine.period, 2 * self._machine.steps + 2)
+        return Wanderer(field, low, high, max(1, round(steps)))
+
+    def _inlet(self, sensor: Sensor, errors: Reading | None) -> Inlet:
+        trip = self._channel(self._rig.inputs, sensor).trip if self._rig else (None, None)
+        return Inlet(field_of(sensor.name), errors or Reading(sensor.name), *trip)
+
+    def _outlet(self, actuator: Actuator, drive: Drive | None) -> Outlet:
+        low, high, stride = actuator.low, actuator.high, math.inf
+        if self._rig:
+            output = self._channel(self._rig.outputs, actuator)
+            low, high = max(low, output.low), min(high, output.high)
+            stride = (output.slew or math.inf) * self._machine.period
+        return Outlet(actuator, drive or Drive(actuator.name), low, high, stride)
+
+    def _channel(self, channels: Any, signal: Sensor | Actuator) -> Any:
+        for channel in channels:
+            if (channel.name, channel.unit) == (signal.name, signal.unit):
+                return channel
+        raise EvoboardError(f"{self._machine.rig} has no {signal.name} in {signal.unit!r}; add it there")
+
+
+def _require(declaration: Declaration, name: str, known: Collection[str], what: str) -> None:
+    if name not in known:
+        raise EvoboardError(f"{declaration}: there is no {what} {name}; {hint_at(name, known)}")
+
+
+def _by_name(
+    declarations: Collection[Declaration], kind: type[Kind], known: Collection[str], what: str
+) -> dict[str, Kind]:
+    found: dict[str, Kind] = {}
+    for each in declarations:
+        if isinstance(each, kind):
+            _require(each, each.name, known, what)
+            if each.name in found:
+                raise EvoboardError(f"{each} is declared twice; merge the two")
+            found[each.name] = each
+    return found
+
+
+def rig_path(machine: "Machine[Any]") -> Path | None:
+    """The rig's name is relative to the file that gives it."""
+    if machine.rig is None:
+        return None
+    declaring = next((cls for cls in type(machine).__mro__ if vars(cls).get("rig")), type(machine))
+    return Path(inspect.getfile(declaring)).parent / machine.rig
+
+
+def _read_rig(machine: "Machine[Any]") -> Rig | None:
+    path = rig_path(machine)
+    if path is None:
+        return None
+    rig = declared_rig(read_rig_source(path), str(path))
+    if rig.period_us != round(machine.period * 1e6):
+        raise EvoboardError(
+            f"the period is {machine.period:g} s here and {rig.period:g} s in {machine.rig}; make them equal"
+        )
+    return rig
