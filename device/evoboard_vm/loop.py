@@ -72,6 +72,8 @@ class Loop:
             self.rig_us = timing.least_time(self.rehearse) + timing.collection_time(self.rehearse)
         except Trip as trip:
             raise RigError("%s; check the wiring" % trip)
+        if rig.plant:
+            rig.plant.start(0)  # The rehearsals have moved it on.
         self.forget()
 
     def forget(self) -> None:

@@ -38,6 +38,22 @@ def test_the_rover_follows_the_food_round_a_corner(tmp_path, rig_name):
     assert (report.plant["x"], report.plant["y"]) == pytest.approx((0.4, -0.4), abs=0.03)
 
 
+def test_a_simulated_rig_runs_standalone_from_its_own_start(tmp_path):
+    script = """
+from evoboard_vm import loop
+def run(self):
+    cart = self.rig.plant
+    before = (cart.x, cart.v)
+    cart.start(0)
+    print("unmoved" if before == (cart.x, cart.v) else "moved")
+    run_ticks(self, 400)
+    print("centred" if abs(cart.x) < 0.05 else "astray")
+run_ticks, loop.Loop.run = loop.Loop.run, run
+"""
+    printed = power_up(tmp_path, "pico-cart", script, rig="sim-cart").printed
+    assert "unmoved\ncentred" in printed
+
+
 def test_the_slew_rate_holds_within_a_long_action(tmp_path):
     report = power_up(tmp_path, "esp32-ant", seconds=5)
     speeds = [0.4 * (duties.get("32", 0) - duties.get("33", 0)) / 65535 for _, duties in report.journal]

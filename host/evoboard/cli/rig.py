@@ -104,8 +104,8 @@ def time_controller(
     with open_rig(port, rig, controller.interface) as session:
         timing = session.time(controller)
     text = (
-        f"At worst {timing.controller_us:,.0f} us for the controller ({timing.interpreter} interpreter) "
-        f"and {timing.rig_us:,.0f} us for the rig, of {timing.budget_us:,} us free in a tick: "
+        f"At worst {timing.controller_us:,.1f} us for the controller ({timing.interpreter} interpreter) "
+        f"and {timing.rig_us:,.1f} us for the rig, of {timing.budget_us:,} us free in a tick: "
     )
     verdict = "it fits." if timing.fits else "too slow; use a smaller controller or a longer period."
     finish(as_json, {**asdict(timing), "fits": timing.fits}, text + verdict)
