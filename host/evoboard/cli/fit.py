@@ -1,0 +1,58 @@
+"""`fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evoboard.cli.common import JsonOption, WorkersOption, finish, key_values, say
+from evoboard.cli.search import ChangeOption, EvaluationsOption
+from evoboard_sim.errors import EvoboardError
+
+
+def fit(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV table or log.")],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="What to predict; the last by default.")] = "",
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", metavar="COLUMN", help="Predict from this; repeat for more."),
+    ] = None,
+    tolerance: Annotated[float | None, typer.Option(help="Stop when every error is within this.")] = None,
+    folds: Annotated[int, typer.Option(help="Parts of the table, each held out in turn.")] = 5,
+    seed: Annotated[int | None, typer.Option(help="Repeats a fit; drawn at random by default.")] = None,
+    evaluations: EvaluationsOption = None,
+    option: ChangeOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.evb", help="Save the compiled formula.")] = None,
+    workers: WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit a formula to a column of a table, with cross-validation."""
+    from evoboard import fitting
+    from evoboard.search.settings import checked_changes
+    from evoboard.trees.views import formula
+    from evoboard_sim.problems.table import Table
+
+    if out and (out.suffix.lower() != ".evb" or not out.parent.is_dir()):
+        raise EvoboardError(f"cannot save to {out}; give --out an .evb file in a folder that exists")
+    table = Table(str(file), target, tuple(inputs or ()), tolerance)
+    for note in table.notes:
+        say(note)
+    changes = checked_changes(key_values(option)) | (
+        {} if evaluations is None else {"evaluations": evaluations}
+    )
+    found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=say, **changes)
+    controller = found.controller
+    if out:
+        controller.save(out)
+    written, unit = formula(controller.program, controller.interface), table.actuators[0].unit
+    facts = {name: value for name, value in vars(found).items() if name != "controller"}
+    facts |= {"program": controller.program, "formula": written, "bytes": len(controller.image)}
+    errors = {
+        f"on all {found.rows:,} rows": found.error,
+        f"on held-out rows ({found.folds} folds)": found.held_out_error,
+        "of the mean alone": found.spread,
+    }
+    lines = [controller.program, written, ""]
+    lines += [f"RMS error {label}: {error:.4g} {unit}".strip() for label, error in errors.items()]
+    lines.append(f"{len(controller.image)} bytes, seed {found.seed}." + f" Saved {out}." * bool(out))
+    finish(as_json, facts, "\n".join(lines))

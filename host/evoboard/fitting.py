@@ -1,0 +1,94 @@
+"""Fits a formula to samples, and lets k-fold cross-validation choose its size."""
+
+import copy
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evoboard.controller import Controller
+from evoboard.runs.evolution import evolve
+from evoboard.runs.result import Candidate
+from evoboard_sim.curve import Curve
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats, Images
+from evoboard_sim.plant import Plant
+from evoboard_sim.simulator import Simulator
+
+EVALUATIONS = 200_000
+"""For each search, unless a budget is given."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Errors are root mean squares, in the target's units."""
+
+    controller: Controller
+    error: float
+    """On the rows that the formula was fitted to."""
+    held_out_error: float
+    """Of formulas of this size, each on rows that its search never saw."""
+    spread: float
+    """The target's standard deviation: the error of always answering its mean."""
+    rows: int
+    folds: int
+    seed: int
+
+
+def fit(
+    curve: Curve,
+    *,
+    folds: int = 5,
+    seed: int | None = None,
+    workers: int | None = None,
+    notify: Callable[[str], None] = lambda text: None,
+    **changes: Any,
+) -> Fit:
+    """Search once without each fold, then once on all rows. Other keywords go to `evolve`."""
+    rows = len(curve.samples)
+    if folds < 2:
+        raise EvoboardError(f"folds must be 2 or more, not {folds}")
+    folds, seed = min(folds, rows), secrets.randbelow(1_000_000) if seed is None else seed
+    if not changes.keys() & {"evaluations", "generations", "seconds"}:
+        changes["evaluations"] = EVALUATIONS
+
+    def front(samples: Floats, label: str) -> Sequence[Candidate]:
+        notify(f"Fitting {label}.")
+        part = copy.copy(curve)
+        part.samples, part.cases = samples, len(samples)
+        result = evolve(part, seed=seed, workers=workers, **changes)
+        if result.stopped == "interrupted":
+            raise KeyboardInterrupt
+        return result.front
+
+    fold_of = np.arange(rows) % folds
+    fronts = [front(curve.samples[fold_of != fold], f"fold {fold + 1} of {folds}") for fold in range(folds)]
+    final = front(curve.samples, "all rows")
+    plant = Plant(curve)
+    simulator, cases = Simulator(plant, workers), plant.cases(0)
+
+    def costs(candidates: Sequence[Candidate], chosen: Any) -> Floats:
+        return simulator.evaluate(
+            Images.of([each.controller.image for each in candidates]), chosen
+        ).case_costs
+
+    held_out = np.zeros((len(final), rows))
+    for fold, candidates in enumerate(fronts):
+        rivals = [_best_within(candidates, len(each.controller.image)) for each in final]
+        held_out[:, fold_of == fold] = costs(rivals, cases[fold_of == fold])
+    chosen = _smallest_within_one_standard_error(held_out)
+    mean_costs = np.array([costs([final[chosen]], cases).mean(), held_out[chosen].mean(), 1])
+    error, held_out_error, spread = np.sqrt(mean_costs * curve.variance).tolist()
+    return Fit(final[chosen].controller, error, held_out_error, spread, rows, folds, seed)
+
+
+def _best_within(front: Sequence[Candidate], most_bytes: int) -> Candidate:
+    return next((each for each in reversed(front) if len(each.controller.image) <= most_bytes), front[0])
+
+
+def _smallest_within_one_standard_error(costs: Floats) -> int:
+    means = costs.mean(axis=1)
+    best = costs[means.argmin()]
+    return int((means <= best.mean() + best.std() / np.sqrt(len(best))).argmax())

@@ -1,0 +1,97 @@
+"""`gym:ID`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import InitVar, dataclass
+from typing import Any
+
+import gymnasium
+
+from evoboard_sim import classic_control
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats, Images, worst_outcomes
+from evoboard_sim.gym.policy import Policy
+from evoboard_sim.gym.spaces import actuators_for, sensors_for
+from evoboard_sim.problems import load_problem
+from evoboard_sim.uncompiled import UncompiledProblem
+
+TWINS = {
+    "CartPole-v1": "cartpole",
+    "Pendulum-v1": "pendulum",
+    "MountainCar-v0": "mountain-car",
+    "MountainCarContinuous-v0": "mountain-car-continuous",
+    "Acrobot-v1": "acrobot",
+}
+STEPS_WITHOUT_A_LIMIT = 1000
+
+
+@dataclass
+class GymProblem(UncompiledProblem):
+    """Earn the highest return in a Gymnasium environment.
+
+    Source: the environment itself.
+    Sensors: the observation, from S0; or those of the compiled twin, if there is one.
+    Actions: from A0, or the twin's. Discrete actions share the range of one output in equal parts.
+    Score: the return; a hit is an episode that reaches the environment's reward threshold.
+    Start: as the environment resets, from a seed per case.
+    End: as the environment says, or after `steps`; 0 means its own limit, or 1,000 if it has none.
+    """
+
+    environment_id: InitVar[str]
+    steps: int = 0
+
+    functions = classic_control.FUNCTIONS
+    random_constants = classic_control.RANDOM_CONSTANTS
+
+    def __post_init__(self, environment_id: str) -> None:
+        registered = {each.lower(): each for each in gymnasium.registry}
+        self._id = registered.get(environment_id.lower(), environment_id)
+        if self.steps < 0:
+            raise EvoboardError(f"steps must be 0 or more, not {self.steps}")
+        with self._make() as environment:
+            spec = environment.spec
+            assert spec is not None
+            self.sensors = sensors_for(environment.observation_space)
+            self.actuators = actuators_for(environment.action_space)
+        self.steps = spec.max_episode_steps or STEPS_WITHOUT_A_LIMIT
+        self._threshold = math.inf if spec.reward_threshold is None else spec.reward_threshold
+        self._best_return = 0.0
+        if spec.id in TWINS:
+            # With one interface, a controller evolved on either runs on the other.
+            twin = load_problem(TWINS[spec.id])
+            assert isinstance(twin, classic_control.Twin)
+            self.sensors, self.actuators, self.period = twin.sensors, twin.actuators, twin.period
+            self._best_return = twin.best_return
+
+    @property
+    def name(self) -> str:
+        return f"gym:{self._id}"
+
+    def _make(self) -> gymnasium.Env[Any, Any]:
+        try:
+            return gymnasium.make(self._id, self.steps or None, disable_env_checker=True)
+        except (gymnasium.error.Error, ImportError, ValueError) as error:
+            raise EvoboardError(f"cannot make {self.name}: {error}") from error
+
+    def play(self, images: Images, seeds: Sequence[int]) -> Floats:
+        outcomes, interface = worst_outcomes(images.total, len(seeds)), self.interface
+        with self._make() as environment:
+            for index in range(images.total):
+                if image := images.image(index):
+                    policy = Policy(image, interface, environment)
+                    outcomes[index] = [self._episode(environment, policy, seed) for seed in seeds]
+        return outcomes
+
+    def _episode(self, environment: gymnasium.Env[Any, Any], policy: Policy, seed: int) -> list[float]:
+        policy.reset()
+        observation, _ = environment.reset(seed=seed)
+        total, steps, out_of_range, is_over = 0.0, 0, 0, False
+        while not is_over and steps < self.steps:
+            readings = zip(self.sensors, observation.tolist(), strict=True)
+            # Observations are 32-bit floats, so a reading at its bound may round to just beyond it.
+            out_of_range += sum(not each.low - 1e-5 <= value <= each.high + 1e-5 for each, value in readings)
+            observation, reward, terminated, truncated, _ = environment.step(policy(observation))
+            total, steps, is_over = total + float(reward), steps + 1, terminated or truncated
+        if not math.isfinite(total):
+            return [math.inf, 0, 0, 0, 0]
+        return [self._best_return - total, total, total >= self._threshold, steps, out_of_range]

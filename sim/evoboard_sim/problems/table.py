@@ -1,0 +1,67 @@
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evoboard_sim.curve import Curve
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.tables import read_table
+
+LEAST_ROWS, MOST_ROWS = 3, 100_000
+
+
+@dataclass
+class Table(Curve):
+    """Fit a formula to a column of your CSV file. `evoboard fit` adds cross-validation.
+
+    Source: the table in `file`.
+    Sensors: the columns listed in `inputs`; by default, all other columns of numbers that change.
+    Actions: the column `target`; by default, the last column of numbers.
+    Score: the sum of absolute errors, though the search minimises their squares. With a `tolerance`, a hit
+    is an error within it, and the search stops when every row is a hit.
+    Start: every row, in a fixed shuffled order, so that any run of cases is a fair sample.
+    End: after one evaluation.
+    """
+
+    file: str = ""
+    target: str = ""
+    inputs: tuple[str, ...] = ()
+    tolerance: float | None = None
+    period: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.file:
+            raise EvoboardError("table needs a CSV file; add --set file=FILE")
+        if self.tolerance is not None and self.tolerance < 0:
+            raise EvoboardError(f"tolerance must be 0 or more, not {self.tolerance}")
+        table = read_table(self.file)
+        if not LEAST_ROWS <= len(table.rows) <= MOST_ROWS:
+            raise EvoboardError(
+                f"{self.file} has {len(table.rows):,} rows; give {LEAST_ROWS} to {MOST_ROWS:,}"
+            )
+        target = table.names[table.index(self.target or table.numeric_names[-1])]
+        inputs = [table.names[table.index(name)] for name in self.inputs] or [
+            name for name in table.numeric_names if name != target and np.ptp(table.column(name))
+        ]
+        if not inputs or target in inputs:
+            raise EvoboardError(f"the inputs must be one or more columns of numbers other than {target}")
+        order = np.random.default_rng(0).permutation(len(table.rows))
+        headings: dict[str, str] = {}
+        for heading in [*inputs, target]:
+            headings[signal_name(heading, {*headings, *self.functions.split()})] = heading
+        self.use_samples(
+            {name: table.column(heading)[order] for name, heading in headings.items()},
+            {name: table.unit(heading) for name, heading in headings.items()},
+        )
+        self.file, self.notes = str(Path(self.file).resolve()), table.notes
+
+
+def signal_name(heading: str, taken: set[str]) -> str:
+    letters = unicodedata.normalize("NFKD", heading.upper()).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Z0-9]+", "_", letters).strip("_")[:32]
+    name = name if name[:1].isalpha() else f"X{name}"
+    return next(
+        each for each in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if each not in taken
+    )

@@ -1,0 +1,73 @@
+"""The seam for a problem that runs its own episodes, because its plant is not ours to compile."""
+
+import hashlib
+from abc import abstractmethod
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Evaluator, Floats, Images, Integers, Scores
+from evoboard_sim.plant import MAX_CASES, Plant
+from evoboard_sim.problem import Problem
+from evoboard_sim.simulator import Simulator
+
+
+class UncompiledProblem(Problem[Any]):
+    """A case is a seed. Episodes are slow, so the default search uses fewer of them."""
+
+    default_settings = MappingProxyType(
+        {"population": 50, "cases": 8, "validation_cases": 30, "test_cases": 100, "patience": 1000}
+    )
+    cases = 100
+
+    @abstractmethod
+    def play(self, images: Images, seeds: Sequence[int]) -> Floats:
+        """Run every image from every seed, and fill in `worst_outcomes`."""
+
+    def start(self, *_: Any) -> NoReturn:
+        raise EvoboardError(
+            f"{self.name} runs only in its own simulator, on this computer; "
+            "for boards and rigs use a built-in problem or a problem file"
+        )
+
+    sense = cost = start
+
+
+class UncompiledPlant:
+    """What a search needs of a `Plant`. It is its own `Evaluator`."""
+
+    def __init__(self, problem: UncompiledProblem) -> None:
+        self.problem, self.interface = problem, problem.interface
+
+    def cases(self, seed: int | np.random.SeedSequence, count: int | None = None) -> Integers:
+        count = self.problem.cases if count is None else count
+        if not 1 <= count <= MAX_CASES:
+            raise EvoboardError(f"the number of cases must be between 1 and {MAX_CASES:,}, not {count}")
+        return np.random.default_rng(seed).integers(1 << 31, size=(count, 1))
+
+    def digest(self, cases: Integers) -> str:
+        return hashlib.sha256(
+            f"{self.problem.name} {self.problem.steps}".encode() + cases.tobytes()
+        ).hexdigest()
+
+    def evaluate(self, images: Images, cases: Integers) -> Scores:
+        return Scores.from_outcomes(self.problem.play(images, cases[:, 0].tolist()))
+
+
+AnyPlant = Plant | UncompiledPlant
+
+
+def plant_for(problem: Problem[Any]) -> AnyPlant:
+    return UncompiledPlant(problem) if isinstance(problem, UncompiledProblem) else Plant(problem)
+
+
+def simulator_for(plant: AnyPlant, workers: int | None = None) -> Evaluator:
+    return plant if isinstance(plant, UncompiledPlant) else Simulator(plant, workers)
+
+
+def compiled(plant: AnyPlant) -> Plant:
+    """For work that needs the compiled step, such as lockstep with a board."""
+    return plant.problem.start() if isinstance(plant, UncompiledPlant) else plant
