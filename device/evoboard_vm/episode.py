@@ -35,6 +35,7 @@ class Session:
         self.state = "closed"
         self.log: Log | None = None
         self.heed_ready = True
+        self.has_news = False
         self.heard = time.ticks_ms()
 
     def expect(self, *states: str) -> None:
@@ -84,6 +85,7 @@ class Session:
     def result(self, _: bytes) -> bytes:
         if self.state != "over" or not self.log:
             return b"null"
+        self.has_news = False
         loop = self.loop
         figures = [loop.ticks, loop.worst_tick_us, loop.jitter_us, loop.overruns]
         return json.dumps([self.rig.fault[:160], figures, self.log.stride, self.log.used]).encode()
@@ -103,14 +105,20 @@ class Session:
     def run_episode(self) -> None:
         self.loop.run(self.ticks, self.log, self.guard)
         self.state = "over"
-        # The host sends only heartbeats until it hears something, so that no tick waits for a reply.
-        print("over")
+        self.has_news = True
+        self.announce()
+
+    def announce(self) -> None:
+        """Until the host hears something it sends only heartbeats, so that no tick has to reply."""
+        if self.has_news:
+            print("over")
 
     def serve(self) -> None:
         watched = time.ticks_us()
         while True:
             if self.endpoint.poll():
                 self.heard = time.ticks_ms()
+                self.announce()  # Again, in case it was missed.
             else:
                 time.sleep_ms(1)
             if self.state == "running":

@@ -161,9 +161,10 @@ class Loop:
             self.jitter_us = max(self.jitter_us, time.ticks_diff(began, due))
             for beat in range(1, rig.beats):
                 if wait_until(time.ticks_add(due, beat * rig.beat_us)):
-                    rig.read()
-                    rig.check_trips()
-                    rig.write()
+                    if not rig.plant:  # A simulated plant moves only once a tick.
+                        rig.read()
+                        rig.check_trips()
+                        rig.write()
                     self.attend(guard)
             due = time.ticks_add(due, rig.period_us)
             if wait_until(due):

@@ -53,7 +53,7 @@ class Rig:
         self.plant = plant
         self.real_time = real_time
         self.period_us = round(period * 1000000)
-        self.beats = 1 if plant else -(-self.period_us // LONGEST_BEAT_US)
+        self.beats = -(-self.period_us // LONGEST_BEAT_US)
         self.beat_us = self.period_us // self.beats
         self.parts = parts_of([each.drive for each in outputs] + [each.source for each in inputs])
         require_distinct_pins(self.parts)
@@ -80,12 +80,13 @@ class Rig:
     ) -> None:
         """Take scales and order from a controller's interface, which the host has matched to this rig."""
         self.fingerprint = fingerprint
+        interval_us = self.period_us if self.plant else self.beat_us
         for index, each in enumerate(self.inputs):
             scale, is_flag = input_forms[index]
-            each.bind(scale, is_flag, self.beat_us)
+            each.bind(scale, is_flag, interval_us)
         for index, output in enumerate(self.outputs):
             scale, low, high = output_ranges[index]
-            output.bind(scale, low, high, self.beat_us)
+            output.bind(scale, low, high, interval_us)
         self.sensors = [self.inputs[index] for index in sensors]
         self.actuators = [self.outputs[index] for index in actuators]
         self.moves = [self.move_for({})] + [self.move_for(self.actions[name]) for name in actions]

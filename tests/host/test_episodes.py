@@ -106,6 +106,21 @@ def test_an_acting_program_scores_as_in_simulation(plain_board):
     assert 0 < score_log(ant, log).cost == simulated(ant, FORAGING, ant.start(None, 0)) < 89
 
 
+def test_the_end_is_noticed_even_if_its_first_notice_is_lost(plain_board, monkeypatch):
+    def arm_and_miss_the_notice(session, *arguments):
+        arm(session, *arguments)
+        while b"over" not in session.board.line.read():
+            session._link.heartbeat()
+
+    arm = RigSession._arm
+    monkeypatch.setattr(RigSession, "_arm", arm_and_miss_the_notice)
+    heard = []
+    read = plain_board.line.read
+    monkeypatch.setattr(plain_board.line, "read", lambda: heard.append(read()) or heard[-1])
+    assert RigSession(plain_board, load_rig("sim-ant")).run(FORAGING, 60).ticks == 60
+    assert b"".join(heard).count(b"over") >= 2
+
+
 def test_a_trip_ranks_last_and_latches(plain_board, tmp_path):
     session = RigSession(plain_board, fast_cart(tmp_path))
     log = session.run(PUSHING, 500).log
