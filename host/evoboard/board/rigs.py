@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evoboard.board.firmware import FIRMWARE
-from evoboard_sim.errors import EvoboardError, error_in_users_file
-from evoboard_sim.files import read_text
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Interface, Sensor
+from evoboard_sim.rig_files import declared_rig, read_rig_source
 from evoboard_vm.channels import Input, Output
 from evoboard_vm.drivers import RigError
 from evoboard_vm.rig import Rig
 
 SHIPPED = FIRMWARE / "rigs"
-MAX_RIG_BYTES = 32_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class RigFile:
             [outputs.index(actuator.name) for actuator in interface.actuators],
             [action.name for action in interface.actions],
         )
-        _declared_rig(self.source, self.name).bind(*binding)
+        declared_rig(self.source, self.name).bind(*binding)
         return f"{self.source}\nrig.bind{binding!r}\n".encode()
 
     def _require_match(self, interface: Interface) -> None:
@@ -118,28 +117,11 @@ def load_rig(rig: "Path | str | RigFile") -> RigFile:
         path = SHIPPED / f"{str(rig).lower()}.py"
     elif not path.suffix and not path.exists():
         raise EvoboardError(f"there is no rig {rig}; give a .py file or one of {_listed(shipped_rigs())}")
-    source = read_text(path, MAX_RIG_BYTES).replace("\r\n", "\n").replace("\r", "\n")
-    loaded = RigFile(str(rig), source, _declared_rig(source, str(rig)))
+    source = read_rig_source(path)
+    loaded = RigFile(str(rig), source, declared_rig(source, str(rig)))
     try:
         loaded.sensors()
         loaded.actuators()
     except EvoboardError as error:
         raise EvoboardError(f"{rig}: {error}") from error
     return loaded
-
-
-def _declared_rig(source: str, name: str) -> Rig:
-    namespace: dict[str, object] = {"__name__": "rig"}
-    try:
-        exec(compile(source, name, "exec"), namespace)
-    except SyntaxError as error:
-        raise EvoboardError(f"{name}, line {error.lineno or 1}: {error.msg}") from error
-    except ModuleNotFoundError as error:
-        remedy = "the PC reads this file too, so import a board's own modules inside a driver's open()"
-        raise EvoboardError(f"{error_in_users_file(error, name)}; {remedy}") from error
-    except Exception as error:
-        raise EvoboardError(str(error_in_users_file(error, name)).replace("RigError: ", "", 1)) from error
-    rig = namespace.get("rig")
-    if not isinstance(rig, Rig):
-        raise EvoboardError(f"{name} does not define a rig; end it with rig = Rig(...)")
-    return rig
