@@ -11,6 +11,8 @@ from evoboard_sim.native.memory import Place
 UNSET: Any = object()
 CONFLICT: Any = object()
 """What a variable holds after branches gave it things of different shapes."""
+STALE: Any = object()
+"""What a variable holds after the list that it named was overwritten, where Python would keep the old one."""
 
 Variables = dict[str, Any]
 
@@ -31,7 +33,9 @@ def merge(a: Any, b: Any, join: Callable[[Any, Any, Kind], Any]) -> Any:
         return tuple(merge(x, y, join) for x, y in zip(a, b, strict=True))
     if isinstance(a, Place) and isinstance(b, Place) and (a.memory, a.layout) == (b.memory, b.layout):
         return Place(a.memory, a.layout, merge(a.offset, b.offset, join))
-    return a if a is b else CONFLICT
+    if isinstance(a, str) and isinstance(b, str) and a == b:
+        return a
+    return a if a is b else STALE if a is STALE or b is STALE else CONFLICT
 
 
 def _blank(thing: Any) -> Any:

@@ -72,15 +72,18 @@ def _reversed(emit: Emitter, thing: Any) -> Series:
     return Series(walked.length, lambda i: walked.item(emit.apply("-", last, i)), walked.needs_unrolling)
 
 
-def _extreme(symbol: str, emit: Emitter, *numbers: Any) -> Any:
+def _extreme(symbol: str, emit: Emitter, *numbers: Any, **options: Any) -> Any:
+    if options:
+        raise Unsupported("min() and max() take no keywords here; write a for loop")
     candidates = items(numbers[0]) if len(numbers) == 1 else numbers
     return functools.reduce(
         lambda best, new: emit.select(emit.apply(symbol, new, best), new, best), candidates
     )
 
 
-def _fold(symbol: str, start: Any, emit: Emitter, thing: Any) -> Any:
-    numbers = items(thing) if symbol == "+" else map(emit.truth, items(thing))
+def _fold(symbol: str, emit: Emitter, thing: Any, start: Any = None) -> Any:
+    start = {"+": 0, "*": 1, "|": False, "&": True}[symbol] if start is None else start
+    numbers = items(thing) if symbol in "+*" else map(emit.truth, items(thing))
     return functools.reduce(functools.partial(emit.apply, symbol), numbers, start)
 
 
@@ -109,9 +112,10 @@ SEQUENCE_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     list: lambda _, thing: items(thing),
     min: functools.partial(_extreme, "<"),
     max: functools.partial(_extreme, ">"),
-    sum: functools.partial(_fold, "+", 0),
-    any: functools.partial(_fold, "|", False),
-    all: functools.partial(_fold, "&", True),
+    sum: functools.partial(_fold, "+"),
+    math.prod: functools.partial(_fold, "*"),
+    any: functools.partial(_fold, "|"),
+    all: functools.partial(_fold, "&"),
 }
 
 # With constant arguments, the functions below are simply called.
@@ -135,6 +139,8 @@ NUMBER_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     ),
     np.sqrt: _intrinsic("sqrt"),
     np.abs: _abs,
+    np.minimum: functools.partial(_extreme, "<"),
+    np.maximum: functools.partial(_extreme, ">"),
 }
 
 _IN_MATH = (
@@ -145,6 +151,7 @@ WRITTEN_IN_PYTHON: dict[Any, Callable[..., Any]] = {
     **{getattr(module, name): getattr(maths, name) for module in (math, np) for name in _IN_MATH.split()},
     math.remainder: maths.remainder,
     math.pow: maths.power,
+    math.dist: maths.distance,
     np.clip: maths.clip,
     np.sign: maths.sign,
     divmod: maths.quotient_and_remainder,

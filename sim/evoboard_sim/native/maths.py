@@ -113,11 +113,26 @@ def log(x: float, base: float | None = None) -> float:
 
 
 def log2(x: float) -> float:
-    return log(x, 2)
+    return _whole_if_exact(log(x, 2), 2, x)
 
 
 def log10(x: float) -> float:
-    return log(x, 10)
+    return _whole_if_exact(log(x, 10), 10, x)
+
+
+def _whole_if_exact(logarithm: float, base: int, x: float) -> float:
+    """int(log10(1000)) must be 3."""
+    whole = nearest_whole(logarithm)
+    return whole if abs(logarithm) < 64 and whole_power(base, int(whole)) == x else logarithm
+
+
+def whole_power(x: float, exponent: int) -> float:
+    """By squaring, so that 2 ** n is exact."""
+    product, square, bits = 1.0, float(x), abs(exponent)
+    while bits:
+        product *= square if bits & 1 else 1.0
+        square, bits = square * square, bits >> 1
+    return 1 / product if exponent < 0 else product
 
 
 def power(x: float, y: float) -> float:
@@ -141,6 +156,10 @@ def tanh(x: float) -> float:
 
 def hypot(*sides: float) -> float:
     return math.sqrt(sum(side * side for side in sides))
+
+
+def distance(p: tuple[float, ...], q: tuple[float, ...]) -> float:
+    return hypot(*[a - b for a, b in zip(p, q, strict=True)])
 
 
 def fmod(x: float, y: float) -> float:

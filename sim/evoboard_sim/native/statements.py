@@ -14,9 +14,10 @@ from typing import Any
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.native import library
-from evoboard_sim.native.emitter import Emitter, Unsupported, Value
-from evoboard_sim.native.expressions import Expressions
-from evoboard_sim.native.flow import CONFLICT, Variables, choose, repeat
+from evoboard_sim.native.emitter import Emitter, Unsupported, Value, is_number, kind_of
+from evoboard_sim.native.expressions import Expressions, has_conflict
+from evoboard_sim.native.flow import STALE, Variables, choose, repeat
+from evoboard_sim.native.layout import Repeated
 from evoboard_sim.native.memory import Memory, Place, Tables
 
 # A hidden variable says why a lane is skipping statements.
@@ -67,6 +68,19 @@ def _definition(code: types.CodeType, file: str) -> ast.FunctionDef:
     return definition
 
 
+def _may_lie_in(thing: Any, place: Place) -> bool:
+    """Whether this is the list at `place`, or one of the lists within it."""
+    if not isinstance(thing, Place) or thing.memory is not place.memory:
+        return False
+    layout = place.layout
+    while isinstance(layout, Repeated) and layout is not thing.layout:
+        layout = layout.item
+    if layout is not thing.layout or not isinstance(layout, Repeated):
+        return False
+    is_unknown = isinstance(thing.offset, Value) or isinstance(place.offset, Value)
+    return is_unknown or 0 <= thing.offset - place.offset < place.layout.words
+
+
 class Call(Expressions):
     def __init__(self, compilation: Compilation, function: Any) -> None:
         self.compilation, self.function, self.emit = compilation, function, compilation.emit
@@ -87,10 +101,15 @@ class Call(Expressions):
         arguments.apply_defaults()
         self.variables = {**arguments.arguments, FLOW: RUNNING}
         self.block(body)
-        if self.variables.get(RESULT) is CONFLICT:
+        result = self.variables.get(RESULT)
+        if has_conflict(result):
             raise Unsupported("every `return` must give the same kind of thing")
+        # Python's None would pass for False, but for nothing else.
+        if result is not None and not (is_number(result) and kind_of(result) is bool):
+            fell_off = self.emit.apply("!=", self.variables[FLOW], RETURNING)
+            self.emit.on_fault(fell_off, "the function ended without a result; return on every path")
         calls.pop()
-        return self.variables.get(RESULT)
+        return result
 
     def inline(self, function: types.FunctionType, /, *args: Any, **keywords: Any) -> Any:
         return Call(self.compilation, function).run(args, keywords)
@@ -145,7 +164,7 @@ class Call(Expressions):
                 self.value(node.value)
             case ast.If():
                 self.branch(
-                    self.value(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse)
+                    self.condition(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse)
                 )
             case ast.For(orelse=[]):
                 self.for_loop(node)
@@ -153,10 +172,13 @@ class Call(Expressions):
                 self.while_loop(node)
             case ast.Assert():
                 cause = node.msg.value if isinstance(node.msg, ast.Constant) else "assertion failed"
-                self.emit.on_fault(self.emit.negation(self.value(node.test)), str(cause))
+                self.emit.on_fault(self.emit.negation(self.condition(node.test)), str(cause))
+            case ast.Raise(exc=ast.expr() as error):
+                self.emit.on_fault(True, f"raised {ast.unparse(error)}")
+                self.variables[FLOW] = RETURNING
             case ast.Return():
-                if node.value and (result := self.value(node.value)) is not None:
-                    self.variables[RESULT] = result
+                result = self.value(node.value) if node.value else None
+                self.variables[RESULT] = result
                 self.variables[FLOW] = RETURNING
             case ast.Break() | ast.Continue():
                 self.variables[FLOW] = BREAKING if isinstance(node, ast.Break) else CONTINUING
@@ -175,7 +197,22 @@ class Call(Expressions):
             for part, item in zip(target.elts, values, strict=True):
                 self.assign(part, item)
         else:
-            self.place(target).write(value)
+            self.write(self.place(target), value)
+
+    def write(self, place: Place, value: Any) -> None:
+        """Python would put a new list here and leave the old one to its names; this overwrites it."""
+        if isinstance(value, tuple):
+            for call in self.compilation.calls:
+                for name, held in call.variables.items():
+                    if _may_lie_in(held, place):
+                        is_plain = (
+                            call is self and held.layout.words == len(held) <= library.MAX_UNROLLED_ITEMS
+                        )
+                        is_certain = not isinstance(held.offset, Value) and not isinstance(
+                            place.offset, Value
+                        )
+                        call.variables[name] = library.items(held) if is_plain and is_certain else STALE
+        place.write(value)
 
     def place(self, target: ast.expr) -> Place:
         owner = self.value(target.value) if isinstance(target, ast.Attribute | ast.Subscript) else None
@@ -205,7 +242,7 @@ class Call(Expressions):
         def goes_on(turns: Any) -> Any:
             endless = self.emit.apply(">=", turns, MAX_WHILE_TURNS)
             self.emit.on_fault(endless, f"the loop did not end within {MAX_WHILE_TURNS:,} turns")
-            return choose(self.emit, endless, lambda: False, lambda: self.value(node.test))
+            return choose(self.emit, endless, lambda: False, lambda: self.condition(node.test))
 
         def turn(_: Any) -> None:
             self.block(node.body)

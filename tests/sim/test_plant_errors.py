@@ -1,0 +1,184 @@
+"""What cannot be compiled, or would raise in Python, is reported with file, line and remedy."""
+
+import inspect
+import math
+import random
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from evoboard_sim import EvoboardError
+from snippets import run_compiled
+
+TABLE = [1, 2, 3]
+
+
+@dataclass
+class State:
+    x: float
+    i: int
+    values: list[float]
+
+
+STATES = [State(0.5 * i, i, [1.0, 2.0, 3.0]) for i in range(5)]
+
+
+def maybe(s):
+    if s.i:
+        return s.x
+    return None  # every `return` must give the same kind
+
+
+def forgetful(s):
+    if s.i:
+        return s.x  # return on every path
+
+
+def countdown(i):
+    return countdown(i - 1) if i else 0  # write a loop
+
+
+def replace(s):
+    s.values = [0.0, 0.0, 0.0]
+
+
+def stale(s):
+    old = s.values
+    replace(s)
+    return old[0]  # copy it with list()
+
+
+def tries(s):
+    try:  # use assignment, if, for, while and return
+        return s.x
+    finally:
+        pass
+
+
+def float_into_int(s):
+    s.i = s.x  # annotate it float
+
+
+def changes_a_table(s):
+    TABLE[0] = s.i  # make this a field of the state
+
+
+def appends(s):
+    s.values.append(1.0)  # lists have a fixed length
+
+
+def endless(s):
+    while s.x > 1:  # the loop did not end
+        s.i += 1
+
+
+def asserts(s):
+    assert s.i < 4, "too far"  # too far
+
+
+def raises(s):
+    if s.i == 4:
+        raise ValueError("too far")  # raised ValueError('too far')
+
+
+def mixed(s):
+    thing = s.x
+    if s.i:
+        thing = (1, 2)
+    return thing  # use two names
+
+
+def past_the_end(s):
+    return s.values[s.i]  # index out of range for 3 items
+
+
+def before_a_table(s):
+    return TABLE[-s.i]  # index out of range for 3 items
+
+
+def float_index(s):
+    return s.values[s.x]  # convert it with int()
+
+
+def divides_by_zero(s):
+    return 1 // s.i  # integer division by zero
+
+
+def draws(s):
+    return random.random()  # from a Noise in the state
+
+
+def draws_in_python(s):
+    return random.uniform(0, 1)  # from a Noise in the state
+
+
+def draws_with_numpy(s):
+    return np.random.normal()  # from a Noise in the state
+
+
+def rare_function(s):
+    return math.erf(s.x)  # write it as a function of your own
+
+
+def filters(s):
+    return sum(v for v in s.values if v > s.x)  # `x if test else 0`
+
+
+def keyed(s):
+    return max(s.values, key=abs)  # write a for loop
+
+
+def chooses_text(s):
+    return ("up" if s.i else "down") == "up"  # make both numbers
+
+
+def formats(s):
+    return f"{s.x}"  # use numbers, tuples and the state's fields
+
+
+def misspells(s):
+    return s.z  # there is no field 'z'
+
+
+def recurses(s):
+    return countdown(s.i)
+
+
+MISTAKES = [
+    maybe, forgetful, stale, tries, float_into_int, changes_a_table, appends, endless, asserts, raises, mixed,
+    past_the_end, before_a_table, float_index, divides_by_zero, draws, draws_in_python, draws_with_numpy,
+    rare_function, filters, keyed, chooses_text, formats, misspells, recurses,
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("in_lanes", [True, False], ids=["lanes", "scalar"])
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_the_error_names_the_line_and_says_what_its_comment_says(mistake, in_lanes):
+    def step(s):
+        mistake(s)
+        return (0,)
+
+    lines, first = inspect.getsourcelines(countdown if mistake is recurses else mistake)
+    number, line = next((number, line) for number, line in enumerate(lines, first) if "  # " in line)
+    with pytest.raises(EvoboardError) as raised:
+        run_compiled(step, STATES, 1, in_lanes)
+    assert str(raised.value).startswith(f"{__file__}, line {number}: ")
+    assert line.split("  # ")[1].strip() in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("states", "remedy"),
+    [
+        ([State(0, 0.5, [1.0])], "annotate it float"),
+        ([State(0, 0, [])], "not empty"),
+        ([State("fast", 0, [1.0])], "x must be a number"),
+        ([State(0, 0, [1.0]), State(0, 0, [1.0, 2.0])], "use one length"),
+    ],
+)
+def test_a_start_that_cannot_be_laid_out_is_refused(states, remedy):
+    def step(s):
+        return (0,)
+
+    with pytest.raises(EvoboardError, match=rf"start\(\).*{remedy}"):
+        run_compiled(step, states, 1, in_lanes=False)
