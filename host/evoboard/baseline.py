@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,11 @@ from evoboard_sim.plant import Plant
 from evoboard_sim.problem import Problem
 from evoboard_sim.simulator import Simulator
 
-BUDGET = 1500
-POPULATION = 24
+BUDGET = 3000
+POPULATION = 16
+# Small steps suit a stable plant; large ones find the gains that hold up an unstable one.
+FIRST_STEPS = (0.3, 0.8, 1.5)
+LAST_STEP = 0.3
 LARGEST_GAIN = 16000.0
 CONSTANT = "1"
 
@@ -103,6 +106,8 @@ class Baseline:
     controller: Controller
     gains: tuple[float, ...]
     evaluations: int
+    cost: Any
+    """What the scorer gave it."""
 
 
 def tune(
@@ -139,8 +144,8 @@ def tune(
         if len(points) == search.population_size:
             order = sorted(range(len(points)), key=costs.__getitem__)
             search.tell([(points[at], float(rank)) for rank, at in enumerate(order)])
-    best = min(tried, key=lambda each: each[0])[1]
-    return Baseline(linear.controller(best), tuple(best.tolist()), budget)
+    cost, best = min(tried, key=lambda each: each[0])
+    return Baseline(linear.controller(best), tuple(best.tolist()), budget, cost)
 
 
 def baseline(
@@ -159,4 +164,13 @@ def baseline(
     def costs(controllers: Sequence[Controller]) -> list[float]:
         return list(simulator.evaluate(Images.of([each.image for each in controllers]), starts).cost)
 
-    return tune(linear, costs, budget, seed=seed, step=2.0, population=POPULATION)
+    share, best = budget // 5, None
+    if share:
+        found = [
+            tune(linear, costs, share, seed=seed + at, step=step, population=POPULATION)
+            for at, step in enumerate(FIRST_STEPS)
+        ]
+        best = min(found, key=lambda each: each.cost).gains
+    rest = budget - share * len(FIRST_STEPS)
+    tuned = tune(linear, costs, rest, seed=seed, start=best, step=LAST_STEP, population=POPULATION)
+    return replace(tuned, evaluations=budget)

@@ -58,7 +58,11 @@ class Machine(Problem[Trial[State]]):
         """Draw a start state. Ordinary Python."""
 
     def advance(self, state: State, /, *inputs: Any, **_: Any) -> None:
-        """Move the state on by one period, in place. By default it integrates `derivatives`."""
+        """Move the state on by one period, in place."""
+        self.integrate(state, *inputs)
+
+    def integrate(self, state: State, /, *inputs: float) -> None:
+        """Follow `derivatives` for one period."""
         seconds = self.period / self.substeps
         for _turn in range(self.substeps):
             rates = self.derivatives(state, *inputs)
@@ -197,9 +201,9 @@ class Machine(Problem[Trial[State]]):
         return any([trial.machine.failed(trial.state), *tripped])
 
     def cost(self, trial: Trial[State], /) -> float:
-        """The steps that a failure cuts off are charged as the worst one, so that giving up never pays."""
+        """Steps that a failure cuts off cost no less than the worst one, so that giving up does not pay."""
         missed = 1 - trial.steps / self.steps
-        charge = missed * trial.worst + (1 + missed) * self.failure_cost
+        charge = self.failure_cost + missed * max(trial.worst, self.failure_cost)
         return trial.total / self.steps + (charge if self.done(trial) else 0.0)
 
     def hits(self, trial: Trial[State], /) -> int:
