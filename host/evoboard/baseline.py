@@ -14,7 +14,7 @@ from evoboard.scoring import TRAINING, stream
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Floats, Images
+from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.interface import Signal
 from evoboard_sim.machines import Machine
 from evoboard_sim.plant import Plant
@@ -148,6 +148,10 @@ def tune(
     return Baseline(linear.controller(best), tuple(best.tolist()), budget, cost)
 
 
+_TUNED: dict[str, Baseline] = {}
+"""A run asks twice: to seed its search, and to report beside its result."""
+
+
 def baseline(
     problem: ProblemLike | Plant,
     *,
@@ -158,9 +162,16 @@ def baseline(
 ) -> Baseline:
     """Tune the baseline in the simulator, on training cases drawn from `seed`."""
     plant = problem if isinstance(problem, Plant) else Plant(as_problem(problem))
-    linear, simulator = Linear(plant.problem), Simulator(plant, workers)
-    starts = plant.cases(stream(seed, TRAINING), cases)
+    linear, starts = Linear(plant.problem), plant.cases(stream(seed, TRAINING), cases)
+    key = repr((plant.digest(starts), plant.problem.name, plant.interface, linear.terms, budget, seed))
+    if key not in _TUNED:
+        _TUNED[key] = _tune_in_simulator(linear, Simulator(plant, workers), starts, budget, seed)
+    return _TUNED[key]
 
+
+def _tune_in_simulator(
+    linear: Linear, simulator: Simulator, starts: Integers, budget: int, seed: int
+) -> Baseline:
     def costs(controllers: Sequence[Controller]) -> list[float]:
         return list(simulator.evaluate(Images.of([each.image for each in controllers]), starts).cost)
 
