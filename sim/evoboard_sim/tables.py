@@ -98,6 +98,8 @@ def read_table(path: Path | str) -> Table:
     first = next((at for at, row in enumerate(rows) if _holds_data(row, numeric)), None)
     if first is None or max(len(row.cells) for row in rows) < 2:
         raise EvoboardError(f"{path} holds no table of numbers; it needs two columns or more, saved as CSV")
+    while first and any(looks_numeric(rows[first - 1].cell(at)) for at in numeric):
+        first -= 1  # A damaged first row must not pass for the headings.
     above, body, notes = rows[:first], rows[first:], []
     has_units = len(above) > 1 and all(UNIT.fullmatch(cell) for cell in above[-1].cells)
     unit_row = above.pop() if has_units and all(map(above[-2].cell, numeric)) else Row(0, [])

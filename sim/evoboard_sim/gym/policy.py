@@ -26,8 +26,8 @@ class Policy:
         needed = len(sensors_for(environment.observation_space)), len(actuators_for(self._space))
         if needed != (len(interface.sensors), len(interface.actuators)):
             raise EvoboardError(
-                f"the environment has {needed[0]} observations and {needed[1]} actions, but the controller has "
-                f"{len(interface.sensors)} sensors and {len(interface.actuators)} actuators; evolve one for it"
+                f"the environment needs {needed[0]} sensors and {needed[1]} actuators, but the controller "
+                f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
         self._image = np.frombuffer(image, np.uint8).astype(np.int64)
         self._blank = np.array(machine.new_memory(image), np.int32)

@@ -1,0 +1,77 @@
+import pytest
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.tables import read_table
+
+CLEAN = "time,volts\n0.00,-1.25\n0.02,1234.50\n0.04,3.00\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+SAME = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": SEMICOLONS,
+    "grouped thousands": SEMICOLONS.replace("1234", "1.234"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "titles": "Bench test 3,\nrate,50\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,\n\n"),
+    "other case": CLEAN.upper(),
+    "units in the headings": CLEAN.replace("time,volts", "Time (s),Volts [V]"),
+    "a row of units": CLEAN.replace("volts\n", "volts\ns,V\n"),
+    "a column of remarks": CLEAN.replace("\n", ',"so, then"\n'),
+    "comments": "# " + CLEAN + "# stopped\n",
+    "headings again after a reset": CLEAN.replace("0.04", "time,volts\n0.04"),
+    "serial monitor stamps": "".join(f"12:00:01.250 -> {line}\n" for line in CLEAN.split()),
+    "no last line break": CLEAN.strip(),
+}
+
+
+def table_of(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    return read_table(tmp_path / "t.csv")
+
+
+def numbers(table):
+    return table.column("time").tolist(), table.column("volts").tolist()
+
+
+@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+def test_every_way_of_saving_gives_the_same_numbers(tmp_path, text):
+    table = table_of(tmp_path, text)
+    assert numbers(table) == ([0, 0.02, 0.04], [-1.25, 1234.5, 3])
+    assert not table.notes
+
+
+@pytest.mark.parametrize("ending", ["0.0", "0.06,", "0.06,-", "0.06,12", "Total,1236.25\n"])
+def test_a_cut_off_line_or_a_total_is_left_out_with_a_note(tmp_path, ending):
+    table = table_of(tmp_path, CLEAN + ending)
+    assert numbers(table) == ([0, 0.02, 0.04], [-1.25, 1234.5, 3])
+    assert "line 5" in table.notes[0]
+
+
+def test_units_are_kept(tmp_path):
+    for form in ("units in the headings", "a row of units"):
+        assert table_of(tmp_path, SAME[form]).unit("VOLTS") == "V"
+
+
+def test_columns_without_headings_are_numbered(tmp_path):
+    assert table_of(tmp_path, "1,2\n3,4\n").column("column2").tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no table of numbers"),
+        ("time,volts\n", "no table of numbers"),
+        (CLEAN.replace("-1.25", "nan"), "line 2, column volts: 'nan' is not a plain number"),
+        (CLEAN.replace("1234.50", ""), "line 3, column volts: the cell is empty"),
+        (CLEAN.replace("3.00", "1e999"), "line 4, column volts: 1e999 is too large"),
+        (CLEAN.replace(".", ","), "line 2 has 4 cells under 2 headings"),
+        (SEMICOLONS.replace("3,00", "3.00"), "line 4, column volts: 3.00 lacks the decimal mark"),
+        ("time\tvolts\n1\t1,250\n2\t2,500\n", "1,250 may have decimals or thousands"),
+        (CLEAN.replace("volts", "volt"), "no column 'volts'; did you mean volt"),
+        (CLEAN.replace("volts", "Time"), "2 columns named 'time'"),
+    ],
+)
+def test_what_cannot_be_read_is_named(tmp_path, text, cause):
+    with pytest.raises(EvoboardError, match=cause):
+        numbers(table_of(tmp_path, text))
