@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evoboard.board.flash import flash as flash
     from evoboard.controller import Controller as Controller
+    from evoboard.export import export_controller as export_controller
+    from evoboard.fitting import fit as fit
+    from evoboard.gym import policy as policy
     from evoboard.journey import demo as demo
     from evoboard.programs import compile as compile
     from evoboard.programs import load_controller as load_controller
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from evoboard.scoring import Score as Score
     from evoboard.scoring import score as score
     from evoboard.search.settings import Settings as Settings
+    from evoboard.starter import new as new
     from evoboard.trees.views import disassemble as disassemble
     from evoboard.trees.views import formula as formula
     from evoboard_sim.errors import EvoboardError as EvoboardError
@@ -32,6 +36,10 @@ _HOMES = {
     "Result": "evoboard.runs.result",
     "Settings": "evoboard.search.settings",
     "effort": "evoboard.runs.effort",
+    "fit": "evoboard.fitting",
+    "policy": "evoboard.gym",
+    "new": "evoboard.starter",
+    "export_controller": "evoboard.export",
     "demo": "evoboard.journey",
     "flash": "evoboard.board.flash",
     "formula": "evoboard.trees.views",

@@ -21,6 +21,7 @@ from evoboard_vm import opcodes as op
 ProblemLike = Problem[Any] | str | Path
 ProgramLike = Controller | str | Path
 BEST_FILE = "best.evb"
+BASELINE = "baseline"
 
 
 def as_problem(problem: ProblemLike) -> Problem[Any]:
@@ -50,6 +51,10 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     problem = None if problem is None else as_problem(problem)
     if isinstance(program, Controller):
         controller = program
+    elif program == BASELINE and not Path(BASELINE).exists():
+        from evoboard.baseline import baseline
+
+        controller = baseline(_required(problem)).controller
     elif _names_a_file(program):
         controller = _load(Path(program), problem)
     else:

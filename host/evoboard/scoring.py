@@ -11,8 +11,7 @@ import numpy as np
 from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator, Images, Scores
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
+from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
 Ports = str | Sequence[str] | None
 TRAINING, VALIDATION, TEST, BREEDING = range(4)
@@ -53,19 +52,20 @@ class Score:
     def __str__(self) -> str:
         if self.cost == math.inf:
             return "the worst score: the plant diverged"
-        text = f"raw {self.raw:.6g}, {self.hits:,} hit{'s' * (self.hits != 1)}"
+        text = f"raw {self.raw:,.7g}, {self.hits:,} hit{'s' * (self.hits != 1)}"
         text += f" in {self.cases:,} cases (mean {self.raw / self.cases:.4g})" * (self.cases > 1)
         return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
 
 
 @contextlib.contextmanager
-def open_evaluator(plant: Plant, port: Ports = None, workers: int | None = None) -> Iterator[Evaluator]:
+def open_evaluator(plant: AnyPlant, port: Ports = None, workers: int | None = None) -> Iterator[Evaluator]:
     if not port:
-        yield Simulator(plant, workers)
+        yield simulator_for(plant, workers)
         return
     from evoboard.board.connection import open_boards
     from evoboard.board.lockstep import Lockstep
 
+    plant = compiled(plant)
     with open_boards([port] if isinstance(port, str) else port) as boards:
         yield Lockstep(plant, boards)
 
@@ -82,7 +82,7 @@ def score(
     """Run a program on `cases` cases drawn from `seed`; with a port, the board does the computing."""
     problem = as_problem(problem)
     controller = load_controller(program, problem)
-    plant = Plant(problem)
+    plant = plant_for(problem)
     starts = plant.cases(stream(seed, TRAINING), cases)
     with open_evaluator(plant, port, workers) as evaluator:
         return Score.of(evaluator.evaluate(Images.of([controller.image]), starts))

@@ -4,8 +4,8 @@ import hashlib
 import json
 import math
 import re
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self, get_args
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_vm import fixed
@@ -19,11 +19,17 @@ SMALLEST_UNSCALED = 1 / 32
 LARGEST_UNSCALED = 4096.0
 
 ValueType = Literal["number", "flag", "bits"]
+Wrapper = Literal["clip", "bang-bang", "bits"]
 
 
 def _check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Z][A-Z0-9_-]{0,39}", name):
         raise EvoboardError(f"bad name {name!r}: use up to 40 capitals, digits, - and _, a capital first")
+
+
+def _check_choice(what: str, value: str, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise EvoboardError(f"{what} must be one of {', '.join(get_args(choices))}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Signal:
     unit: str = ""
     low: float = -1.0
     high: float = 1.0
+    rescaled: bool = field(default=False, kw_only=True)
+    """Bring the range near 1 even if it would fit as it is."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)
@@ -42,7 +50,7 @@ class Signal:
     def scale(self) -> float:
         """Physical units per 1.0 in the program: 1, or the power of two that brings the range near 1."""
         extent = max(abs(self.low), abs(self.high))
-        if SMALLEST_UNSCALED <= extent <= LARGEST_UNSCALED:
+        if SMALLEST_UNSCALED <= extent <= LARGEST_UNSCALED and not self.rescaled:
             return 1.0
         return 2.0 ** math.floor(math.log2(extent))
 
@@ -55,6 +63,10 @@ class Sensor(Signal):
     hidden: bool = False
     """Programs see a hidden sensor only as the result of an action."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_choice(f"{self.name}: type", self.type, ValueType)
+
     def encode(self, reading: float) -> int:
         if self.type == "bits":
             return int(reading) & fixed.LIMIT
@@ -66,10 +78,11 @@ class Actuator(Signal):
     """An output. The program's value is an offset from `safe`, so that zero is always harmless."""
 
     safe: float = 0.0
-    wrapper: Literal["clip", "bang-bang", "bits"] = "clip"
+    wrapper: Wrapper = "clip"
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _check_choice(f"{self.name}: wrapper", self.wrapper, Wrapper)
         if not self.low <= self.safe <= self.high:
             raise EvoboardError(f"{self.name}: give a `safe` value between {self.low} and {self.high}")
 
@@ -79,7 +92,8 @@ class Actuator(Signal):
     def decode(self, output: float) -> float:
         if self.wrapper == "bits":
             return int(output)
-        return min(max(self.safe + output * (self.scale / fixed.ONE), self.low), self.high)
+        value = self.safe + output * (self.scale / fixed.ONE)
+        return value if self.wrapper == "bang-bang" else min(max(value, self.low), self.high)
 
 
 @dataclass(frozen=True)
@@ -92,11 +106,13 @@ class Action:
     """The sensor whose reading after the action is the action's value; without one the value is 1."""
     only_if: str | None = None
     """A flag sensor. The action takes a subtree, which runs in its place when the flag is off."""
+    branches_on: str | None = None
+    """A flag sensor. The action takes two subtrees, and runs the first if it leaves the flag on."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)
-        if self.takes_argument and self.only_if:
-            raise EvoboardError(f"{self.name}: an action takes an argument or `only_if`, not both")
+        if sum(map(bool, (self.takes_argument, self.only_if, self.branches_on))) > 1:
+            raise EvoboardError(f"{self.name}: give only one of takes_argument, only_if and branches_on")
 
 
 @dataclass(frozen=True)
@@ -125,8 +141,8 @@ class Interface:
             if repeated := [name for name in group if group.count(name) > 1]:
                 raise EvoboardError(f"the name {repeated[0]} is declared twice")
         for action in self.actions:
-            if unknown := {action.result, action.only_if} - {None, *names}:
-                raise EvoboardError(f"{action.name} refers to {unknown.pop()}, which is not a sensor")
+            if unknown := {action.result, action.only_if, action.branches_on} - {None, *names}:
+                raise EvoboardError(f"{action.name} refers to {unknown.pop()!r}, which is not a sensor")
 
     @property
     def outputs(self) -> int:

@@ -89,11 +89,14 @@ def _take_ticket(_: Any, counter: Any) -> Any:
     return types.int64(counter), generate
 
 
-def _count_bits(_: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+def _highest_bit(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(ir.IntType(64)(63), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
 
 
 pointer: Callable[[Any], Any] = intrinsic(_pointer)
 call: Callable[[int, int, int, int, int], int] = intrinsic(_call)
 take_ticket: Callable[[Any], int] = intrinsic(_take_ticket)
-count_bits: Callable[[int], int] = intrinsic(_count_bits)
+highest_bit: Callable[[int], int] = intrinsic(_highest_bit)

@@ -12,9 +12,9 @@ from llvmlite import ir
 
 from evoboard_sim import lowering
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.native.codegen import MachineCode
+from evoboard_sim.native.codegen import MachineCode, entry_point
 from evoboard_sim.native.emitter import INT32, INT64, Emitter, Value
-from evoboard_sim.plant import BLOCK, LANES, entry_point
+from evoboard_sim.native.entries import LANES
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE
 
@@ -24,10 +24,12 @@ BITWISE = {op.AND: "and_", op.OR: "or_", op.XOR: "xor"}
 
 def _binary(emit: Emitter, code: int, a: Value, b: Value) -> Any:
     apply = emit.apply
-    if code in (op.ADD, op.SUB):
-        return emit.clamp(apply("+" if code == op.ADD else "-", a, b), LIMIT)
-    if code == op.MUL:
-        return emit.clamp(emit.intrinsic("trunc", apply("*", apply("*", a, b), 1 / ONE)), LIMIT)
+    if code <= op.MUL:
+        return emit.clamp(_binary(emit, lowering.UNSATURATED + code, a, b), LIMIT)
+    if code == lowering.UNSATURATED + op.MUL:
+        return emit.intrinsic("trunc", apply("*", apply("*", a, b), 1 / ONE))
+    if code >= lowering.UNSATURATED:
+        return apply("+" if code == lowering.UNSATURATED + op.ADD else "-", a, b)
     if code == op.DIV:
         quotient = emit.clamp(emit.intrinsic("trunc", apply("/", apply("*", a, ONE), b)), LIMIT)
         return emit.select(apply("==", b, 0), ONE, quotient)
@@ -37,7 +39,7 @@ def _binary(emit: Emitter, code: int, a: Value, b: Value) -> Any:
         return emit.select(apply("<" if code == op.MIN else ">", a, b), a, b)
     words = emit.lanes_of(INT32)
     bits = getattr(emit.builder, BITWISE[code])(*(emit.builder.fptosi(x.llvm, words) for x in (a, b)))
-    bits = emit.builder.and_(bits, ir.Constant(words, [LIMIT] * BLOCK))
+    bits = emit.builder.and_(bits, ir.Constant(words, [LIMIT] * emit.width))
     return Value(float, emit.builder.sitofp(bits, emit.llvm_type(float)))
 
 
@@ -61,10 +63,9 @@ def _unary(emit: Emitter, code: int, a: Value) -> Any:
     return a
 
 
-def _define(function: ir.Function, blocks: int) -> None:
-    """Each operation ends in its own dispatch, so that the branch predictor learns the program."""
-    code, registers = function.args[:2]
-    emit = Emitter(function, BLOCK)
+def _define(function: ir.Function, width: int, blocks: int) -> None:
+    code, registers, _, column = function.args
+    emit = Emitter(function, width)
     emit.on_fault = lambda *_: None
     builder, vector = emit.builder, emit.llvm_type(float)
     counter = builder.alloca(ir.PointerType())
@@ -74,31 +75,33 @@ def _define(function: ir.Function, blocks: int) -> None:
         **dict.fromkeys(range(op.NEG), 2),
         **dict.fromkeys(range(op.NEG, lowering.COPY + 1), 1),
         op.SELECT: 3,
+        **dict.fromkeys(range(lowering.UNSATURATED, lowering.FORMS), 2),
     }
     handlers = {
         operation + form * lowering.FORMS: builder.append_basic_block()
         for operation, count in operand_counts.items()
         for form in range(min(count, 2) + 1)
     }
-    stop, dispatch, never = (builder.append_basic_block() for _ in range(3))
+    keep, stop, dispatch, never = (builder.append_basic_block() for _ in range(4))
 
-    def word(column: int) -> Any:
-        address = builder.gep(builder.load(counter), [INT64(column)], source_etype=INT32)
+    def word(column: Any) -> Any:
+        address = builder.gep(
+            builder.load(counter), [INT64(column) if isinstance(column, int) else column], source_etype=INT32
+        )
         return builder.zext(builder.load(address, typ=INT32), INT64)
 
     def lanes_at(offset: Any, block: int) -> Any:
-        return builder.gep(registers, [builder.add(offset, INT64(block * BLOCK * 8))], source_etype=BYTE)
+        return builder.gep(registers, [builder.add(offset, INT64(block * width * 8))], source_etype=BYTE)
 
     builder.branch(dispatch)
     builder.position_at_end(dispatch)
-    switch = builder.switch(word(lowering.OPERATION), never)
+    switch = builder.switch(word(column), never)
     for number, handler in {**handlers, lowering.STOP: stop}.items():
         switch.add_case(number, handler)
     for number, handler in handlers.items():
         form, operation = divmod(number, lowering.FORMS)
         builder.position_at_end(handler)
         offsets = [word(lowering.FIRST + at) for at in range(operand_counts[operation])]
-        target = word(lowering.TARGET)
         for block in range(blocks):
             operands = [
                 Value(
@@ -112,10 +115,15 @@ def _define(function: ir.Function, blocks: int) -> None:
             else:
                 result = (_binary if len(operands) == 2 else _unary)(emit, operation, *operands)
             builder.store(result.llvm, previous[block])
-            builder.store(result.llvm, lanes_at(target, block))
-        step = INT64(lowering.INSTRUCTION_WORDS)
-        builder.store(builder.gep(builder.load(counter), [step], source_etype=INT32), counter)
-        builder.branch(dispatch)
+        builder.branch(keep)
+    builder.position_at_end(keep)
+    target = word(lowering.TARGET)
+    with builder.if_then(builder.icmp_unsigned("!=", target, INT64(0))):
+        for block in range(blocks):
+            builder.store(builder.load(previous[block]), lanes_at(target, block))
+    step = INT64(lowering.INSTRUCTION_WORDS)
+    builder.store(builder.gep(builder.load(counter), [step], source_etype=INT32), counter)
+    builder.branch(dispatch)
     builder.position_at_end(never)
     builder.unreachable()
     builder.position_at_end(stop)
@@ -123,13 +131,14 @@ def _define(function: ir.Function, blocks: int) -> None:
 
 
 @functools.cache
-def _machine_code() -> MachineCode:
+def _machine_code(width: int) -> MachineCode:
     module = ir.Module()
-    for blocks in range(1, LANES // BLOCK + 1):
-        _define(entry_point(module, f"run_{blocks}"), blocks)
-    return MachineCode(str(module))
+    for blocks in range(1, LANES // width + 1):
+        _define(entry_point(module, f"run_{blocks}"), width, blocks)
+    # A tree of well-predicted branches measured faster than a jump table.
+    return MachineCode(str(module).replace(" nounwind", ' nounwind "no-jump-tables"="true"'))
 
 
-def lane_interpreters() -> Integers:
-    """Addresses of run(code, registers) for one block of lanes, two, and so on."""
-    return np.array([_machine_code().address(f"run_{at + 1}") for at in range(LANES // BLOCK)], np.int64)
+def lane_interpreters(width: int) -> Integers:
+    """Addresses of run(code, registers, _, operation column) for one block of lanes, two, and so on."""
+    return np.array([_machine_code(width).address(f"run_{at + 1}") for at in range(LANES // width)], np.int64)

@@ -3,11 +3,13 @@
 Calls are inlined, constants folded, repeated subexpressions shared and dead code dropped, all exactly.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evoboard_sim.evaluator import Integers, Words
+from evoboard_sim.interface import Sensor
 from evoboard_sim.jit import inlined_part, part
 from evoboard_vm import fixed, machine
 from evoboard_vm import opcodes as op
@@ -16,20 +18,25 @@ from evoboard_vm import opcodes as op
 COPY, STOP, CONSTANT, SLOT = op.MINUS_ONE, op.ZERO, op.PLUS_ONE, op.POP
 # An instruction is these words. Adding a multiple of FORMS to the operation says that the first
 # or the second operand is the previous result, which is still in a CPU register.
-OPERATION, TARGET, FIRST, SECOND, THIRD = range(5)
-INSTRUCTION_WORDS = 5
-FORMS = op.SELECT + 1
+# A target of 0 says that only the next instruction wants the result, so it is not stored.
+# QUICK_OPERATION may be used in place of OPERATION while all readings are in their declared ranges.
+OPERATION, TARGET, FIRST, SECOND, THIRD, QUICK_OPERATION = range(6)
+INSTRUCTION_WORDS = 6
+UNSATURATED = op.POP + 1
+"""Added to ADD, SUB or MUL where the result cannot reach the limit."""
+FORMS = UNSATURATED + op.MUL + 1
 MAX_NODES = 8192
 REGISTER_BYTES = 256
 
 # Columns of a node; operands are node numbers, and a constant keeps its value in FIRST.
-BUCKET, LAST_USE, REGISTER = 1, 5, 6
+BUCKET, LAST_USE, REGISTER, BOUND = 1, 5, 6, 7
 NODE_COUNT, BUCKET_MASK = 0, 2 * MAX_NODES - 1
 
 
 class Lowering(NamedTuple):
     """One thread's working arrays. The first nodes stand for the memory slots as a tick finds them."""
 
+    sensor_bounds: Integers
     nodes: Integers
     buckets: Integers
     counters: Integers
@@ -39,9 +46,14 @@ class Lowering(NamedTuple):
     code: Words
 
 
-def new_lowering() -> Lowering:
+def _largest_reading(sensor: Sensor) -> int:
+    return sensor.encode(max(abs(sensor.low), abs(sensor.high))) if sensor.type == "number" else fixed.LIMIT
+
+
+def new_lowering(sensors: Sequence[Sensor]) -> Lowering:
     return Lowering(
-        np.zeros((MAX_NODES, 7), np.int64),
+        np.array([_largest_reading(sensor) for sensor in sensors], np.int64),
+        np.zeros((MAX_NODES, 8), np.int64),
         np.zeros(2 * MAX_NODES, np.int64),
         np.zeros(1, np.int64),
         np.zeros(op.MAX_SLOTS + op.MAX_STACK, np.int64),
@@ -89,6 +101,14 @@ def _binary(work: Lowering, code: int, a: int, b: int) -> int:
         a, b = b, a
     if a == b and not commutes:
         return _constant(work, machine.binary(code, 1, 1))
+    if code == op.GT and _is(nodes, b, 0) and nodes[a, OPERATION] == op.SUB:
+        return _node(work, code, nodes[a, FIRST], nodes[a, SECOND], 0)
+    if code <= op.SUB and nodes[b, OPERATION] == op.NEG:
+        return _node(work, op.ADD + op.SUB - code, a, nodes[b, FIRST], 0)
+    if code == op.ADD and nodes[a, OPERATION] == op.NEG:
+        return _node(work, op.SUB, b, nodes[a, FIRST], 0)
+    if code == op.DIV and nodes[b, OPERATION] == op.GT:
+        code = op.MUL
     if code <= op.DIV:
         if _is(nodes, b, 0):
             return a if code <= op.SUB else _constant(work, machine.binary(code, 1, 0))
@@ -103,6 +123,11 @@ def _binary(work: Lowering, code: int, a: int, b: int) -> int:
 def _unary(work: Lowering, code: int, a: int) -> int:
     if work.nodes[a, OPERATION] == CONSTANT:
         return _constant(work, machine.unary(code, work.nodes[a, FIRST]))
+    inner = work.nodes[a, OPERATION]
+    if code == op.ABS and inner == op.GT:
+        return _constant(work, fixed.ONE)
+    if code == op.ABS and (inner == op.ABS or inner == op.NEG):
+        a = work.nodes[a, FIRST]
     return _node(work, code, a, 0, 0)
 
 
@@ -112,7 +137,7 @@ def _select(work: Lowering, test: int, yes: int, no: int) -> int:
     if nodes[test, OPERATION] == CONSTANT or yes == no:
         return yes if nodes[test, FIRST] > 0 else no
     if _is(nodes, yes, fixed.ONE) and _is(nodes, no, -fixed.ONE):
-        return test if nodes[test, OPERATION] == op.GT else _node(work, op.GT, test, _constant(work, 0), 0)
+        return test if nodes[test, OPERATION] == op.GT else _binary(work, op.GT, test, _constant(work, 0))
     return _node(work, op.SELECT, test, yes, no)
 
 
@@ -192,7 +217,26 @@ def _operand_count(operation: int) -> int:
 
 
 @part
+def _bound(nodes: Integers, node: int) -> int:
+    """The largest magnitude a node can have before saturating, with all readings in range."""
+    operation = nodes[node, OPERATION]
+    if operation == CONSTANT:
+        return int(abs(nodes[node, FIRST]))
+    a, b = int(nodes[nodes[node, FIRST], BOUND]), int(nodes[nodes[node, SECOND], BOUND])
+    if operation <= op.MUL:
+        return a * b >> 15 if operation == op.MUL else a + b
+    if operation == op.MIN or operation == op.MAX:
+        return max(a, b)
+    if operation == op.SELECT:
+        return max(b, int(nodes[nodes[node, THIRD], BOUND]))
+    if operation == op.NEG or operation == op.ABS or operation == op.FLOOR or operation == op.SQRT:
+        return a + fixed.ONE
+    return fixed.ONE if operation == op.GT else fixed.LIMIT
+
+
+@part
 def _write(code: Words, at: int, operation: int, target: int, first: int) -> None:
+    code[at, QUICK_OPERATION] = operation
     code[at, OPERATION], code[at, TARGET], code[at, FIRST] = operation, target * REGISTER_BYTES, first
 
 
@@ -219,9 +263,14 @@ def _schedule(work: Lowering, slots: int, registers: Any) -> None:
     length, free, previous = 0, 0, -1
     for node in range(slots, count):
         operation = nodes[node, OPERATION]
-        if not nodes[node, LAST_USE] or operation == CONSTANT:
+        if not nodes[node, LAST_USE]:
             continue
+        nodes[node, BOUND] = min(_bound(nodes, node), fixed.LIMIT)
+        if operation == CONSTANT:
+            continue
+        uses_of_previous = 0
         for column in range(FIRST, FIRST + _operand_count(operation)):
+            uses_of_previous += nodes[node, column] == previous
             operand = nodes[node, column]
             code[length, column] = nodes[operand, REGISTER] * REGISTER_BYTES
             if operand >= slots and nodes[operand, LAST_USE] == node:
@@ -235,14 +284,24 @@ def _schedule(work: Lowering, slots: int, registers: Any) -> None:
             nodes[node, REGISTER] = used
             used += 1
         form = 1 if nodes[node, FIRST] == previous else 2 if nodes[node, SECOND] == previous else 0
+        if form and uses_of_previous == 1 and nodes[previous, LAST_USE] < 0:
+            code[length - 1, TARGET] = 0
         _write(code, length, operation + form * FORMS, nodes[node, REGISTER], code[length, FIRST])
+        if operation <= op.MUL and nodes[node, BOUND] < fixed.LIMIT:
+            code[length, QUICK_OPERATION] += UNSATURATED
         length, previous = length + 1, node
+    for slot in range(slots):
+        if values[slot] == previous and previous >= slots:
+            # The last result can go straight to its slot: nothing is left that reads the slot's old value.
+            code[length - 1, TARGET], values[slot] = slot * REGISTER_BYTES, slot
+            nodes[previous, REGISTER] = slot
+            break
     for slot in range(slots):
         if values[slot] != slot:
             source = nodes[values[slot], REGISTER] * REGISTER_BYTES
             _write(code, length, COPY + (values[slot] == previous) * FORMS, slot, source)
             length, previous = length + 1, values[slot]
-    code[length, OPERATION] = STOP
+    _write(code, length, STOP, 0, 0)
 
 
 @part
@@ -252,6 +311,8 @@ def lower(work: Lowering, image: Any, registers: Any) -> bool:
     for slot in range(slots):
         work.values[slot] = slot
         work.nodes[slot, OPERATION], work.nodes[slot, REGISTER] = SLOT, slot
+        is_sensor = 0 <= slot - op.FIRST_SENSOR < len(work.sensor_bounds)
+        work.nodes[slot, BOUND] = work.sensor_bounds[slot - op.FIRST_SENSOR] if is_sensor else fixed.LIMIT
     work.counters[NODE_COUNT] = slots
     traced = _trace(work, image)
     if traced:

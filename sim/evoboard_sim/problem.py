@@ -48,6 +48,8 @@ class Problem(ABC, Generic[State]):
     """A known controller to report beside the result. The search never sees it."""
     koza_settings: Mapping[str, object] = MappingProxyType({})
     """Where the published run differs from Koza's usual one; only `--preset koza` reads it."""
+    default_settings: Mapping[str, object] = MappingProxyType({})
+    """Changes to the default search, for a plant too slow for it. No compiled built-in problem has any."""
 
     step: Callable[..., None]
     """step(self, state, *outputs) advances the state by one period, in place.

@@ -32,9 +32,7 @@ class Simulator:
         if not 1 <= workers <= MAX_WORKERS:
             raise EvoboardError(f"workers must be between 1 and {MAX_WORKERS}, not {workers}")
         self.plant = plant
-        self._workspaces = [
-            (new_bench(plant.code, MAX_NODES), new_workspace(plant.code)) for _ in range(workers)
-        ]
+        self._workspaces = [(new_bench(plant.code, MAX_NODES), new_workspace(plant)) for _ in range(workers)]
         self._threads = ThreadPoolExecutor(workers, "simulator")
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:

@@ -7,8 +7,9 @@ import numpy as np
 
 from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Integers, Words
 from evoboard_sim.jit import call, inlined_part, part
+from evoboard_sim.native.entries import LANES
 from evoboard_sim.native.harness import FAULT_WORD
-from evoboard_sim.plant import LANES, PlantCode
+from evoboard_sim.plant import PlantCode
 from evoboard_vm import opcodes as op
 
 EXPONENT_BITS = 0x7FF << 52
@@ -18,11 +19,16 @@ class Bench(NamedTuple):
     """Where cases run."""
 
     world: Integers
-    """Word w of lane l is at w * stride + l."""
+    """Word w of lane l is at w * stride(plant) + l."""
     world_floats: Floats
     registers: Floats
     """A row of lanes per memory slot. Reactive plants read and write these, not `memory`."""
     memory: Words
+
+
+@inlined_part
+def stride(plant: PlantCode) -> int:
+    return LANES if plant.width > 1 else 1
 
 
 def aligned_zeros(count: int) -> Floats:
@@ -32,56 +38,60 @@ def aligned_zeros(count: int) -> Floats:
 
 
 def new_bench(plant: PlantCode, registers: int) -> Bench:
-    world = aligned_zeros(plant.words * plant.stride)
+    world = aligned_zeros(plant.words * stride(plant))
     memory = np.zeros(op.MAX_SLOTS + op.MAX_STACK, np.int32)
     return Bench(world.view(np.int64), world, aligned_zeros(registers * LANES).reshape(-1, LANES), memory)
 
 
 @inlined_part
-def enter(plant: PlantCode, bench: Bench, entry: int, first_lane: int, lanes: int) -> int:
-    """Call one of the plant's entry points for the block that starts at `first_lane`."""
-    if plant.stride == 1:
-        wires = bench.memory.ctypes.data + 4 * op.FIRST_SENSOR
-    else:
-        wires = bench.registers.ctypes.data + 8 * (op.FIRST_SENSOR * LANES + first_lane)
-    return call(entry, bench.world.ctypes.data + 8 * first_lane, wires, plant.tables, lanes)
+def enter(plant: PlantCode, bench: Bench, entry: int, lanes: int) -> int:
+    wires = bench.registers.ctypes.data if plant.width > 1 else bench.memory.ctypes.data
+    return call(entry, bench.world.ctypes.data, wires, plant.tables, lanes)
 
 
 @inlined_part
 def load_case(plant: PlantCode, bench: Bench, lane: int, case: Integers) -> None:
-    if plant.stride == 1:
-        for word in range(plant.words):
+    if plant.width == 1:
+        for word in range(len(case)):
             bench.world[word] = case[word]
     else:
-        for word in range(plant.words):
+        for word in range(len(case)):
             bench.world[word * LANES + lane] = case[word]
 
 
 @inlined_part
 def run_entry(plant: PlantCode, bench: Bench, entry: int) -> bool:
-    """Observe or advance lane 0, with sensors and outputs in `memory`. True while the case goes on."""
+    """Observe or advance a lone case, with sensors and outputs in `memory`. True while it goes on."""
+    if plant.width == 1:
+        return enter(plant, bench, entry, 1) != 0
     first_output = op.FIRST_SENSOR + plant.sensors
-    if plant.stride > 1:
-        for slot in range(first_output, first_output + plant.outputs):
-            bench.registers[slot, 0] = bench.memory[slot]
-    running = enter(plant, bench, entry, 0, 1)
-    if plant.stride > 1:
-        for slot in range(op.FIRST_SENSOR, first_output):
-            bench.memory[slot] = bench.registers[slot, 0]
-    return running != 0
+    for slot in range(first_output, first_output + plant.outputs):
+        for lane in range(plant.width):
+            bench.registers[slot, lane] = bench.memory[slot]
+    running = enter(plant, bench, entry, (1 << plant.width) - 1)
+    for slot in range(op.FIRST_SENSOR, first_output):
+        bench.memory[slot] = bench.registers[slot, 0]
+    return running & 1 != 0
+
+
+@part
+def begin_alone(plant: PlantCode, bench: Bench, case: Integers) -> bool:
+    for lane in range(plant.width):
+        load_case(plant, bench, lane, case)
+    return run_entry(plant, bench, plant.observe)
 
 
 @part
 def read_outcome(plant: PlantCode, bench: Bench, lane: int, case: Integers, outcome: Any) -> int:
     """Copy a finished lane's outcome, the worst if the plant diverged. Returns the plant's fault, if any."""
     for column in range(OUTCOME_COLUMNS):
-        outcome[column] = bench.world_floats[column * plant.stride + lane]
+        outcome[column] = bench.world_floats[column * stride(plant) + lane]
     for word in plant.float_words:
-        bits = bench.world[word * plant.stride + lane]
+        bits = bench.world[word * stride(plant) + lane]
         # An infinity that the case started with is a placeholder, not a divergence.
         if bits & EXPONENT_BITS == EXPONENT_BITS and bits != case[word]:
             outcome[COST] = math.inf
             for column in range(COST + 1, OUTCOME_COLUMNS):
                 outcome[column] = 0.0
             return 0
-    return int(bench.world[FAULT_WORD * plant.stride + lane])
+    return int(bench.world[FAULT_WORD * stride(plant) + lane])

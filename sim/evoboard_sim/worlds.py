@@ -5,14 +5,13 @@ import numpy as np
 from evoboard_sim.evaluator import OUTCOME_COLUMNS, Flags, Floats, Integers, Words
 from evoboard_sim.jit import kernel
 from evoboard_sim.plant import Plant, PlantCode
-from evoboard_sim.stepping import Bench, enter, load_case, new_bench, read_outcome, run_entry
+from evoboard_sim.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
 from evoboard_vm import opcodes as op
 
 
 @kernel
 def _start(plant: PlantCode, bench: Bench, case: Integers) -> bool:
-    load_case(plant, bench, 0, case)
-    return run_entry(plant, bench, plant.observe)
+    return begin_alone(plant, bench, case)
 
 
 @kernel
@@ -27,7 +26,7 @@ def _step(
 
 @kernel
 def _finish(plant: PlantCode, bench: Bench, case: Integers, outcome: Floats) -> int:
-    enter(plant, bench, plant.finish, 0, 1)
+    enter(plant, bench, plant.finish, 1)
     return read_outcome(plant, bench, 0, case, outcome)
 
 
@@ -39,7 +38,7 @@ class Worlds:
         code = plant.code
         first_output = op.FIRST_SENSOR + code.sensors
         self._registers = new_bench(code, op.MAX_SLOTS).registers
-        worlds = np.zeros((slots, code.words * code.stride), np.int64)
+        worlds = np.zeros((slots, code.words * stride(code)), np.int64)
         memories = np.zeros((slots, first_output + code.outputs), np.int32)
         self._rows = (worlds, worlds.view(np.float64), memories)
         self._cases = np.zeros((slots, code.words), np.int64)

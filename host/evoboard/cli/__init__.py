@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli import board, demo, export, problems, programs, rig, search
+from evoboard.cli import board, demo, export, fit, new, problems, programs, rig, search
 from evoboard_sim.errors import EvoboardError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,12 +14,14 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 for command in (
     demo.demo,
     problems.problems,
+    new.new,
     search.evolve,
     programs.score,
     programs.compile,
     programs.show,
     board.flash,
     search.effort,
+    fit.fit,
     export.export,
 ):
     app.command()(command)

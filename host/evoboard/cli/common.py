@@ -12,7 +12,9 @@ from evoboard_sim.errors import EvoboardError
 if TYPE_CHECKING:
     from evoboard_sim.problem import Problem
 
-ProblemArgument = Annotated[str, typer.Argument(metavar="PROBLEM", help="A built-in name or a .py file.")]
+ProblemArgument = Annotated[
+    str, typer.Argument(metavar="PROBLEM", help="A built-in name, a .py file or gym:ID.")
+]
 ProgramArgument = Annotated[
     str,
     typer.Argument(metavar="PROGRAM", help="An S-expression, a file holding one, an .evb or a run folder."),

@@ -31,12 +31,18 @@ def score(
 ) -> None:
     """Score one program, in the simulator or on a board."""
     from evoboard import scoring
+    from evoboard.reliability import Reliability
+    from evoboard_sim.machines import Machine
 
     with Status() as status:
         status.busy(f"Scoring on {', '.join(port)}" if port else "Scoring")
         loaded = common.problem_from(problem, parameters)
         result = scoring.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
-    finish(as_json, asdict(result), str(result))
+    if isinstance(loaded, Machine):
+        reliability = Reliability.of(result)
+        finish(as_json, asdict(result) | asdict(reliability), f"{result}\n{reliability}")
+    else:
+        finish(as_json, asdict(result), str(result))
 
 
 def compile(

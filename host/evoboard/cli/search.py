@@ -99,10 +99,21 @@ def evolve(
 
 
 def _describe_result(result: "Result") -> str:
+    from evoboard.reliability import Reliability
     from evoboard.trees.views import formula
 
     controller = result.controller
-    scores = {"training": result.best.training, "test": result.test, "reference": result.reference}
+    scores: dict[str, object] = {
+        "training": result.best.training,
+        "test": result.test,
+        "reference": result.reference,
+    }
+    if result.baseline and result.test and result.reference:
+        scores = {
+            "training": Reliability.of(result.best.training),
+            "unseen": Reliability.of(result.test),
+            "baseline": f"{Reliability.of(result.reference)}; {len(result.baseline.image)} bytes",
+        }
     ending = {
         "solved": "Solved",
         "patience": "No longer improving",

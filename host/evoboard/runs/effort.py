@@ -19,8 +19,8 @@ from evoboard.search.island import Habitat
 from evoboard.search.settings import make_settings
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator, available_cores
+from evoboard_sim.simulator import available_cores
+from evoboard_sim.uncompiled import plant_for, simulator_for
 
 CERTAINTY = 0.99
 BOOTSTRAPS = 1000
@@ -140,12 +140,12 @@ def effort(
     if not 1 <= runs <= MAX_RUNS or (baseline or 0) < 0:
         raise EvoboardError(f"runs must be between 1 and {MAX_RUNS:,}, and the baseline 0 or more")
     problem = as_problem(problem)
-    settings, plant = make_settings(problem, preset, **changes), Plant(problem)
+    settings, plant = make_settings(problem, preset, **changes), plant_for(problem)
     if settings.seconds:
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"
         )
-    habitat = make_habitat(plant, Breeder(problem, settings), Simulator(plant, workers), seed)
+    habitat = make_habitat(plant, Breeder(problem, settings), simulator_for(plant, workers), seed)
     goal = (habitat.goal or len(habitat.cases)) if hits is None else hits
     habitat = dataclasses.replace(habitat, goal=goal)
     outcomes: list[tuple[int, int]] = []

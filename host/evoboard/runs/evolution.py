@@ -21,9 +21,9 @@ from evoboard.search.island import Habitat
 from evoboard.search.settings import Settings, make_settings
 from evoboard.search.statistics import Row
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.plant import Plant
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
+from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for
 
 BUDGETS = {"generations", "evaluations", "seconds"}
 CHECKPOINT_SECONDS = 2.0
@@ -71,13 +71,13 @@ def evolve(
         settings = make_settings(problem, preset, **changes)
     if scheduler and (port or settings.islands == 1):
         raise EvoboardError("--scheduler spreads simulated islands; give --islands 2 or more, and no --port")
-    plant = Plant(problem)
+    plant = plant_for(problem)
     with contextlib.ExitStack() as stack:
         evaluator = stack.enter_context(open_evaluator(plant, port, workers))
         if port and not earlier:
             from evoboard.runs.board_budget import fit_to_link
 
-            settings, estimate = fit_to_link(plant, cast(Any, evaluator), settings, changes)
+            settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
             notify(estimate)
         habitat = make_habitat(plant, Breeder(problem, settings), evaluator, seed)
         digest = _digest(plant, habitat)
@@ -152,7 +152,7 @@ def _resumed_settings(
     return after
 
 
-def _digest(plant: Plant, habitat: Habitat) -> str:
+def _digest(plant: AnyPlant, habitat: Habitat) -> str:
     """Of all about the problem that steers the search."""
     breeder = habitat.breeder
     names = [

@@ -52,6 +52,7 @@ class RunFolder:
 
     @classmethod
     def next_free(cls, parent: Path, stem: str) -> Self:
+        stem = stem.replace(":", "-").replace("/", "-")
         paths = (parent / f"{stem}-{number}" for number in itertools.count(1))
         return cls(next(path for path in paths if not path.exists()))
 

@@ -9,16 +9,18 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.programs import build_controller, compile
-from evoboard.runs.search import Reason, Search
+from evoboard.reliability import Reliability
+from evoboard.runs.search import Reason, Search, affordable_cases
 from evoboard.scoring import TEST, VALIDATION, Score, stream
 from evoboard.search.island import Habitat
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
+from evoboard_sim.machines import Machine
+from evoboard_sim.uncompiled import AnyPlant, compiled, simulator_for
 
+HELD_OUT_CASES = 2000
 NEGLIGIBLE_GAIN = 0.002
 
 
@@ -49,6 +51,8 @@ class Verdict:
     """On unseen cases; None if the problem has no others."""
     reference: Score | None
     """The problem's reference controller, on the test cases if there are any."""
+    baseline: Controller | None
+    """For a machine without a reference, a tuned PID or linear feedback; `reference` is then its score."""
 
 
 @dataclass(frozen=True)
@@ -71,12 +75,20 @@ class Result(Verdict):
 
     def facts(self) -> dict[str, Any]:
         counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
+        comparison = {}
+        if self.baseline and self.test and self.reference:
+            rival = {"program": self.baseline.program, "bytes": len(self.baseline.image)}
+            comparison = {
+                "reliability": asdict(Reliability.of(self.test)),
+                "baseline": rival | asdict(Reliability.of(self.reference)),
+            }
         return {
             "problem": self.controller.problem,
             **self.best.facts(),
             **{name: getattr(self, name) for name in counts},
             "test": self.test and asdict(self.test),
             "reference": self.reference and asdict(self.reference),
+            **comparison,
             "front": [candidate.facts() for candidate in self.front],
             "folder": self.folder and str(self.folder),
         }
@@ -101,16 +113,18 @@ def smallest_as_good_as_best(validation: Scores) -> int:
     return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
 
 
-def judge(plant: Plant, habitat: Habitat, search: Search, seed: int, workers: int | None) -> Verdict:
+def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers: int | None) -> Verdict:
     problem, settings = plant.problem, habitat.breeder.settings
-    simulator, front = Simulator(plant, workers), simplified_front(habitat, search)
+    simulator, front = simulator_for(plant, workers), simplified_front(habitat, search)
     language = habitat.breeder.language
     controllers = [
         build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
     ]
     validation = None
-    if problem.varied and settings.validation_cases:
-        cases = plant.cases(stream(seed, VALIDATION), settings.validation_cases)
+    if problem.varied and settings.validation_cases != 0:
+        cases = plant.cases(
+            stream(seed, VALIDATION), affordable_cases(problem, settings.validation_cases, HELD_OUT_CASES)
+        )
         validation = simulator.evaluate(Images.of([each.image for each in controllers]), cases)
     candidates = [
         Candidate(
@@ -122,11 +136,21 @@ def judge(plant: Plant, habitat: Habitat, search: Search, seed: int, workers: in
         for at, controller in enumerate(controllers)
     ]
     best = candidates[smallest_as_good_as_best(validation) if validation else -1]
-    is_tested = problem.varied and settings.test_cases
-    cases = plant.cases(stream(seed, TEST), settings.test_cases) if is_tested else habitat.cases
+    is_tested = problem.varied and settings.test_cases != 0
+    cases = (
+        plant.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
+        if is_tested
+        else habitat.cases
+    )
 
     def tested(controller: Controller) -> Score:
         return Score.of(simulator.evaluate(Images.of([controller.image]), cases))
 
-    reference = tested(compile(problem, problem.reference)) if problem.reference else None
-    return Verdict(best, candidates, tested(best.controller) if is_tested else None, reference)
+    tuned = None
+    if isinstance(problem, Machine) and not problem.reference:
+        from evoboard.baseline import baseline
+
+        tuned = baseline(compiled(plant), workers=workers).controller
+    rival = compile(problem, problem.reference) if problem.reference else tuned
+    reference = tested(rival) if rival else None
+    return Verdict(best, candidates, tested(best.controller) if is_tested else None, reference, tuned)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
 from evoboard_sim.evaluator import Evaluator
-from evoboard_sim.plant import Plant
+from evoboard_sim.problem import Problem
+from evoboard_sim.uncompiled import AnyPlant
 
 DEFAULT_CASES = 64
 """For problems whose cases vary, unless the problem asks for more: fewer invite overfitting."""
+USUAL_STEPS = 500
 DEFAULT_EVALUATIONS = 3_000_000
 WORTHWHILE_GAIN = 0.005
 UNLIMITED = 1 << 62
@@ -26,10 +28,18 @@ Epoch = tuple[Island, list[Row]]
 EpochRunner = Callable[[Sequence[Island], int], list[Epoch]]
 
 
-def make_habitat(plant: Plant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
+def affordable_cases(problem: Problem[Any], chosen: int | None, usual: int) -> int:
+    """The user's choice; else the usual number, fewer if cases are long, but at least the problem's own."""
+    if chosen or not problem.varied:
+        return chosen or problem.cases
+    return max(problem.cases, min(usual, usual * USUAL_STEPS // problem.steps))
+
+
+def make_habitat(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
     problem = plant.problem
-    usual = max(problem.cases, DEFAULT_CASES) if problem.varied else problem.cases
-    cases = plant.cases(stream(seed, TRAINING), breeder.settings.cases or usual)
+    cases = plant.cases(
+        stream(seed, TRAINING), affordable_cases(problem, breeder.settings.cases, DEFAULT_CASES)
+    )
     goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
     return Habitat(breeder, evaluator, cases, goal)
 

@@ -36,8 +36,8 @@ class Settings:
 
     # Cases
     cases: int | None = None
-    validation_cases: int = 2000
-    test_cases: int = 2000
+    validation_cases: int | None = None
+    test_cases: int | None = None
 
     # Primitives and structure
     functions: str | None = None
@@ -184,7 +184,9 @@ ANNOTATIONS = typing.get_type_hints(Settings)
 
 def make_settings(problem: Problem[Any], preset: str = "default", /, **changes: Any) -> Settings:
     preset = checked_changes({"preset": preset})["preset"]
-    return (Settings.koza(problem) if preset == "koza" else Settings()).changed(changes)
+    if preset == "koza":
+        return Settings.koza(problem).changed(changes)
+    return Settings().changed(problem.default_settings).changed(changes)
 
 
 def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:

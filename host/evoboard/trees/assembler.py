@@ -19,8 +19,9 @@ from evoboard_sim.jit import inlined_part
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
-# A template is rows of (kind, first, second); depths are counted from where the node begins.
-BYTE = 0  # the byte
+# A template is rows of (kind, first, second, fixed bytes that come before, how many of them).
+# Depths are counted from where the node begins.
+MORE_BYTES = 0
 CHILD = 1  # argument number, depth
 CHILD_STATEMENT = 2  # argument number, depth
 LABEL = 3  # label number
@@ -34,8 +35,9 @@ DONE = 10  # the greatest depth
 MAX_LABELS = 4
 SHARED_CELLS = ["repeats", "depth", "index", "sum", *(f"m{number}" for number in range(VARIABLES))]
 LONGEST_LITERAL = 5
+BYTES_PER_ROW = 7
 
-Row = tuple[int, int, int]
+Row = tuple[int, int, int, int, int]
 
 
 @inlined_part
@@ -63,13 +65,21 @@ class _Template:
     def __init__(self, routines: Mapping[str, tuple[int, int]], parameters: Sequence[str]) -> None:
         self.routines = routines
         self.rows: list[Row] = []
+        self.waiting = bytearray()
         self.positions = {name: position for position, name in enumerate(parameters)}
         self.depth = len(parameters)
         self.labels: dict[str, tuple[int, int]] = {}
 
     def emit(self, *data: int, growth: int = 0) -> None:
-        self.rows += [(BYTE, byte, 0) for byte in data]
+        for byte in data:
+            if len(self.waiting) == BYTES_PER_ROW:
+                self.row(MORE_BYTES, 0, 0)
+            self.waiting.append(byte)
         self.depth += growth
+
+    def row(self, kind: int, first: int, second: int) -> None:
+        self.rows.append((kind, first, second, int.from_bytes(self.waiting, "little"), len(self.waiting)))
+        self.waiting.clear()
 
     def label(self, name: str) -> tuple[int, int]:
         """Its number, and the depth at which it is reached."""
@@ -79,14 +89,14 @@ class _Template:
         if name.isdigit():
             self.emit(opcode + int(name))
         elif name in SHARED_CELLS:
-            self.rows.append((SHARED_CELL, SHARED_CELLS.index(name), opcode))
+            self.row(SHARED_CELL, SHARED_CELLS.index(name), opcode)
         else:
-            self.rows.append((OWN_CELL, ("own", "spare").index(name), opcode))
+            self.row(OWN_CELL, ("own", "spare").index(name), opcode)
 
     def add(self, word: str) -> None:
         match [part for part in re.split(r"(^[$_@!=]|[:>])", word) if part]:
             case ["$" | "_" as use, number]:
-                self.rows.append((CHILD if use == "$" else CHILD_STATEMENT, int(number), self.depth))
+                self.row(CHILD if use == "$" else CHILD_STATEMENT, int(number), self.depth)
                 self.depth += use == "$"
             case ["@", name]:
                 self.cell(name, op.LOAD)
@@ -103,23 +113,23 @@ class _Template:
                 self.emit(op.PICK, self.depth - 1 - self.positions[name], growth=1)
             case [name, ":"]:
                 number, self.depth = self.label(name)
-                self.rows.append((LABEL, number, 0))
+                self.row(LABEL, number, 0)
             case [jump, ">", name]:
                 self.emit(getattr(op, jump), growth=_growth(getattr(op, jump)))
-                self.rows.append((LABEL_ADDRESS, self.label(name)[0], 0))
+                self.row(LABEL_ADDRESS, self.label(name)[0], 0)
             case ["CALL", ":", name]:
                 number, arity = self.routines[name]
                 self.emit(op.CALL, growth=1 - arity)
-                self.rows.append((ROUTINE_ADDRESS, number, 0))
+                self.row(ROUTINE_ADDRESS, number, 0)
             case ["PICK", ":", number]:
                 self.emit(op.PICK, int(number), growth=1)
             case ["ACT", ":", number]:
                 self.emit(op.ACT + int(number))
             case ["ARG", ":", number]:
-                self.rows.append((PARAMETER, int(number), self.depth))
+                self.row(PARAMETER, int(number), self.depth)
                 self.depth += 1
             case ["CONSTANT"]:
-                self.rows.append((CONSTANT, 0, 0))
+                self.row(CONSTANT, 0, 0)
                 self.depth += 1
             case ["RETURN"]:
                 self.emit(op.RETURN, self.depth - 1)
@@ -138,4 +148,5 @@ def assemble(code: str, routines: Mapping[str, tuple[int, int]], parameters: Seq
         template.add(word)
         deepest = max(deepest, template.depth)
     assert len(template.labels) <= MAX_LABELS
-    return [*template.rows, (DONE, deepest, 0)]
+    template.row(DONE, deepest, 0)
+    return template.rows

@@ -10,7 +10,7 @@ from evoboard.trees.language import Tables, primitive_of
 from evoboard.trees.primitives import RECURSION_DEPTH, REPEATS_PER_PASS, ROUTINES
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Bytes, Images, Integers, Words
-from evoboard_sim.jit import inlined_part, kernel, part
+from evoboard_sim.jit import inlined_part, kernel, part, pointer
 from evoboard_vm import opcodes as op
 
 LIBRARY_ROUTINES = len(ROUTINES)
@@ -37,6 +37,15 @@ class Scratch(NamedTuple):
 @inlined_part
 def _write_word(out: Bytes, at: int, value: int) -> None:
     out[at], out[at + 1] = value & 0xFF, value >> 8 & 0xFF
+
+
+@inlined_part
+def _write_bytes(out: Bytes, at: int, packed: int, count: int) -> int:
+    """Writing all eight is one store and no branch; the surplus is overwritten later."""
+    room = pointer(out[at:])
+    for byte in range(8):
+        room[byte] = packed >> 8 * byte & 0xFF
+    return at + count
 
 
 @inlined_part
@@ -80,17 +89,15 @@ def _emit(
     _open(frames, 0, node, row, base)
     while at <= op.MAX_IMAGE_BYTES:
         kind, first, second = templates[row, 0], templates[row, 1], templates[row, 2]
+        at = _write_bytes(out, at, templates[row, 3], templates[row, 4])
         row += 1
-        if kind == asm.BYTE:
-            out[at] = first
-            at += 1
-        elif kind == asm.DONE:
+        if kind == asm.DONE:
             tally[DEEPEST] = max(tally[DEEPEST], base + first)
             level -= 1
             if level < 0:
                 break
             node, row, base = frames[level, NODE], frames[level, NEXT_ROW], frames[level, BASE_DEPTH]
-        elif kind <= asm.CHILD_STATEMENT:
+        elif kind == asm.CHILD or kind == asm.CHILD_STATEMENT:
             child = node + 1
             for _ in range(first):
                 child = facts[child, END]
@@ -100,17 +107,17 @@ def _emit(
                 out[at] = op.LOAD + facts[child, HOISTED_TO]
                 at += 1
                 continue
-            frames[level, NEXT_ROW] = row
             lazy = tables.is_acting or facts[child, EFFECT]
             style = (
                 lang.STATEMENT_CODE if kind == asm.CHILD_STATEMENT else lang.LAZY_CODE if lazy else lang.CODE
             )
-            level, node, base, row = (
-                level + 1,
-                child,
-                base + second,
-                table[primitive_of(program[child]), style],
-            )
+            first_row = table[primitive_of(program[child]), style]
+            if templates[first_row, 0] == asm.DONE:
+                at = _write_bytes(out, at, templates[first_row, 3], templates[first_row, 4])
+                tally[DEEPEST] = max(tally[DEEPEST], base + second + templates[first_row, 1])
+                continue
+            frames[level, NEXT_ROW] = row
+            level, node, base, row = level + 1, child, base + second, first_row
             _open(frames, level, node, row, base)
         elif kind == asm.LABEL:
             frames[level, FIRST_LABEL + first] = _place_label(out, at, frames[level, FIRST_LABEL + first])
@@ -131,7 +138,7 @@ def _emit(
                 frames[level, OWN_SLOT] = _take_slots(tally, 2)
             out[at] = second + frames[level, OWN_SLOT] + first
             at += 1
-        else:
+        elif kind == asm.SHARED_CELL:
             if not tally[FIRST_SHARED + first]:
                 tally[FIRST_SHARED + first] = _take_slots(tally, 1)
             out[at] = second + tally[FIRST_SHARED + first]
@@ -146,15 +153,21 @@ def _survey(tables: Tables, scratch: Scratch, program: Words) -> int:
     traits = 0
     for node in program:
         traits |= table[primitive_of(node), lang.TRAITS]
+    # Going backward, a stack holds the ends of the subtrees that wait for their parent. It needs no branches.
+    ends, top, next_effect = pointer(scratch.frames), 0, len(program)
     for node in range(len(program) - 1, -1, -1):
         primitive = primitive_of(program[node])
-        is_call = lang.FIRST_CALL <= primitive < lang.FIRST_SELF_CALL
-        effect = (traits if is_call else table[primitive, lang.TRAITS]) & lang.HAS_EFFECT
-        end = node + 1
-        for _ in range(table[primitive, lang.ARITY]):
-            effect |= facts[end, EFFECT]
-            end = facts[end, END]
-        facts[node, END], facts[node, EFFECT], facts[node, HOISTED_TO] = end, effect, 0
+        is_call = (primitive >= lang.FIRST_CALL) & (primitive < lang.FIRST_SELF_CALL)
+        next_effect = (
+            node if (table[primitive, lang.TRAITS] | traits * is_call) & lang.HAS_EFFECT else next_effect
+        )
+        ends[top] = node + 1
+        top += 1 - table[primitive, lang.ARITY]
+        facts[node, END], facts[node, EFFECT], facts[node, HOISTED_TO] = (
+            ends[top - 1],
+            next_effect < ends[top - 1],
+            0,
+        )
     return traits
 
 

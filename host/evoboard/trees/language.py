@@ -87,6 +87,11 @@ def _wrapper(actuator: Actuator) -> str:
 def _action(action: Action, number: int, slots: dict[str, int], first_output: int) -> Primitive:
     act = f"$0 !{first_output + 1} ACT:{number}" if action.takes_argument else f"ACT:{number}"
     valued = f"{act} @{slots[action.result]}" if action.result else f"{act} 1"
+    if action.branches_on:
+        branching = conditional(
+            action.name, (NUMBER, NUMBER), f"{act} @{slots[action.branches_on]}", "$0", "$1"
+        )
+        return dataclasses.replace(branching, has_effect=True)
     if action.only_if:
         guarded = conditional(action.name, (NUMBER,), f"@{slots[action.only_if]}", valued, "$0")
         statement = str(guarded.statement_code).replace(valued, act)

@@ -94,7 +94,7 @@ class _Parser:
         if name in local or name in known:
             return local[name] if name in local else known[name]
         if DECIMAL.fullmatch(name):
-            if not abs(float(name)) < 16384:
+            if not abs(float(name)) <= 16384:
                 raise self.error(form, f"{name[:40]} is outside the range of numbers, -16384 to 16384")
             return constant_node(float(name))
         own = [each.name for each in self.language.primitives[self.language.first_own :]]

@@ -6,6 +6,7 @@ import threading
 
 import llvmlite
 import llvmlite.binding as llvm
+from llvmlite import ir
 
 from evoboard_sim.cache import cache_folder
 from evoboard_sim.files import write_atomically
@@ -18,6 +19,21 @@ def _target() -> tuple[str, str]:
     name = os.environ.get("NUMBA_CPU_NAME")
     features = "" if name else llvm.get_host_cpu_features().flatten()
     return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+
+
+def vector_width() -> int:
+    """Doubles per vector instruction. Narrower units still do best with four."""
+    return 8 if "+avx512f" in _target()[1] else 4
+
+
+def entry_point(module: ir.Module, name: str) -> ir.Function:
+    """A function of three addresses and a word, which is what `jit.call` calls."""
+    word = ir.IntType(64)
+    function = ir.Function(module, ir.FunctionType(word, [ir.PointerType()] * 3 + [word]), name)
+    for address in function.args[:3]:
+        address.add_attribute("noalias")
+    function.attributes.add("nounwind")
+    return function
 
 
 def _compile(text: str, machine: llvm.TargetMachine) -> bytes:
@@ -40,13 +56,18 @@ class MachineCode:
             llvm.initialize_native_asmprinter()
             cpu, features = _target()
             target = llvm.Target.from_triple(llvm.get_process_triple())
-            machine = target.create_target_machine(cpu, features, opt=3, jit=True)
+            machine = target.create_target_machine(
+                cpu, features, opt=3, reloc="pic", codemodel="small", jit=True
+            )
             # The key is the IR itself, so no edit to a plant or its helpers can leave stale code.
-            key = hashlib.sha256(f"{llvmlite.__version__} {machine.triple} {cpu} {features} {text}".encode())
+            key = hashlib.sha256(
+                f"{llvmlite.__version__} small {machine.triple} {cpu} {features} {text}".encode()
+            )
             path = cache_folder("native") / f"{key.hexdigest()[:40]}.o"
             if not path.exists():
                 write_atomically(path, _compile(text, machine))
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+            # The small code model needs constants near the code, which llvmlite's memory manager ensures.
+            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine, use_lmm=True)
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(path.read_bytes()))
             self._engine.finalize_object()
 

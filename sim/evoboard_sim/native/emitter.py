@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,9 @@ from llvmlite import ir
 Kind = type[bool] | type[int] | type[float]
 KINDS: tuple[Kind, ...] = (bool, int, float)
 BIT, INT32, INT64, DOUBLE = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
-LARGEST_INT = 2.0**62
+LARGEST_INT = 2.0**51
+# Adding this puts a whole number in the low bits of a double. Most vector units have no other way.
+INT_IN_LOW_BITS = 1.5 * 2.0**52
 
 OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -101,7 +104,12 @@ class Emitter:
         if source is bool:
             return Value(int, self.builder.zext(number.llvm, target))
         # Out of range, LLVM's conversion is undefined.
-        return Value(int, self.builder.fptosi(self.clamp(number, LARGEST_INT).llvm, target))
+        number = self.clamp(number, LARGEST_INT)
+        if self.width == 1:
+            return Value(int, self.builder.fptosi(number.llvm, target))
+        bits = self.reinterpret(self.apply("+", self.intrinsic("trunc", number), INT_IN_LOW_BITS), int)
+        whole: Value = self.apply("-", bits, int(np.float64(INT_IN_LOW_BITS).view(np.int64)))
+        return whole
 
     def truth(self, thing: Any) -> Any:
         return self.convert(thing, bool) if isinstance(thing, Value) else bool(thing)
@@ -135,6 +143,14 @@ class Emitter:
         """The condition as a 64-bit word with one bit per lane."""
         packed = self.builder.bitcast(self.llvm(condition, bool), ir.IntType(self.width))
         return self.builder.zext(packed, INT64)
+
+    def rarely(self, condition: Value) -> AbstractContextManager[Any]:
+        """Code off the fast path, run for all lanes if the condition holds in any."""
+        lanes = self.lane_bits(self.apply("&", self.mask, condition))
+        branch: AbstractContextManager[Any] = self.builder.if_then(
+            self.builder.icmp_unsigned("!=", lanes, INT64(0)), likely=False
+        )
+        return branch
 
     def apply(self, symbol: str, a: Any, b: Any) -> Any:
         """A binary operator with Python's meaning, on 64-bit ints and floats."""

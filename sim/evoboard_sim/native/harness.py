@@ -1,6 +1,6 @@
 """What surrounds a problem's own methods in compiled code. It goes through the same translator."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ from evoboard_sim.interface import Interface, Sensor
 from evoboard_sim.native.maths import nearest_whole
 from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
+from evoboard_vm import opcodes as op
 
 
 @dataclass(kw_only=True)
@@ -20,50 +21,99 @@ class World:
     steps: float = 0.0
     out_of_range: float = 0.0
     fault: int = 0
+    clock: int = 0
+    """Counts the steps. Adding to a float in memory would take longer than an ant's whole step."""
     state: Any
 
 
 FAULT_WORD = 5
+ACTION_BITS = 6
+FOREVER = 1 << 62
 
 
-def encode(sensor: Sensor, reading: float) -> float:
-    """`Sensor.encode` without its detour through integers, which would slow every step."""
-    if sensor.type == "bits":
-        return int(reading) & fixed.LIMIT
-    if sensor.type == "flag":
-        return fixed.ONE if reading else 0
-    scaled = nearest_whole(reading * (fixed.ONE / sensor.scale))
-    return 0.0 if math.isnan(reading) else min(fixed.LIMIT, max(-fixed.LIMIT, scaled))
-
-
-def observe(problem: Problem[Any], interface: Interface, world: World, wires: list[float]) -> bool:
-    """Put the readings on the wires, and say whether the case goes on."""
+def read(problem: Problem[Any], interface: Interface, world: World) -> Sequence[float]:
     readings = problem.sense(world.state)
     assert len(readings) == len(interface.sensors), "sense() must return one reading per sensor"
-    outside = 0.0
+    return readings
+
+
+def is_outside(sensor: Sensor, reading: float) -> bool:
+    if sensor.type != "number":
+        return False
+    if sensor.low == -sensor.high:
+        return not abs(reading) <= sensor.high
+    return not (sensor.low <= reading) & (reading <= sensor.high)
+
+
+def send(interface: Interface, readings: Sequence[float], wires: list[float]) -> bool:
+    """`Sensor.encode` for readings in range, which need no saturating. True if any is not in range."""
+    any_outside = False
     for index, (sensor, reading) in enumerate(zip(interface.sensors, readings, strict=False)):
-        wires[index] = encode(sensor, reading) if interface.actuators else int(encode(sensor, reading))
+        value: float = fixed.ONE if reading else 0
+        if sensor.type == "bits":
+            value = int(reading) & fixed.LIMIT
+        elif sensor.type == "number":
+            value = nearest_whole(reading * (fixed.ONE / sensor.scale))
+        wires[index] = value if interface.actuators else int(value)
+        any_outside |= is_outside(sensor, reading)
+    return any_outside
+
+
+def saturate(interface: Interface, readings: Sequence[float], world: World, wires: list[float]) -> None:
+    """Correct what `send` did with readings out of range, and count them."""
+    for index, (sensor, reading) in enumerate(zip(interface.sensors, readings, strict=False)):
         if sensor.type == "number":
-            outside += (reading < sensor.low) | (reading > sensor.high)
-    if any(sensor.type == "number" for sensor in interface.sensors):
-        world.out_of_range += outside
-    return (not problem.done(world.state)) & (world.steps < problem.steps)
+            wires[index] = sensor.encode(reading)
+            world.out_of_range += is_outside(sensor, reading)
 
 
-def advance(problem: Problem[Any], interface: Interface, world: World, wires: list[float]) -> bool:
-    """Apply the outputs that are on the wires, then observe."""
-    outputs = wires[len(interface.sensors) :]
+def act(problem: Problem[Any], interface: Interface, world: World, outputs: Sequence[Any]) -> None:
     if interface.actuators:
         problem.step(world.state, *[each.decode(outputs[at]) for at, each in enumerate(interface.actuators)])
     else:
-        action = outputs[0] if outputs[0] >= 0 and outputs[0] <= len(interface.actions) else 0
-        problem.step(world.state, action, *[argument / fixed.ONE for argument in outputs[1:]])
-    world.steps += 1
-    return observe(problem, interface, world, wires)
+        problem.step(world.state, outputs[0], *[argument / fixed.ONE for argument in outputs[1:]])
+    world.clock += 1
 
 
-def finish(problem: Problem[Any], interface: Interface, world: World, wires: list[float]) -> bool:
+def goes_on(problem: Problem[Any], world: World) -> bool:
+    return (not problem.done(world.state)) & (world.clock < problem.steps)
+
+
+def finish(problem: Problem[Any], world: World) -> None:
     world.cost = problem.cost(world.state)
     world.raw = problem.raw(world.state)
     world.hits = problem.hits(world.state)
-    return False
+    world.steps = world.clock
+
+
+def follow(
+    problem: Problem[Any], interface: Interface, world: World, memory: list[int], decisions: list[int]
+) -> bool:
+    """Step for as long as the program's decision is known from an earlier tick."""
+    sensors = range(op.FIRST_SENSOR, op.FIRST_SENSOR + len(interface.sensors))
+    pc, running, known = memory[op.PROGRAM_COUNTER], True, True
+    flags = _packed([memory[slot] for slot in sensors])
+    for _ in range(FOREVER):
+        # In a loop that assumes unchanged flags, the CPU looks up decisions without waiting for the plant.
+        assumed = flags
+        for _ in range(FOREVER):
+            decision = decisions[(pc << len(interface.sensors) | assumed) & len(decisions) - 1]
+            if not decision:
+                known = False
+                break
+            pc = decision >> ACTION_BITS
+            act(problem, interface, world, (decision & (1 << ACTION_BITS) - 1,))
+            flags = _packed(read(problem, interface, world))
+            running = goes_on(problem, world)
+            if flags != assumed or not running:
+                break
+        if not (known and running):
+            break
+    memory[op.PROGRAM_COUNTER] = pc
+    for at, slot in enumerate(sensors):
+        memory[slot] = fixed.ONE * (flags >> at & 1)
+    return running
+
+
+def _packed(flags: Sequence[float]) -> int:
+    return sum(bool(flag) << at for at, flag in enumerate(flags))

@@ -1,5 +1,6 @@
 """Reading and writing laid-out data from compiled code."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,14 +29,15 @@ class Memory:
     emit: Emitter
     base: Any
     stride: int | None
-    masked: bool = True
     int_type: Any = INT64
+    plain_fields: Container[int] = ()
 
     def load(self, offset: Any, kind: Kind) -> Value:
         emit, builder = self.emit, self.emit.builder
         element = DOUBLE if kind is float else self.int_type
         if self._is_contiguous(offset):
-            loaded = builder.load(self._address(offset, 0, element), typ=emit.lanes_of(element), align=4)
+            address = self._address(offset, 0, element)
+            loaded = self._tagged(builder.load(address, typ=emit.lanes_of(element), align=4), offset)
         else:
             loaded = ir.Constant(emit.lanes_of(element), ir.Undefined)
             for lane in range(emit.width):
@@ -54,19 +56,29 @@ class Memory:
             raise Unsupported(
                 f"this field holds {kind.__name__}s, not {given}s; annotate it {given}, or convert"
             )
-        if self.masked and isinstance(emit.mask, Value):
+        if isinstance(emit.mask, Value):
             number = emit.select(emit.mask, number, self.load(offset, kind))
         element = DOUBLE if kind is float else self.int_type
         stored = emit.llvm(number, float if kind is float else int)
         if element == INT32:
             stored = builder.trunc(stored, emit.lanes_of(INT32))
         if self._is_contiguous(offset):
-            builder.store(stored, self._address(offset, 0, element), align=4)
+            self._tagged(builder.store(stored, self._address(offset, 0, element), align=4), offset)
         else:
             for lane in range(emit.width):
                 builder.store(
                     builder.extract_element(stored, INT32(lane)), self._address(offset, lane, element)
                 )
+
+    def _tagged(self, access: Any, offset: Any) -> Any:
+        """Tell LLVM that list items are never plain fields, which can then stay in registers."""
+        module = self.emit.builder.module
+        is_plain = not isinstance(offset, Value) and offset in self.plain_fields
+        kind = module.add_metadata(
+            ["field" if is_plain else "item", module.add_metadata(["words"]), INT64(0)]
+        )
+        access.set_metadata("tbaa", module.add_metadata([kind, kind, INT64(0)]))
+        return access
 
     def _is_contiguous(self, offset: Any) -> bool:
         return self.emit.width == 1 or (self.stride is not None and not isinstance(offset, Value))
@@ -125,10 +137,22 @@ def checked_index(emit: Emitter, index: Any, length: int) -> Any:
     """An index from 0 that is safe to use. A bad one is reported where Python would raise IndexError."""
     if kind_of(index) is float:
         raise Unsupported("an index must be an int; convert it with int()")
-    index = emit.select(emit.apply("<", index, 0), emit.apply("+", index, length), index)
-    outside = emit.apply("|", emit.apply("<", index, 0), emit.apply(">=", index, length))
-    emit.on_fault(outside, f"index out of range for {length} items")
-    return emit.select(outside, 0, index)
+
+    def wrapped() -> Any:
+        from_start = emit.select(emit.apply("<", index, 0), emit.apply("+", index, length), index)
+        outside = emit.apply("|", emit.apply("<", from_start, 0), emit.apply(">=", from_start, length))
+        emit.on_fault(outside, f"index out of range for {length} items")
+        return emit.select(outside, 0, from_start)
+
+    if emit.width > 1 or not isinstance(index, Value):
+        return wrapped()
+    builder, given, usual = emit.builder, emit.llvm(index, int), emit.builder.block
+    with emit.rarely(Value(bool, builder.icmp_unsigned(">=", given, INT64(length)))):
+        mended, rare = emit.llvm(wrapped(), int), builder.block
+    safe = builder.phi(INT64)
+    safe.add_incoming(given, usual)
+    safe.add_incoming(mended, rare)
+    return Value(int, safe)
 
 
 class Tables:

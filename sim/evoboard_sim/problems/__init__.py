@@ -19,6 +19,7 @@ from evoboard_sim.problem import Problem
 
 MAX_FILE_BYTES = 1_000_000
 FILE_MODULE = "evoboard_problem_"
+GYM = "gym:"
 
 
 def problem_names() -> list[str]:
@@ -27,13 +28,15 @@ def problem_names() -> list[str]:
 
 def problem_class(name_or_path: str | Path) -> type[Problem[Any]]:
     name = str(name_or_path)
-    if name.lower().endswith(".py"):
+    if name.lower().startswith(GYM):
+        module = importlib.import_module("evoboard_sim.gym.problem")
+    elif name.lower().endswith(".py"):
         module = _run_file(Path(name))
     elif name.lower() in problem_names():
         module = importlib.import_module(f"{__name__}.{name.lower().replace('-', '_')}")
     else:
         raise EvoboardError(
-            f"unknown problem {name!r}; give a .py file or one of {', '.join(problem_names())}"
+            f"unknown problem {name!r}; give a .py file, gym:ID or one of {', '.join(problem_names())}"
         )
     found = [
         cls
@@ -52,6 +55,8 @@ def load_problem(name_or_path: str | Path, /, **parameters: Any) -> Problem[Any]
     values = convert(
         parameters, {name: hints[name] for name in _parameter_names(cls)}, f"parameter of {name_or_path}"
     )
+    if str(name_or_path).lower().startswith(GYM):
+        values["environment_id"] = str(name_or_path)[len(GYM) :]
     try:
         return cls(**values)
     except EvoboardError:
@@ -65,7 +70,7 @@ def source_of(problem: Problem[Any] | str | Path) -> str:
     if not isinstance(problem, Problem):
         return str(Path(problem).resolve()) if str(problem).lower().endswith(".py") else str(problem).lower()
     module = sys.modules[type(problem).__module__]
-    return str(module.__file__) if module.__name__.startswith(FILE_MODULE) else problem.name
+    return str(module.__file__) if module.__name__.startswith(FILE_MODULE) else problem.name.lower()
 
 
 def _parameter_names(cls: type) -> list[str]:

@@ -102,8 +102,9 @@ class Ant(Problem[State]):
     def step(self, state: State, action: int) -> None:
         pose = state.pose
         if action == MOVE:
-            state.eaten += state.sees_food
-            state.food[self.pellet_ahead[pose]] = 0
+            if state.sees_food:
+                state.eaten += 1
+                state.food[self.pellet_ahead[pose]] = 0
             pose = self.pose_ahead[pose]
         elif action:
             pose = pose & ~3 | pose + (1 if action == RIGHT else -1) & 3

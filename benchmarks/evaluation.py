@@ -1,0 +1,115 @@
+"""Evaluation speed on one core, beside DEAP and a scalar C interpreter: same programs, same cases.
+
+Half the programs come from generation 0 of a Koza run and half from generation 10. Evoboard's time includes
+compiling them to bytecode, and nothing is cached between programs.
+"""
+
+import argparse
+import ctypes
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+import deap_peer
+from evoboard.runs.search import Search, make_habitat
+from evoboard.scoring import TRAINING, stream
+from evoboard.search.breeder import Breeder
+from evoboard.search.island import Habitat
+from evoboard.search.settings import make_settings
+from evoboard.trees.notation import to_text
+from evoboard.trees.programs import Programs
+from evoboard.trees.syntax import read_forms
+from evoboard_sim.plant import Plant
+from evoboard_sim.problem import Problem
+from evoboard_sim.problems import load_problem
+from evoboard_sim.simulator import Simulator
+
+Value = TypeVar("Value")
+C_OPCODES = ["X", "V", "-1", "+", "-", "*", "%", "GT", "ABS"]
+# Floats and Q14.15 round differently, and a bang-bang controller can turn that into another path.
+STEP_TOLERANCE = 0.05
+
+
+def timed(action: Callable[[], Value], repeats: int = 1) -> tuple[Value, float]:
+    """The result, and the median seconds of CPU time."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.thread_time()
+        result = action()
+        seconds.append(time.thread_time() - start)
+    return result, float(np.median(seconds))
+
+
+def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[Habitat, Programs]:
+    plant = Plant(problem)
+    breeder = Breeder(problem, make_settings(problem, "koza", population=500))
+    habitat = make_habitat(plant, breeder, Simulator(plant, 1), seed)
+    search, rng, halves = Search.begin(habitat, seed), np.random.default_rng(seed), []
+    for generation in range(11):
+        search.advance(habitat, monitored=False)
+        if generation in (0, 10):
+            halves.append(search.islands[0].population.programs.take(rng.permutation(500)[: count // 2]))
+    return habitat, Programs.join(halves)
+
+
+def peer_for(problem: Problem[Any], seed: int) -> deap_peer.Peer:
+    if problem.actions:
+        return deap_peer.Ant(problem) if problem.name == "ant" else deap_peer.Wall(problem)
+    return (deap_peer.Cart if problem.name == "cart" else deap_peer.Reactive)(problem, stream(seed, TRAINING))
+
+
+def scalar_c(texts: list[str], peer: Any) -> Callable[[], int]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, binary = Path(__file__).with_name("scalar_cart.c"), Path(folder, "scalar_cart.so")
+        subprocess.run(["gcc", "-O2", "-march=native", "-shared", "-fPIC", source, "-o", binary], check=True)
+        simulate = ctypes.CDLL(str(binary)).simulate
+    simulate.argtypes = [ctypes.c_char_p, ctypes.c_long, ctypes.c_char_p, ctypes.c_long]
+    starts = np.array([(start.x, start.v) for start in peer.starts]).tobytes()
+    codes = [read_forms(text)[0].fold(lambda form, parts: b"".join(parts) + bytes([C_OPCODES.index(form.name)])) for text in texts]
+    return lambda: sum(simulate(code, len(code), starts, len(peer.starts)) for code in codes)
+
+
+def compare(problem: Problem[Any], count: int, seed: int) -> list[str]:
+    """Rows of a Markdown table."""
+    habitat, programs = sample_programs(problem, count, seed)
+    texts = [to_text(habitat.breeder.language, programs.program(at)) for at in range(programs.total)]
+    peer = peer_for(problem, seed)
+    trees = [peer.tree(text) for text in texts]
+    rivals = {"DEAP": (lambda: sum(peer.simulate(tree)[1] for tree in trees), 1)}
+    if problem.name == "cart":
+        rivals["scalar C"] = (scalar_c(texts, peer), 5)
+    ours, our_seconds = timed(lambda: habitat.score(programs), 51)
+    our_steps, rows = int(ours.scores.steps.sum()), []
+    for rival, (action, repeats) in rivals.items():
+        steps, seconds = timed(action, repeats)
+        if abs(steps / our_steps - 1) > STEP_TOLERANCE:
+            raise SystemExit(f"{problem.name}: {rival} simulated {steps:,} steps and Evoboard {our_steps:,}")
+        rows.append(
+            f"| {problem.name} | {ours.sizes.mean():.0f} | {our_steps:,} | {our_seconds * 1e3:.2f} "
+            f"| {rival} | {steps:,} | {seconds * 1e3:,.0f} | **{seconds / our_seconds:.0f}** |"
+        )
+    return rows
+
+
+HEADING = """| Problem | Mean nodes | Steps | Evoboard, ms | Rival | Its steps | Its ms | Times faster |
+|---|---|---|---|---|---|---|---|"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("problems", nargs="*", default=["cart", "ant", "wall", "broom", "truck"])
+    parser.add_argument("--programs", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=1000)
+    options = parser.parse_args()
+    print(HEADING)
+    for name in options.problems:
+        print(*compare(load_problem(name), options.programs, options.seed), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
