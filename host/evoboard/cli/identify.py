@@ -1,0 +1,101 @@
+"""`identify`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evoboard.cli.common import (
+    PORT_HELP,
+    JsonOption,
+    ProblemArgument,
+    SetOption,
+    WorkersOption,
+    finish,
+    problem_from,
+    say,
+)
+from evoboard.cli.episodes import RigOption, attendant
+from evoboard_sim.errors import EvoboardError
+
+if TYPE_CHECKING:
+    from evoboard.reality.identification import Identification
+
+POOR_FIT = 0.6
+
+
+def identify(
+    problem: ProblemArgument,
+    logs: Annotated[
+        list[Path] | None, typer.Argument(metavar="[LOG]...", help="CSV files of time, sensors and outputs.")
+    ] = None,
+    port: Annotated[
+        str | None, typer.Option("--port", metavar="PORT", help=f"Record first. {PORT_HELP}")
+    ] = None,
+    rig: RigOption = None,
+    episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 4,
+    controller: Annotated[
+        str | None, typer.Option(metavar="PROGRAM", help="Keeps the machine safe while it is recorded.")
+    ] = None,
+    fit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Fit only this parameter. Repeat for more.")
+    ] = None,
+    parameters: SetOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the results; a new folder in runs/ by default.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Chooses a simulated rig's starts.")] = 0,
+    workers: WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Fit a problem's parameters and delay to the real machine, from logs or through a rig."""
+    from evoboard.reality import identification
+    from evoboard.runs.folder import RunFolder
+
+    if bool(port) != bool(rig) or not (logs or port) or (controller and not port):
+        raise EvoboardError("give CSV logs to fit, or --port and --rig to record some")
+    loaded, paths = problem_from(problem, parameters), list(logs or ())
+    names = identification.require_identifiable(
+        loaded, [name for each in fit or () for name in each.split(",")]
+    )
+    out = out or RunFolder.next_free(Path("runs"), f"{loaded.name}-fit").path
+    if port and rig:
+        paths += identification.record(
+            loaded,
+            port=port,
+            rig=rig,
+            out=out,
+            episodes=episodes,
+            controller=controller,
+            seed=seed,
+            workers=workers,
+            attendant=attendant(say),
+        )
+    found = identification.identify(loaded, paths, fit=names, out=out, notify=say)
+    saved, plot = out / identification.PARAMETERS_FILE, out / identification.PLOT_FILE
+    ending = f"Saved {plot} and {saved}; give that file to evolve with --set."
+    finish(as_json, found.facts() | {"file": str(saved), "plot": str(plot)}, f"{_described(found)}\n{ending}")
+
+
+def _described(found: "Identification") -> str:
+    lines = [f"{'parameter':16}{'before':>12}{'fitted':>12}  standard error"]
+    for each in found.estimates:
+        error = f"{each.error:.2g}" if math.isfinite(each.error) else "no effect on the readings; unchanged"
+        lines.append(f"{each.name:16}{each.before:12.5g}{each.value:12.5g}  {error}")
+    lines += [
+        "",
+        f"Fitted on {found.fitted_seconds:.3g} s. On the {found.held_out_seconds:.3g} s held out:",
+        f"{'sensor':16}{'fit before':>12}{'fit':>12}  RMS error",
+        *(
+            f"{each.sensor:16}{max(each.fit_before, -9.99):12.0%}{each.fit:12.0%}  "
+            f"{each.error:.3g} {each.unit}".rstrip()
+            for each in found.held_out
+        ),
+        "",
+    ]
+    if poor := [each.sensor for each in found.held_out if each.fit < POOR_FIT]:
+        lines.append(f"Much of {', '.join(poor)} is noise, or an effect that the model lacks; see the plot.")
+    if "spread" in found.parameters:
+        lines.append(f"The varied parameters keep {found.parameters['spread']:.0%} of their declared ranges.")
+    return "\n".join(lines)

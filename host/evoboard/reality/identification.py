@@ -1,0 +1,275 @@
+"""`identify`: a plant's parameters and delay from logs of the real machine."""
+
+import dataclasses
+import importlib.util
+import math
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evoboard.board.connection import Board
+from evoboard.board.episodes import open_rig
+from evoboard.board.rigs import RigFile, load_rig
+from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
+from evoboard.reality.attendant import Attendant
+from evoboard.reality.excitation import excitations
+from evoboard.reality.prediction import Window, predict, windows_of
+from evoboard.reality.recordings import read_recording
+from evoboard.reality.screen import Screen
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.files import write_atomically
+from evoboard_sim.logs import require_scorable
+from evoboard_sim.machines import Machine, Vary
+from evoboard_sim.options import convert
+from evoboard_sim.problem import Problem
+from evoboard_sim.problems import parameters_of
+
+if TYPE_CHECKING:
+    from evoboard.reality.fitting import Estimate
+
+PARAMETERS_FILE, PLOT_FILE = "parameters.toml", "fit.png"
+WINDOW_TICKS = 30
+LEAST_WINDOWS = 6
+MOST_FITTED_WINDOWS = 200
+HELD_OUT_SHARE = 0.25
+LEAST_FIT = 0.3
+LEAST_SPREAD = 0.3
+MAX_EPISODES = 100
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How well one sensor is predicted on the held-out part. A fit of 0 is no better than "no change"."""
+
+    sensor: str
+    unit: str
+    error_before: float
+    error: float
+    fit_before: float
+    fit: float
+
+
+@dataclass(frozen=True)
+class Identification:
+    problem: Problem[Any]
+    """With the fitted parameters, ready for `evolve`."""
+    parameters: dict[str, float]
+    estimates: Sequence["Estimate"]
+    held_out: Sequence[Agreement]
+    fitted_seconds: float
+    held_out_seconds: float
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "problem": self.problem.name,
+            "parameters": self.parameters,
+            "estimates": [asdict(each) for each in self.estimates],
+            "held_out": [asdict(each) for each in self.held_out],
+            "fitted_seconds": self.fitted_seconds,
+            "held_out_seconds": self.held_out_seconds,
+        }
+
+
+def require_identifiable(problem: Problem[Any], fit: Sequence[str] = ()) -> list[str]:
+    """Find out before anything moves whether a fit is possible. Returns the parameters to fit."""
+    if not all(map(importlib.util.find_spec, ("scipy", "matplotlib"))):
+        raise EvoboardError("identify needs SciPy and Matplotlib; install Evoboard with the extra [identify]")
+    if not problem.actuators:
+        raise EvoboardError(f"{problem.name} has actions; identify needs a problem with actuators")
+    require_scorable(problem)
+    hints = typing.get_type_hints(type(problem))
+    numbers = {name: float for name in parameters_of(problem) if hints[name] is float and name != "spread"}
+    if fit:
+        return list(convert(dict.fromkeys(fit, 0.0), numbers, f"float parameter of {problem.name}"))
+    if not numbers:
+        raise EvoboardError(f"{problem.name} has nothing to fit; make its constants fields of type float")
+    varied = [each.name for each in _declared_ranges(problem)]
+    return list(dict.fromkeys([*varied, "delay"])) if set(varied) - {"delay"} else list(numbers)
+
+
+def _declared_ranges(problem: Problem[Any]) -> list[Vary]:
+    return (
+        [each for each in problem.robustness if isinstance(each, Vary)]
+        if isinstance(problem, Machine)
+        else []
+    )
+
+
+def record(
+    problem: ProblemLike,
+    *,
+    port: str | Board,
+    rig: Path | str | RigFile,
+    out: Path | str,
+    episodes: int = 4,
+    controller: ProgramLike | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    attendant: Attendant | None = None,
+) -> list[Path]:
+    """Shake the machine, and save a log of each episode in `out`. A `controller` keeps it safe meanwhile."""
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES}, not {episodes:,}")
+    problem, rig, attendant = as_problem(problem), load_rig(rig), attendant or Attendant()
+    require_identifiable(problem)
+    keeper = None if controller is None else load_controller(controller, problem)
+    paths = [Path(out, f"excitation-{number + 1}.csv") for number in range(episodes)]
+    _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)])
+    shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper, workers)
+    with open_rig(port, rig, problem.interface) as session:
+        _make_folder(Path(out))
+        for number, (shaker, path) in enumerate(zip(shakers, paths, strict=True)):
+            log = attendant.run(session, shaker, problem.steps, seed * MAX_EPISODES + number).log
+            log.save_csv(path)
+            attendant.notify(f"Recorded {path}.")
+            if log.fault:
+                raise EvoboardError(
+                    f"the excitation tripped the rig ({log.fault}); check its signs with `board check`, "
+                    f"give a --controller that keeps it safe, or fit the logs so far, which are in {out}"
+                )
+    return paths
+
+
+def _require_new(paths: Sequence[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            raise EvoboardError(f"{path} exists already; use another --out")
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EvoboardError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+def identify(
+    problem: ProblemLike,
+    logs: Sequence[Path | str] | Path | str,
+    *,
+    fit: Sequence[str] = (),
+    out: Path | str | None = None,
+    notify: Callable[[str], None] = lambda text: None,
+) -> Identification:
+    """Fit the parameters named in `fit`, by default the uncertain ones and the delay, to CSV logs.
+
+    The last quarter of the data is held out to judge the fit. `out` gets the parameters and a plot.
+    """
+    problem = as_problem(problem)
+    names = require_identifiable(problem, fit)
+    from evoboard.reality import fitting, plots
+
+    _require_new([Path(out, name) for name in (PARAMETERS_FILE, PLOT_FILE)] if out else [])
+    nominal = dataclasses.replace(problem, robust=False) if isinstance(problem, Machine) else problem
+    windows, used = _windows(nominal, [logs] if isinstance(logs, str | Path) else logs, notify)
+    split = round(len(windows) * (1 - HELD_OUT_SHARE))
+    fitted, held = windows[: min(split, MOST_FITTED_WINDOWS)], windows[split:]
+    estimates = fitting.fit(nominal, names, fitted, used)
+    values = {each.name: float(f"{each.value:.6g}") for each in estimates if math.isfinite(each.error)}
+    # The earlier windows are replayed too, for the part of the state that no sensor shows.
+    rows = sum(len(window.outputs) for window in held)
+    before, after = (predict(_changed(nominal, each), windows)[-rows:] for each in ({}, values))
+    agreements = _agreements(problem, held, before, after, used)
+    if out:
+        _make_folder(Path(out))
+        write_atomically(Path(out, PLOT_FILE), plots.held_out_plot(problem, held, before, after, used))
+    _require_sound(estimates, agreements, f"see {Path(out, PLOT_FILE)}, and " if out else "")
+    parameters = values | _narrowed(_changed(nominal, values), estimates)
+    if out:
+        lines = [f"{name} = {value!r}\n" for name, value in parameters.items()]
+        write_atomically(Path(out, PARAMETERS_FILE), "".join(lines).encode())
+    seconds = (sum(len(window.outputs) for window in part) * problem.period for part in (fitted, held))
+    return Identification(_changed(problem, parameters), parameters, estimates, agreements, *seconds)
+
+
+def _changed(problem: Problem[Any], values: dict[str, float]) -> Problem[Any]:
+    return dataclasses.replace(problem, **values)  # type: ignore[type-var]
+
+
+def _windows(
+    problem: Problem[Any], logs: Sequence[Path | str], notify: Callable[[str], None]
+) -> tuple[list[Window], list[bool]]:
+    """Also says which sensors count: those that the machine itself moves, and that moved."""
+    setpoints = [each.name for each in problem.setpoints] if isinstance(problem, Machine) else []
+    measured = [sensor.name not in setpoints for sensor in problem.sensors]
+    stretches = [each for log in logs for each in read_recording(log, problem.interface, measured, notify)]
+    windows = windows_of(stretches, WINDOW_TICKS)
+    if len(windows) < LEAST_WINDOWS:
+        seconds = LEAST_WINDOWS * WINDOW_TICKS * problem.period
+        raise EvoboardError(
+            f"that is too little to fit and test a model on; give logs of {seconds:g} s or more"
+        )
+    early = windows[: min(round(len(windows) * (1 - HELD_OUT_SHARE)), MOST_FITTED_WINDOWS)]
+    if np.ptp(np.vstack([window.outputs for window in early]), axis=0).max() < 1e-9:
+        raise EvoboardError(
+            "the outputs hardly change in the part to be fitted; record the machine being driven"
+        )
+    moved = np.ptp(np.vstack([window.readings for window in early]), axis=0) > 0
+    used = [bool(needed and moves) for needed, moves in zip(measured, moved, strict=True)]
+    if not any(used):
+        raise EvoboardError("no sensor changes in the log; check the wiring with `board check`")
+    return windows, used
+
+
+def _agreements(
+    problem: Problem[Any], held: Sequence[Window], before: Floats, after: Floats, used: list[bool]
+) -> list[Agreement]:
+    truth = np.vstack([window.readings for window in held])
+    unchanged = np.vstack([window.readings[[0] * len(window.outputs)] for window in held])
+    with np.errstate(all="ignore"):
+        old, new, naive = (
+            np.nan_to_num(np.sqrt(((each - truth) ** 2).mean(axis=0)), nan=np.inf, posinf=np.inf)
+            for each in (before, after, unchanged)
+        )
+        figures = np.column_stack([old, new, 1 - old / naive, 1 - new / naive]).tolist()
+    return [
+        Agreement(sensor.name, sensor.unit, *row)
+        for sensor, row, counts in zip(problem.sensors, figures, used, strict=True)
+        if counts
+    ]
+
+
+def _require_sound(estimates: Sequence["Estimate"], agreements: Sequence[Agreement], see: str) -> None:
+    """Parameters that do not describe the machine would do more harm in `evolve` than the first guess."""
+    remedy = f"{see}check the signs and units of the log and the model's equations"
+    best = max(agreements, key=lambda each: each.fit if math.isfinite(each.fit) else -math.inf)
+    if not best.fit >= LEAST_FIT:
+        raise EvoboardError(
+            f"the fitted model does not predict the held-out part "
+            f"(at best {best.fit:.0%}, for {best.sensor}); {remedy}"
+        )
+    for each in estimates:
+        if each.at_limit:
+            raise EvoboardError(
+                f"{each.name} ran from {each.before:g} to its limit of {each.value:.3g}; {remedy}"
+            )
+    vague = [
+        each.name
+        for each in estimates
+        if each.name != "delay"
+        and max(abs(each.value), abs(each.before)) * 3 < each.error < math.inf
+        and each.before
+    ]
+    if vague:
+        raise EvoboardError(
+            f"the logs do not pin down {' and '.join(vague)}, which may only act together; "
+            "measure one, give it with --set, and name the others with --fit"
+        )
+    if all(math.isinf(each.error) for each in estimates):
+        raise EvoboardError("none of these parameters changes what the sensors read; name others with --fit")
+
+
+def _narrowed(problem: Problem[Any], estimates: Sequence["Estimate"]) -> dict[str, float]:
+    """The least spread that leaves every varied parameter three standard errors either way."""
+    errors = {each.name: each.error for each in estimates}
+    needs = [
+        3 * errors.get(each.name, math.inf) / reach
+        for each in _declared_ranges(problem)
+        if (reach := each.share * abs(getattr(problem, each.name)) + each.by)
+    ]
+    return {"spread": round(min(max(*needs, LEAST_SPREAD), 1.0), 2)} if needs else {}

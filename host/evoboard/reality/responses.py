@@ -1,0 +1,75 @@
+"""Describes a controller by what it does with the same readings, whatever its shape."""
+
+import numpy as np
+
+from evoboard_sim.evaluator import Floats, Images, Integers, Words
+from evoboard_sim.jit import kernel, pointer
+from evoboard_sim.plant import Plant
+from evoboard_sim.worlds import Worlds
+from evoboard_vm import fixed, machine
+from evoboard_vm import opcodes as op
+
+PROBE_CASES = 3
+PROBE_TICKS = 80
+JITTER = 0.1
+
+
+@kernel
+def _respond(images: Images, readings: Words, code: Integers, words: Words, outputs: Floats) -> None:
+    image, memory = pointer(code), pointer(words)
+    cases, ticks, sensors = readings.shape
+    for index in range(len(outputs)):
+        source = images.data[images.starts[index] : images.starts[index + 1]]
+        for at in range(len(source)):
+            image[at] = source[at]
+        for case in range(cases):
+            machine.reset(image, memory)
+            for tick in range(ticks):
+                for sensor in range(sensors):
+                    memory[op.FIRST_SENSOR + sensor] = readings[case, tick, sensor]
+                machine.tick(image, memory)
+                for output in range(outputs.shape[3]):
+                    outputs[index, case, tick, output] = memory[op.FIRST_SENSOR + sensors + output]
+
+
+def _readings_under(image: bytes, plant: Plant, cases: Integers) -> Words:
+    """What the sensors read in the simulator while this controller is in charge; zeros after the end."""
+    worlds, slot, sensors = Worlds(plant, 1), np.zeros(1, np.int64), plant.code.sensors
+    readings = np.zeros((len(cases), min(PROBE_TICKS, plant.steps), sensors), np.int32)
+    for case, rows in zip(cases, readings, strict=True):
+        memory = machine.new_memory(image)
+        machine.reset(image, memory)
+        wires = np.frombuffer(memory, np.int32)[op.FIRST_SENSOR :]
+        running = worlds.start(0, case)
+        for row in rows:
+            if running:
+                row[:] = wires[:sensors] = worlds.sensors[0]
+                machine.tick(image, memory)
+                running = worlds.step(slot, wires[None, sensors : sensors + plant.code.outputs])[0]
+    return readings
+
+
+class Probe:
+    """Readings like those that a good controller meets, with and without a fast jitter."""
+
+    def __init__(self, plant: Plant, cases: Integers, reference: bytes) -> None:
+        self._outputs = plant.code.outputs
+        self._calm = _readings_under(reference, plant, cases[:PROBE_CASES])
+        is_number = np.array([sensor.type == "number" for sensor in plant.interface.sensors])
+        jitter = np.random.default_rng(0).normal(0, JITTER, self._calm.shape) * self._calm.std(axis=(0, 1))
+        self._jittery = (self._calm + jitter * is_number).clip(-fixed.LIMIT, fixed.LIMIT).astype(np.int32)
+        self._sizes = [1.0, 1.0]
+        self._sizes = [
+            float(np.linalg.norm(view)) or fixed.ONE for view in self.views(Images.of([reference]))
+        ]
+
+    def views(self, images: Images) -> list[Floats]:
+        """The outputs, and how the jitter changes them: that is the gain which lags and delays punish."""
+        calm, jittery = (self._respond(images, readings) for readings in (self._calm, self._jittery))
+        return [calm / self._sizes[0], (jittery - calm) / self._sizes[1]]
+
+    def _respond(self, images: Images, readings: Words) -> Floats:
+        outputs = np.empty((images.total, *readings.shape[:2], self._outputs))
+        code, memory = np.empty(op.MAX_IMAGE_BYTES, np.int64), np.empty(op.MAX_SLOTS + op.MAX_STACK, np.int32)
+        _respond(images, readings, code, memory, outputs)
+        return outputs.reshape(images.total, outputs[0].size if images.total else 0)

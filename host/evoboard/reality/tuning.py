@@ -1,0 +1,230 @@
+"""`evolve_on_machine`: from the simulator's front to the controller that does best on the real machine."""
+
+import dataclasses
+import hashlib
+import os
+import secrets
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from evoboard.board.connection import Board
+from evoboard.board.episodes import RigSession, open_rig
+from evoboard.board.line import LinkLost
+from evoboard.board.rigs import RigFile, load_rig
+from evoboard.controller import Controller
+from evoboard.facts import to_json
+from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, load_controller
+from evoboard.reality.advisor import Advisor, Standing
+from evoboard.reality.attendant import Attendant
+from evoboard.reality.difficulty import difficulty
+from evoboard.reality.journal import Journal, Plan, Purpose, Trial
+from evoboard.reality.screen import Screen
+from evoboard.runs.evolution import Progress, evolve
+from evoboard.runs.folder import FRONT_FOLDER, RunFolder
+from evoboard.search.breeder import Breeder
+from evoboard.search.settings import checked_changes, make_settings
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.files import write_atomically
+from evoboard_sim.logs import require_scorable, score_log
+from evoboard_sim.problem import Problem
+from evoboard_sim.problems import load_problem, parameters_of, source_of
+
+MAX_EPISODES = 1000
+SIMULATION_FOLDER, RESULT_FILE = "simulation", "machine-result.json"
+
+Ending = Literal["episodes", "tripped", "interrupted"]
+
+
+@dataclass(frozen=True)
+class MachineResult:
+    standings: Sequence[Standing]
+    """Every controller that ran and never tripped the rig, the best first."""
+    first: Standing | None
+    """The simulator's favourite, unless it tripped the rig."""
+    trials: Sequence[Trial]
+    stopped: Ending
+    seed: int
+    folder: Path
+
+    @property
+    def controller(self) -> Controller:
+        return self.standings[0].controller
+
+    def facts(self) -> dict[str, Any]:
+        def described(standing: Standing) -> dict[str, Any]:
+            return {
+                "program": standing.controller.program,
+                "bytes": len(standing.controller.image),
+                "cost": statistics.fmean(standing.costs),
+                "estimate": standing.estimate,
+                "trials": len(standing.costs),
+            }
+
+        return {
+            "problem": self.controller.problem,
+            **described(self.standings[0]),
+            "first": self.first and described(self.first),
+            "episodes": len(self.trials),
+            "controllers": len({trial.program for trial in self.trials}),
+            "trips": sum(bool(trial.trip) for trial in self.trials),
+            "stopped": self.stopped,
+            "seed": self.seed,
+            "folder": str(self.folder),
+        }
+
+
+def evolve_on_machine(
+    problem: ProblemLike,
+    *,
+    port: str | Board,
+    rig: Path | str | RigFile,
+    episodes: int,
+    out: Path | str,
+    start_from: Sequence[ProgramLike] = (),
+    seed: int | None = None,
+    resume: bool = False,
+    workers: int | None = None,
+    attendant: Attendant | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    **changes: Any,
+) -> MachineResult:
+    """Improve a controller in at most `episodes` episodes in all, each of them journalled in `out`.
+
+    A run folder in `start_from` gives its whole front. With nothing to start from, the simulator's search
+    runs first; `progress` follows it. Other keywords are the fields of `Settings`.
+    """
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes:,}")
+    journal, rig, attendant = Journal(out), load_rig(rig), attendant or Attendant()
+    earlier = journal.read() if resume and journal.exists else None
+    if not earlier:
+        journal.require_free()
+    elif not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
+        problem = load_problem(problem, **earlier.parameters)
+    problem, changes = as_problem(problem), checked_changes(changes)
+    require_scorable(problem)
+    seed = seed if seed is not None else earlier.seed if earlier else secrets.randbelow(1_000_000)
+    screen = Screen(problem, rig, seed, workers)
+    digest = hashlib.sha256(f"{screen.plant.digest(screen.cases)} {problem.functions}".encode()).hexdigest()
+    starts = _programs_of(start_from, problem)
+    plan = Plan(source_of(problem), parameters_of(problem), digest, seed, changes, starts)
+    plan = _resumed(earlier, plan) if earlier else plan
+    settings = dict(plan.settings)
+    breeder = Breeder(problem, make_settings(problem, settings.pop("preset", "default"), **settings))
+    with open_rig(port, rig, problem.interface) as session:
+        session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
+        journal.write_plan(plan)
+        if not plan.starts:
+            folder = RunFolder(journal.path / SIMULATION_FOLDER)
+            where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_a_run, "workers": workers}
+            found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
+            if found.stopped == "interrupted":
+                raise KeyboardInterrupt
+            plan = dataclasses.replace(plan, starts=[each.controller.program for each in found.front])
+            journal.write_plan(plan)
+        run = _Run(problem, session, Advisor(screen, breeder, plan.starts, seed), journal, attendant, seed)
+        try:
+            stopped = run.go(episodes)
+        except KeyboardInterrupt:
+            stopped = "interrupted"
+        except LinkLost as error:
+            run.save("interrupted")
+            raise LinkLost(f"{error}; no trial is lost, and --resume --out {out} goes on") from error
+    if result := run.save(stopped):
+        return result
+    if stopped == "interrupted":
+        raise KeyboardInterrupt
+    trip = next(
+        (trial.trip for trial in reversed(journal.trials) if trial.trip), "no episode came to its end"
+    )
+    raise EvoboardError(
+        f"no controller has run without a trip ({trip}); check the rig's signs with `board check`, "
+        "and the model with `identify`"
+    )
+
+
+def _programs_of(sources: Sequence[ProgramLike], problem: Problem[Any]) -> list[str]:
+    programs = []
+    for source in sources:
+        programs.append(load_controller(source, problem).program)
+        if not isinstance(source, Controller) and os.path.isdir(source):  # noqa: PTH112 - long text is no error
+            front = sorted(Path(source, FRONT_FOLDER).glob("*.evb"))
+            programs += [load_controller(path, problem).program for path in front]
+    return list(dict.fromkeys(programs))
+
+
+def _resumed(earlier: Plan, now: Plan) -> Plan:
+    """Only the number of episodes may differ. The rig may be mended, but not its trip ranges changed."""
+    before = checked_changes(earlier.settings)
+    comparisons = [
+        ("seed", earlier.seed, now.seed),
+        *((name, earlier.parameters.get(name, value), value) for name, value in now.parameters.items()),
+        *((name, before.get(name), value) for name, value in now.settings.items()),
+    ]
+    for name, was, given in comparisons:
+        if was != given:
+            raise EvoboardError(
+                f"the run began with {name} {was}, not {given}; resume it unchanged, or use another --out"
+            )
+    if earlier.digest != now.digest or now.starts not in ([], earlier.starts):
+        raise EvoboardError(
+            "the problem, the rig's limits or --start-from changed since the run began; undo that, "
+            "or give the run as --start-from and use another --out"
+        )
+    return earlier
+
+
+@dataclass
+class _Run:
+    problem: Problem[Any]
+    session: RigSession
+    advisor: Advisor
+    journal: Journal
+    attendant: Attendant
+    seed: int
+
+    def go(self, budget: int) -> Ending:
+        trials, too_slow = self.journal.trials, set[str]()
+        while len(trials) < budget:
+            advice = self.advisor.next_trial(trials, budget, too_slow)
+            if advice is None and too_slow and not trials:
+                raise EvoboardError("every starting controller is too slow for this board; see `board time`")
+            if advice is None or not self.attendant.may_go_on(self.session):
+                return "tripped"
+            controller, purpose = advice
+            if self.session.rig.rig.real_time and not self.session.time(controller).fits:
+                too_slow.add(controller.program)
+                continue
+            self._try(controller, purpose)
+            trial = trials[-1]
+            outcome = f"tripped ({trial.trip})" if trial.trip else f"cost {trial.cost:.5g}"
+            self.attendant.notify(f"Episode {len(trials)} of {budget}, {purpose}: {outcome}")
+        return "episodes"
+
+    def _try(self, controller: Controller, purpose: Purpose) -> None:
+        trial, seed = Trial(controller.program, purpose), self.seed * MAX_EPISODES + len(self.journal.trials)
+        try:
+            log = self.attendant.run(self.session, controller, self.problem.steps, seed).log
+        except (LinkLost, KeyboardInterrupt) as error:
+            self.journal.add(dataclasses.replace(trial, interruption=str(error) or "Ctrl-C"))
+            raise
+        score = score_log(self.problem, log)
+        if score.cost == float("inf"):
+            trial = dataclasses.replace(trial, trip=log.fault or "its cost is not a number")
+        else:
+            hardness = difficulty(self.problem, self.advisor.reference, log)
+            trial = dataclasses.replace(trial, cost=score.cost, difficulty=hardness)
+        self.journal.add(trial, log)
+
+    def save(self, stopped: Ending) -> MachineResult | None:
+        standings, folder = self.advisor.standings(self.journal.trials), self.journal.path
+        if not standings:
+            return None
+        first = next((each for each in standings if each.controller == self.advisor.reference), None)
+        result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
+        result.controller.save(folder / BEST_FILE)
+        write_atomically(folder / RESULT_FILE, to_json(result.facts(), indent=1).encode())
+        return result
