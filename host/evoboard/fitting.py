@@ -2,22 +2,23 @@
 
 import copy
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from evoboard.controller import Controller
+from evoboard.polynomials import polynomial_programs
 from evoboard.runs.evolution import evolve
-from evoboard.runs.result import Candidate
+from evoboard.runs.result import Candidate, Result
 from evoboard_sim.curve import Curve
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
 from evoboard_sim.plant import Plant
 from evoboard_sim.simulator import Simulator
 
-EVALUATIONS = 200_000
+EVALUATIONS = 30_000
 """For each search, unless a budget is given."""
 
 
@@ -46,7 +47,7 @@ def fit(
     notify: Callable[[str], None] = lambda text: None,
     **changes: Any,
 ) -> Fit:
-    """Search once without each fold, then once on all rows. Other keywords go to `evolve`."""
+    """Search without each fold in turn, then on all rows. Other keywords go to `evolve`."""
     rows = len(curve.samples)
     if folds < 2:
         raise EvoboardError(f"folds must be 2 or more, not {folds}")
@@ -58,10 +59,9 @@ def fit(
         notify(f"Fitting {label}.")
         part = copy.copy(curve)
         part.samples, part.cases = samples, len(samples)
-        result = evolve(part, seed=seed, workers=workers, **changes)
-        if result.stopped == "interrupted":
-            raise KeyboardInterrupt
-        return result.front
+        # Polynomials fit most smooth data, but would crowd out an exact law; so each gets its own search.
+        starts: list[dict[str, Any]] = [{}, {"seeds": polynomial_programs(part)}]
+        return _front_of(evolve(part, seed=seed, workers=workers, **each | changes) for each in starts)
 
     fold_of = np.arange(rows) % folds
     fronts = [front(curve.samples[fold_of != fold], f"fold {fold + 1} of {folds}") for fold in range(folds)]
@@ -82,6 +82,19 @@ def fit(
     mean_costs = np.array([costs([final[chosen]], cases).mean(), held_out[chosen].mean(), 1])
     error, held_out_error, spread = np.sqrt(mean_costs * curve.variance).tolist()
     return Fit(final[chosen].controller, error, held_out_error, spread, rows, folds, seed)
+
+
+def _front_of(results: Iterable[Result]) -> list[Candidate]:
+    candidates: list[Candidate] = []
+    for result in results:
+        if result.stopped == "interrupted":
+            raise KeyboardInterrupt
+        candidates += result.front
+    front: list[Candidate] = []
+    for each in sorted(candidates, key=lambda each: (len(each.controller.image), each.training.cost)):
+        if not front or each.training.cost < front[-1].training.cost:
+            front.append(each)
+    return front
 
 
 def _best_within(front: Sequence[Candidate], most_bytes: int) -> Candidate:

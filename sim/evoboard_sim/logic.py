@@ -25,6 +25,7 @@ class TruthTable(Problem[State]):
 
     actuators = (Actuator("OUT", wrapper="bits"),)
     varied = False
+    rows_per_case: int
 
     @abstractmethod
     def truth(self, row: int) -> bool:
@@ -48,7 +49,7 @@ class TruthTable(Problem[State]):
         state.output = output
 
     def cost(self, state: State) -> int:
-        return ((state.output ^ state.wanted) & (2**self.rows_per_case - 1)).bit_count()
+        return ((state.output ^ state.wanted) & ((1 << self.rows_per_case) - 1)).bit_count()
 
     def raw(self, state: State) -> int:
         return self.hits(state)

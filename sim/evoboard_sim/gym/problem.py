@@ -50,9 +50,9 @@ class GymProblem(UncompiledProblem):
             raise EvoboardError(f"steps must be 0 or more, not {self.steps}")
         with self._make() as environment:
             spec = environment.spec
-            assert spec is not None
             self.sensors = sensors_for(environment.observation_space)
             self.actuators = actuators_for(environment.action_space)
+        assert spec is not None
         self.steps = spec.max_episode_steps or STEPS_WITHOUT_A_LIMIT
         self._threshold = math.inf if spec.reward_threshold is None else spec.reward_threshold
         self._best_return = 0.0
