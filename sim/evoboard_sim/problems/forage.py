@@ -12,7 +12,7 @@ MOVE_RANDOM, MOVE_TO_NEST, PICK_UP, DROP_PHEROMONE, MOVE_TO_FOOD, MOVE_TO_PHEROM
 SIDE, PILE_DEPTH, PELLETS = 32, 8, 144
 NEST = 20 * SIDE + 20
 PILES = (17 * SIDE + 8, 8 * SIDE + 17)
-LEAST_TURN_FIRST = (0, 1, -1, 2, -2, 3, -3, 4)
+GREATEST_TURN_FIRST = (4, -3, 3, -2, 2, -1, 1, 0)
 
 
 @dataclass
@@ -123,11 +123,12 @@ class Forage(Problem[State]):
             state.delivered += 1
 
     def _follow(self, state: State, ant: Agent, levels: Integers, threshold: int) -> None:
-        for turn in LEAST_TURN_FIRST:
+        around, best = self.neighbours[ant.cell], -1
+        for turn in GREATEST_TURN_FIRST:
             heading = (ant.heading + turn) % HEADINGS
-            if levels[self.neighbours[ant.cell, heading]] > threshold:
-                self._move(state, ant, heading)
-                return
+            best = heading if levels[around[heading]] > threshold else best
+        if best >= 0:
+            self._move(state, ant, best)
 
     def done(self, state: State) -> bool:
         return state.delivered == PELLETS or state.colony.is_finished(self.rounds)
