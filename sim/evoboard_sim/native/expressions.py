@@ -202,9 +202,8 @@ class Expressions(ABC):
         if isinstance(exponent, Value) or abs(exponent) > 16 or exponent % 1:
             if not isinstance(exponent, Value) and exponent == 0.5:
                 return self.call(math.sqrt, (base,), {})
-            return self.inline(
-                maths.power if kind_of(exponent) is float else maths.whole_power, base, exponent
-            )
+            power = maths.power if kind_of(exponent) is float else maths.whole_power
+            return self.call(power, (base, exponent), {})
         one = 1.0 if kind_of(exponent) is float else 1
         product = functools.reduce(functools.partial(self.emit.apply, "*"), [base] * abs(int(exponent)), one)
         return self.emit.apply("/", 1.0, product) if exponent < 0 else product
@@ -281,5 +280,8 @@ class Expressions(ABC):
             return self.inline(function, *args, **keywords)
         remedy = "write it as a function of your own"
         if getattr(function, "__module__", None) != "math":
-            remedy = "call `math` or your own functions, and draw random numbers in start() or from a Noise in the state"
+            remedy = (
+                "call `math` or your own functions, "
+                "and draw random numbers in start() or from a Noise in the state"
+            )
         raise Unsupported(f"{getattr(function, '__name__', 'this')}() is not compiled; {remedy}")

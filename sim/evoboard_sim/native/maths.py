@@ -37,21 +37,26 @@ def binary_exponent(x: float) -> int:
     return math.frexp(x)[1] - 1
 
 
+def multiply_add(a: float, b: float, c: float) -> float:
+    """Compiled, it rounds only once."""
+    return a * b + c
+
+
 def polynomial(x: float, series: tuple[float, ...]) -> float:
     # Even and odd terms are two chains that the CPU runs side by side.
-    return _horner(x * x, series[0::2]) + x * _horner(x * x, series[1::2])
+    return multiply_add(x, _horner(x * x, series[1::2]), _horner(x * x, series[0::2]))
 
 
 def _horner(x: float, series: tuple[float, ...]) -> float:
     total = series[-1]
     for coefficient in series[-2::-1]:
-        total = total * x + coefficient
+        total = multiply_add(total, x, coefficient)
     return total
 
 
 def _turned_sine(x: float, extra_quarters: int) -> float:
     quarters = nearest_whole(x * (2 / math.pi))
-    rest = x - quarters * QUARTER_TURN[0] - quarters * QUARTER_TURN[1]
+    rest = multiply_add(quarters, -QUARTER_TURN[1], multiply_add(quarters, -QUARTER_TURN[0], x))
     quadrant = int(quarters) + extra_quarters
     sine, cosine = rest * polynomial(rest * rest, SIN_SERIES), polynomial(rest * rest, COS_SERIES)
     value = cosine if quadrant & 1 else sine
