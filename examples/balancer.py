@@ -1,6 +1,7 @@
 """A two-wheeled balancer that follows speed and turn commands. docs/balancer.md is its tutorial."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,10 +63,10 @@ class Balancer(Machine[State]):
     pitch_bias: float = 0.0  # rad/s
     yaw_bias: float = 0.0  # rad/s
     delay: float = 0.008  # s, mostly the chip's own filter
+    steps: int = 500
 
     rig = "balancer_rig.py"
     period = 0.01
-    steps = 500
     sensors = (
         Sensor("TILT", "rad", -0.7, 0.7),
         Sensor("TILT-RATE", "rad/s", -9, 9),
@@ -163,7 +164,7 @@ class Balancer(Machine[State]):
             state.want_turn,
         )
 
-    def infer(self, state: State, readings: list[float]) -> None:
+    def infer(self, state: State, readings: Sequence[float]) -> None:
         """Starts the filter and the encoders where the log says they were, too."""
         super().infer(state, readings)
         state.filter.tilt = round(state.tilt / TILT_UNIT)

@@ -1,6 +1,7 @@
 """Two motors and two reflectance sensors follow a dark line. docs/line-follower.md is its tutorial."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,10 +30,10 @@ class LineFollower(Machine[State]):
     blur: float = 0.014  # m from the middle of the line to where a sensor reads 37%
     contrast: float = 0.9  # what a sensor reads on the line; the floor reads 0
     delay: float = 0.005  # s
+    steps: int = 400
 
     rig = "line_follower_rig.py"
     period = 0.01
-    steps = 400
     sensors = (Sensor("SIDE", "", -1.2, 1.2), Sensor("LINE", "", -0.1, 1), Sensor("PACE", "m/s", 0, 0.6))
     actuators = (Actuator("LEFT", "", -1, 1), Actuator("RIGHT", "", -1, 1))
     setpoints = (Setpoint("PACE", 0.1, 0.5, hold=2.0),)
@@ -71,7 +72,7 @@ class LineFollower(Machine[State]):
         right = self.contrast * math.exp(-(((state.offset + self.spacing / 2) / self.blur) ** 2))
         return left - right, (left + right) / 2, state.pace
 
-    def infer(self, state: State, readings: list[float]) -> None:
+    def infer(self, state: State, readings: Sequence[float]) -> None:
         """The two sensors' ratio gives the offset. Nothing measures speed, so that stays the model's."""
         side, line, state.pace = readings
         left, right = max(line + side / 2, 0.005), max(line - side / 2, 0.005)

@@ -2,6 +2,7 @@
 
 import math
 
+import robots
 from parts import HBridgeMotor, HcSr04, Mpu6050, QuadratureDisc, ServoMotor
 
 import bench
@@ -76,3 +77,4 @@ WIRING = {
         HBridgeMotor(25, 26), HBridgeMotor(32, 33), ranger=(18, 19), i2c=(21, 22), battery=34
     ),
 }
+WIRING.update(robots.WIRING)

@@ -13,6 +13,7 @@ import numpy as np
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines.declarations import Declaration, Setpoint
+from evoboard_sim.machines.hooks import require_hooks
 from evoboard_sim.machines.trial import Line, Trial, trips
 from evoboard_sim.machines.wiring import Wiring
 from evoboard_sim.noise import Noise
@@ -102,22 +103,9 @@ class Machine(Problem[Trial[State]]):
 
     @functools.cached_property
     def wiring(self) -> Wiring:
-        name = type(self).__name__
-        if not hasattr(self, "penalty"):
-            raise EvoboardError(f"{name} needs a method penalty(self, state, *commands)")
-        if not hasattr(self, "derivatives") and type(self).advance is Machine.advance:
-            raise EvoboardError(f"{name} needs a method derivatives or advance, of (self, state, *inputs)")
-        for method, hook in {
-            "start": "initial",
-            "step": "advance",
-            "sense": "measure",
-            "done": "failed",
-        }.items():
-            if getattr(type(self), method) is not getattr(Machine, method):
-                raise EvoboardError(f"a Machine supplies {method}() itself; rename {name}'s to {hook}()")
-        if self.method not in ("rk4", "euler") or self.substeps < 1:
-            raise EvoboardError(f'{name}: the method is "rk4" or "euler", and substeps is 1 or more')
-        return Wiring(self, self.initial(np.random.default_rng(0)))
+        state = self.initial(np.random.default_rng(0))
+        require_hooks(self, Machine, state)
+        return Wiring(self, state)
 
     @functools.cached_property
     def _derived(self) -> list[str]:

@@ -1,0 +1,54 @@
+import pytest
+
+import evoboard
+from evoboard.baseline import Linear, baseline, tune
+from evoboard.starter import new
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.plant import Plant
+
+
+def test_it_controls_a_problem_that_is_no_machine():
+    tuned = baseline("cart", budget=300, workers=1)
+    assert evoboard.score("cart", tuned.controller, cases=200, seed=1).hits == 200
+
+
+def test_a_setpoint_gets_its_error_and_the_integral(tmp_path):
+    terms = Linear(evoboard.load_problem(new(tmp_path / "arm")[0])).terms
+    assert terms == [["SPEED", "TARGET", "(- TARGET ANGLE)", "(INTEGRAL (- TARGET ANGLE))"]]
+
+
+def test_any_scorer_is_asked_exactly_the_budget_starting_from_the_given_gains():
+    asked = []
+
+    def rank(controllers):
+        asked.extend(each.program for each in controllers)
+        return [(False, abs(float(each.program.split()[2]) + 0.1)) for each in controllers]
+
+    tuned = tune(Linear(evoboard.load_problem("cart")), rank, 203, start=[1, 2])
+    assert (len(asked), asked[0]) == (203, "(+ (* 1 X) (* 2 V))")
+    assert tuned.gains[0] == pytest.approx(-0.1, abs=0.01)
+
+
+def test_an_acting_problem_has_none():
+    with pytest.raises(EvoboardError, match="no baseline"):
+        baseline("ant")
+
+
+@pytest.mark.parametrize("name", ["my-arm_2", "state", "none.py", "deep/er/Arm.PY"])
+def test_new_writes_a_file_that_works(tmp_path, name):
+    assert Plant(evoboard.load_problem(new(tmp_path / name)[0])).steps == 300
+
+
+@pytest.mark.parametrize("existing", ["arm.py", "arm_rig.py"])
+def test_new_overwrites_nothing_and_leaves_no_half(tmp_path, existing):
+    (tmp_path / existing).write_text("mine")
+    with pytest.raises(EvoboardError, match="exists"):
+        new(tmp_path / "arm")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(existing, "mine")]
+
+
+@pytest.mark.parametrize("name", ["", "2wheels", 'a"""b', "my arm"])
+def test_new_refuses_a_name_that_is_not_plain(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(EvoboardError, match="bad name"):
+        new(name)
