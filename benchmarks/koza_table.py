@@ -45,7 +45,7 @@ PER_CASE = {"cases": 10_000, "per": 1}
 LIZARD = {"cases": 7200, "per": 72, "target": NEAR_OPTIMAL}
 LIZARD["is_met"] = lambda found, optimal: found.raw >= 0.99 * optimal.raw
 ROWS = [
-    Row("cart", "seconds", "2.02 (optimal)", **PER_CASE),
+    Row("cart", "seconds", "2.02 (textbook rule)", **PER_CASE),
     Row("ant", "pellets", "89"),
     Row("ant, Los Altos", "pellets", "157", {"trail": "los-altos"}),
     Row("wall", "tiles"),
@@ -77,7 +77,7 @@ ROWS = [
     Row("lizard, example 1", "insects", "1,652", **LIZARD),
     Row("lizard, example 2", "insects", parameters={"example": 2}, **LIZARD),
     Row("forage", "pellets", "144", cases=1, **all_hits(144)),
-    Row("collect", "distance", "1,667", cases=1),
+    Row("collect", "distance", "1,667", cases=10, per=1),
     Row("maze", "points", "9,420 (another maze)"),
     Row("arm", "distance"),
     Row("quartic", "error", "0", cases=2000, per=20),

@@ -25,7 +25,7 @@ def test_each_example_is_solved(example):
 
 def test_the_command_fits_keplers_data_and_saves_the_formula(tmp_path):
     data, saved = EXAMPLES / "kepler.csv", tmp_path / "law.evb"
-    options = ["--seed=1", "--evaluations=8000", "--workers=1", "--json", f"--out={saved}"]
+    options = ["--seed=1", "--evaluations=8000", "--workers=1", "--json", f"--output={saved}"]
     facts = json.loads(CliRunner().invoke(app, ["fit", str(data), *options]).stdout)
     assert facts["error"] < 0.03 * facts["spread"]
     found = evoboard.score(evoboard.load_problem("table", file=data), saved)

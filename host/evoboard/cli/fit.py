@@ -22,7 +22,9 @@ def fit(
     seed: Annotated[int | None, typer.Option(help="Repeats a fit; drawn at random by default.")] = None,
     evaluations: EvaluationsOption = None,
     option: ChangeOption = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE.evb", help="Save the compiled formula.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.evb", help="Save the compiled formula.")
+    ] = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -33,7 +35,7 @@ def fit(
     from evoboard_sim.problems.table import Table
 
     if out and (out.suffix.lower() != ".evb" or not out.parent.is_dir()):
-        raise EvoboardError(f"cannot save to {out}; give --out an .evb file in a folder that exists")
+        raise EvoboardError(f"cannot save to {out}; give --output an .evb file in a folder that exists")
     table = Table(str(file), target, tuple(inputs or ()), tolerance)
     for note in table.notes:
         say(note)
