@@ -8,10 +8,14 @@ if TYPE_CHECKING:
     from evoboard.controller import Controller as Controller
     from evoboard.export import export_controller as export_controller
     from evoboard.fitting import fit as fit
+    from evoboard.games.coevolution import coevolve as coevolve
     from evoboard.gym import policy as policy
     from evoboard.journey import demo as demo
     from evoboard.programs import compile as compile
     from evoboard.programs import load_controller as load_controller
+    from evoboard.reality.identification import identify as identify
+    from evoboard.reality.identification import record as record
+    from evoboard.reality.tuning import evolve_on_machine as evolve_on_machine
     from evoboard.runs.effort import effort as effort
     from evoboard.runs.evolution import evolve as evolve
     from evoboard.runs.result import Result as Result
@@ -40,6 +44,10 @@ _HOMES = {
     "policy": "evoboard.gym",
     "new": "evoboard.starter",
     "export_controller": "evoboard.export",
+    "coevolve": "evoboard.games.coevolution",
+    "identify": "evoboard.reality.identification",
+    "record": "evoboard.reality.identification",
+    "evolve_on_machine": "evoboard.reality.tuning",
     "demo": "evoboard.journey",
     "flash": "evoboard.board.flash",
     "formula": "evoboard.trees.views",

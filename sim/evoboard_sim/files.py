@@ -1,8 +1,10 @@
 """Reading what users saved, and writing so that a crash leaves the old file or the new one."""
 
 import os
+import tomllib
 import uuid
 from pathlib import Path
+from typing import Any
 
 from evoboard_sim.errors import EvoboardError
 
@@ -23,6 +25,13 @@ def read_text(path: Path, max_bytes: int) -> str:
         return read_bytes(path, max_bytes).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise EvoboardError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, 1_000_000))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise EvoboardError(f"{path} is not valid TOML: {error}") from error
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -33,6 +33,7 @@ class PlantCode(NamedTuple):
     tables: int
     width: int
     """Cases per instruction: 1 for an acting plant."""
+    steps: int
     words: int
     sensors: int
     outputs: int
@@ -72,7 +73,7 @@ class Plant:
         observe, advance, finish, follow = map(self._machine_code.address, ENTRY_POINTS)
         tables, sizes = (
             self._table_words.ctypes.data,
-            (self._width, self._words, len(self.interface.sensors), self.interface.outputs),
+            (self._width, self.steps, self._words, len(self.interface.sensors), self.interface.outputs),
         )
         self.code = PlantCode(observe, advance, finish, follow, tables, *sizes, self._float_words)
 

@@ -8,9 +8,7 @@ import numpy as np
 from evoboard_sim.batch import Workspace, new_workspace, run_batch
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Integers, Scores, worst_outcomes
-from evoboard_sim.lowering import MAX_NODES
 from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import Bench, new_bench
 
 MAX_WORKERS = 256
 # Bounds a call's memory, and how long Ctrl-C waits for it.
@@ -32,7 +30,7 @@ class Simulator:
         if not 1 <= workers <= MAX_WORKERS:
             raise EvoboardError(f"workers must be between 1 and {MAX_WORKERS}, not {workers}")
         self.plant = plant
-        self._workspaces = [(new_bench(plant.code, MAX_NODES), new_workspace(plant)) for _ in range(workers)]
+        self._workspaces = [new_workspace(plant) for _ in range(workers)]
         self._threads = ThreadPoolExecutor(workers, "simulator")
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
@@ -48,8 +46,8 @@ class Simulator:
         outcomes = worst_outcomes(images.total, len(cases))
         tickets = np.zeros(1, np.int64)
 
-        def work(workspace: tuple[Bench, Workspace]) -> int:
-            return run_batch(self.plant.code, workspace[0], workspace[1], images, cases, outcomes, tickets)
+        def work(workspace: Workspace) -> int:
+            return run_batch(self.plant.code, workspace, images, cases, outcomes, tickets)
 
         useful = images.total * len(cases) * self.plant.steps // STEPS_PER_WORKER
         own, *others = self._workspaces[: max(useful, 1)]

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli import board, demo, export, fit, new, problems, programs, rig, search
+from evoboard.cli import board, coevolve, demo, export, fit, identify, new, problems, programs, rig, search
 from evoboard_sim.errors import EvoboardError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,7 +21,9 @@ for command in (
     programs.show,
     board.flash,
     search.effort,
+    coevolve.coevolve,
     fit.fit,
+    identify.identify,
     export.export,
 ):
     app.command()(command)

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evoboard.facts import to_json
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.files import read_toml
 
 if TYPE_CHECKING:
     from evoboard_sim.problem import Problem
@@ -21,7 +23,10 @@ ProgramArgument = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 SetOption = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter of the problem.")
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Set a parameter of the problem, or all those in a .toml file."
+    ),
 ]
 PORT_HELP = "A serial device, a pyserial URL, auto or virtual."
 PortOption = Annotated[str, typer.Option("--port", metavar="PORT", help=PORT_HELP)]
@@ -44,7 +49,11 @@ def key_values(pairs: Sequence[str] | None) -> dict[str, str]:
 def problem_from(name: str, pairs: Sequence[str] | None) -> "Problem[Any]":
     from evoboard_sim.problems import load_problem
 
-    return load_problem(name, **key_values(pairs))
+    values: dict[str, Any] = {}
+    for pair in pairs or ():
+        is_file = pair.lower().endswith(".toml") and "=" not in pair
+        values |= read_toml(Path(pair)) if is_file else key_values([pair])
+    return load_problem(name, **values)
 
 
 def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[Any] | None":

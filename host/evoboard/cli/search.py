@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evoboard.cli import common
+from evoboard.cli import episodes as on_machine
 from evoboard.cli.common import JsonOption, PortsOption, ProblemArgument, SetOption, WorkersOption, finish
 from evoboard.cli.status import Status
+from evoboard_sim.errors import EvoboardError
 
 if TYPE_CHECKING:
     from evoboard.runs.effort import Effort
@@ -58,6 +60,8 @@ def evolve(
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     port: PortsOption = None,
+    rig: on_machine.RigOption = None,
+    episodes: on_machine.EpisodesOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
@@ -68,7 +72,8 @@ def evolve(
     from evoboard.runs.folder import RunFolder
 
     loaded = common.problem_from(problem, parameters)
-    seeds = [load_controller(program, loaded).program for program in start_from] if start_from else None
+    # Resuming without --set takes the parameters that the run began with.
+    target = problem if resume and not parameters else loaded
     changes = _changes(
         settings,
         option,
@@ -78,11 +83,29 @@ def evolve(
         evaluations=evaluations,
         seconds=seconds,
         islands=islands,
-        seeds=seeds,
     )
+    if rig is not None or episodes is not None:
+        if scheduler:
+            raise EvoboardError("episodes run on the machine at --port; leave out --scheduler")
+        on_machine.evolve(
+            target,
+            ports=port,
+            rig=rig,
+            episodes=episodes,
+            start_from=start_from,
+            out=out,
+            resume=resume,
+            seed=seed,
+            workers=workers,
+            changes=changes,
+            as_json=as_json,
+        )
+        return
     with Status() as status:
+        if start_from:
+            changes["seeds"] = [load_controller(program, loaded).program for program in start_from]
         result = evolution.evolve(
-            problem if resume and not parameters else loaded,
+            target,
             seed=seed,
             out=out or (None if resume else RunFolder.next_free(Path("runs"), loaded.name).path),
             resume=resume,

@@ -145,7 +145,7 @@ def effort(
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"
         )
-    habitat = make_habitat(plant, Breeder(problem, settings), simulator_for(plant, workers), seed)
+    habitat = make_habitat(plant, Breeder(problem, settings, plant), simulator_for(plant, workers), seed)
     goal = (habitat.goal or len(habitat.cases)) if hits is None else hits
     habitat = dataclasses.replace(habitat, goal=goal)
     outcomes: list[tuple[int, int]] = []

@@ -79,7 +79,7 @@ def evolve(
 
             settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
             notify(estimate)
-        habitat = make_habitat(plant, Breeder(problem, settings), evaluator, seed)
+        habitat = make_habitat(plant, Breeder(problem, settings, plant), evaluator, seed)
         digest = _digest(plant, habitat)
         if earlier and digest != earlier.digest:
             raise EvoboardError(

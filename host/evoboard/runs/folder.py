@@ -29,6 +29,8 @@ PLAN_FILE, CHECKPOINT_FILE, STATISTICS_FILE, RESULT_FILE = (
     "result.json",
 )
 FRONT_FOLDER = "front"
+MACHINE_FILE = "machine.json"
+"""Stands in place of the plan in a run on a real machine."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,15 @@ class RunFolder:
 
     @property
     def holds_a_run(self) -> bool:
-        names = (PLAN_FILE, CHECKPOINT_FILE, STATISTICS_FILE, RESULT_FILE, BEST_FILE, FRONT_FOLDER)
+        names = (
+            PLAN_FILE,
+            CHECKPOINT_FILE,
+            STATISTICS_FILE,
+            RESULT_FILE,
+            BEST_FILE,
+            FRONT_FOLDER,
+            MACHINE_FILE,
+        )
         return any((self.path / name).exists() for name in names)
 
     @property

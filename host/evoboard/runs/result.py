@@ -147,7 +147,7 @@ def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers:
         return Score.of(simulator.evaluate(Images.of([controller.image]), cases))
 
     tuned = None
-    if isinstance(problem, Machine) and not problem.reference:
+    if isinstance(problem, Machine) and is_tested and not problem.reference:
         from evoboard.baseline import baseline
 
         tuned = baseline(compiled(plant), workers=workers).controller

@@ -1,7 +1,9 @@
 """Recognises programs that do the same thing, without simulating them.
 
-A program's signature is a hash of its outputs on a fixed series of made-up readings.
+A program's signature is a hash of its outputs on a fixed series of readings.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,27 +11,60 @@ from evoboard.trees.programs import mix
 from evoboard_sim.evaluator import Images, Integers, Words
 from evoboard_sim.interface import Interface
 from evoboard_sim.jit import kernel, pointer
-from evoboard_vm import machine
+from evoboard_sim.plant import Plant
+from evoboard_sim.uncompiled import AnyPlant
+from evoboard_sim.worlds import Worlds
+from evoboard_vm import fixed, machine
 from evoboard_vm import opcodes as op
 
-REACTIVE_TICKS = 12
+LONGEST_WAIT = 40
+REACTIVE_TICKS = 16
 ACTING_TICKS = 96
 
 
-def probe_readings(interface: Interface) -> Words:
-    """Readings from each sensor's whole range down to a small part of it, which is where control happens."""
+def probe_readings(interface: Interface, plant: AnyPlant | None) -> Words:
+    """One row per tick. Numbers are as the plant really gives them, if there is one to step."""
     rng = np.random.default_rng(0)
     ticks = ACTING_TICKS if interface.actions else REACTIVE_TICKS
-    columns = []
-    for sensor in interface.sensors:
-        if sensor.type == "number":
-            rest = min(max(0.0, sensor.low), sensor.high)
-            zoom = np.geomspace(1, min(1, sensor.scale / (sensor.high - sensor.low)) / 2, ticks)
-            readings = rest + (rng.uniform(sensor.low, sensor.high, ticks) - rest) * rng.permutation(zoom)
+    has_numbers = any(sensor.type == "number" for sensor in interface.sensors)
+    played = _played_readings(plant, ticks, rng) if isinstance(plant, Plant) and has_numbers else None
+    readings = np.zeros((ticks, len(interface.sensors)), np.int32)
+    for at, sensor in enumerate(interface.sensors):
+        if sensor.type != "number":
+            # Random play seldom raises the flags that matter most, such as food ahead.
+            values = rng.integers(2 if sensor.type == "flag" else fixed.LIMIT, size=ticks).tolist()
+        elif played is None:
+            values = (rng.uniform(sensor.low, sensor.high, ticks) * rng.uniform(size=ticks) ** 3).tolist()
         else:
-            readings = rng.integers(2 if sensor.type == "flag" else 1 << 29, size=ticks)
-        columns.append([sensor.encode(reading) for reading in readings.tolist()])
-    return np.array(columns, np.int32).reshape(-1, ticks).T.copy()
+            values = (played[:, at] * (sensor.scale / fixed.ONE)).tolist()
+        readings[:, at] = [sensor.encode(value) for value in values]
+    return readings
+
+
+def _played_readings(plant: Plant, ticks: int, rng: np.random.Generator) -> Words:
+    """Each is taken some way into a case, under random outputs."""
+    worlds, slot, problem = Worlds(plant, 1), np.zeros(1, np.int64), plant.problem
+    cases = rng.permutation(plant.cases(0, ticks if problem.varied else problem.cases))
+    seen = []
+    for tick in range(ticks):
+        running = worlds.start(0, cases[tick % len(cases)])
+        for outputs in _random_outputs(
+            plant.interface, worlds, int(rng.integers(min(plant.steps, LONGEST_WAIT))), rng
+        ):
+            running = running and worlds.step(slot, outputs)[0]
+        seen.append(worlds.sensors[0].copy())
+    return np.array(seen)
+
+
+def _random_outputs(
+    interface: Interface, worlds: Worlds, count: int, rng: np.random.Generator
+) -> Iterator[Words]:
+    for _ in range(count):
+        outputs = [each.encode(rng.uniform(each.low, each.high)) for each in interface.actuators]
+        if interface.actions:
+            argument = rng.choice(worlds.sensors[0]) if interface.sensors else 0
+            outputs = [int(rng.integers(len(interface.actions))) + 1, argument][: interface.outputs]
+        yield np.array([outputs], np.int32)
 
 
 @kernel

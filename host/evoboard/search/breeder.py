@@ -23,6 +23,7 @@ from evoboard.trees.simplifier import Simplifier
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.problem import Problem
+from evoboard_sim.uncompiled import AnyPlant
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Brood:
 
 
 class Breeder:
-    def __init__(self, problem: Problem[Any], settings: Settings) -> None:
+    def __init__(self, problem: Problem[Any], settings: Settings, plant: AnyPlant | None = None) -> None:
         self.settings = settings
         self.language = language = Language.of(problem)
         self.genes = make_genes(problem, language, settings)
@@ -44,7 +45,7 @@ class Breeder:
         ]
         outputs = range(lang.FIRST_OUTPUT, lang.FIRST_OUTPUT + max(len(language.interface.actuators), 1))
         self.headers = np.array([*definitions, *outputs])
-        self.probes = probe_readings(language.interface)
+        self.probes = probe_readings(language.interface, plant if settings.unique else None)
         try:
             self.seeds = Programs.of([parse(language, text) for text in settings.seeds])
         except EvoboardError as error:

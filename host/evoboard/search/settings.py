@@ -1,7 +1,6 @@
 """Every choice that shapes a search. The defaults are the default search; docs/settings.md explains each."""
 
 import dataclasses
-import tomllib
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any, Literal, Self
 from evoboard.trees.language import MAX_FUNCTIONS, MAX_NODES, MAX_PARAMETERS
 from evoboard.trees.primitives import MAX_ARITY, VARIABLES
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_text
+from evoboard_sim.files import read_toml
 from evoboard_sim.options import convert
 from evoboard_sim.plant import MAX_CASES
 from evoboard_sim.problem import Problem
@@ -195,10 +194,8 @@ def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:
-    text = read_text(path, 1_000_000)
+    table = read_toml(path)
     try:
-        return checked_changes(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EvoboardError(f"{path} is not valid TOML: {error}") from error
+        return checked_changes(table)
     except EvoboardError as error:
         raise EvoboardError(f"{path}: {error}") from error

@@ -181,9 +181,12 @@ class Emitter:
 
     def _on_floats(self, symbol: str, a: Any, b: Any) -> Any:
         if symbol == "//":
-            return self.intrinsic("floor", self._on_floats("/", a, b))
+            # The quotient can round up to a whole number, as 1.0 / 0.1 does; the remainder's sign tells.
+            whole = self.intrinsic("floor", self._on_floats("/", a, b))
+            rest = self.intrinsic("fma", self.apply("-", 0, whole), b, a)
+            return self.select(self.apply("<", self.apply("*", rest, b), 0), self.apply("-", whole, 1), whole)
         if symbol == "%":
-            return self.apply("-", a, self.apply("*", b, self._on_floats("//", a, b)))
+            return self.intrinsic("fma", self.apply("-", 0, self._on_floats("//", a, b)), b, a)
         if symbol not in FLOAT_INSTRUCTIONS:
             raise Unsupported(f"{symbol} needs ints; convert with int()")
         instruction = getattr(self.builder, FLOAT_INSTRUCTIONS[symbol])

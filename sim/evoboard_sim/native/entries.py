@@ -4,7 +4,7 @@ A reactive plant has LANES worlds side by side, and doubles on its wires. An act
 its wires are a machine's memory.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -14,7 +14,7 @@ from evoboard_sim.native import harness
 from evoboard_sim.native.codegen import entry_point
 from evoboard_sim.native.emitter import BIT, INT32, INT64, Emitter, Value
 from evoboard_sim.native.flow import choose
-from evoboard_sim.native.layout import Layout, Record, Repeated, Scalar
+from evoboard_sim.native.layout import Layout, Repeated, Scalar
 from evoboard_sim.native.memory import Memory, Place, Tables
 from evoboard_sim.native.statements import Compilation
 from evoboard_sim.problem import Problem
@@ -33,14 +33,6 @@ def decision_count(interface: Interface) -> int:
     return (
         op.MAX_IMAGE_BYTES + 1 << len(sensors) if fits and all(each.type == "flag" for each in sensors) else 0
     )
-
-
-def _plain_fields(layout: Layout, at: int = 0) -> Iterator[int]:
-    if isinstance(layout, Record):
-        for offset, field in layout.fields.values():
-            yield from _plain_fields(field, at + offset)
-    elif isinstance(layout, Scalar):
-        yield at
 
 
 class Entries:
@@ -124,9 +116,7 @@ class Entries:
             builder.gep(base, [first], inbounds=True, source_etype=INT64) for base in (world, wires)
         )
         stride = LANES if is_reactive else 1
-        self.world = Place(
-            Memory(emit, world, stride, plain_fields=set(_plain_fields(self.layout))), self.layout
-        )
+        self.world = Place(Memory(emit, world, stride), self.layout)
         self.memory = Memory(emit, wires, stride, int_type=INT32)
         self.wire = Scalar(float if is_reactive else int)
         self.compilation = Compilation(emit, self.tables, Memory(emit, tables, None))

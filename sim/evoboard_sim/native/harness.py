@@ -26,7 +26,7 @@ class World:
     state: Any
 
 
-FAULT_WORD = 5
+FAULT_WORD, CLOCK_WORD, FIRST_STATE_WORD = 5, 6, 7
 ACTION_BITS = 6
 FOREVER = 1 << 62
 

@@ -1,6 +1,5 @@
 """Reading and writing laid-out data from compiled code."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,14 +29,12 @@ class Memory:
     base: Any
     stride: int | None
     int_type: Any = INT64
-    plain_fields: Container[int] = ()
 
     def load(self, offset: Any, kind: Kind) -> Value:
         emit, builder = self.emit, self.emit.builder
         element = DOUBLE if kind is float else self.int_type
         if self._is_contiguous(offset):
-            address = self._address(offset, 0, element)
-            loaded = self._tagged(builder.load(address, typ=emit.lanes_of(element), align=4), offset)
+            loaded = builder.load(self._address(offset, 0, element), typ=emit.lanes_of(element), align=4)
         else:
             loaded = ir.Constant(emit.lanes_of(element), ir.Undefined)
             for lane in range(emit.width):
@@ -63,22 +60,12 @@ class Memory:
         if element == INT32:
             stored = builder.trunc(stored, emit.lanes_of(INT32))
         if self._is_contiguous(offset):
-            self._tagged(builder.store(stored, self._address(offset, 0, element), align=4), offset)
+            builder.store(stored, self._address(offset, 0, element), align=4)
         else:
             for lane in range(emit.width):
                 builder.store(
                     builder.extract_element(stored, INT32(lane)), self._address(offset, lane, element)
                 )
-
-    def _tagged(self, access: Any, offset: Any) -> Any:
-        """Tell LLVM that list items are never plain fields, which can then stay in registers."""
-        module = self.emit.builder.module
-        is_plain = not isinstance(offset, Value) and offset in self.plain_fields
-        kind = module.add_metadata(
-            ["field" if is_plain else "item", module.add_metadata(["words"]), INT64(0)]
-        )
-        access.set_metadata("tbaa", module.add_metadata([kind, kind, INT64(0)]))
-        return access
 
     def _is_contiguous(self, offset: Any) -> bool:
         return self.emit.width == 1 or (self.stride is not None and not isinstance(offset, Value))

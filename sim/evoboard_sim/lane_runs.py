@@ -1,0 +1,83 @@
+"""Runs a lowered image on many cases side by side."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoboard_sim.evaluator import Floats, Integers
+from evoboard_sim.jit import call, highest_bit, inlined_part, part, pointer
+from evoboard_sim.lanes import lane_interpreters
+from evoboard_sim.lowering import OPERATION, QUICK_OPERATION, Lowering, new_lowering
+from evoboard_sim.native.entries import LANES, SATURATED
+from evoboard_sim.plant import Plant, PlantCode
+from evoboard_sim.stepping import Bench, enter, load_case, read_outcome
+from evoboard_vm import machine
+from evoboard_vm import opcodes as op
+
+
+class LaneWork(NamedTuple):
+    lowering: Lowering
+    interpreters: Integers
+    case_in_lane: Integers
+
+
+def new_lane_work(plant: Plant) -> LaneWork:
+    width = plant.code.width
+    interpreters = lane_interpreters(width) if width > 1 else np.zeros(0, np.int64)
+    return LaneWork(new_lowering(plant.interface.sensors), interpreters, np.zeros(LANES, np.int64))
+
+
+@inlined_part
+def _copy_lane(plant: PlantCode, bench: Bench, slots: int, source: int, target: int) -> None:
+    world, registers = pointer(bench.world), pointer(bench.registers)
+    for word in range(0, plant.words * LANES, LANES):
+        world[word + target] = world[word + source]
+    for slot in range(op.FIRST_SENSOR * LANES, slots * LANES, LANES):
+        registers[slot + target] = registers[slot + source]
+
+
+@part
+def run_lanes(
+    plant: PlantCode, bench: Bench, work: LaneWork, image: Any, cases: Integers, outcomes: Floats
+) -> int:
+    """Running cases fill the lowest lanes. Each that ends gives way to a waiting one, or to the highest."""
+    code, registers = work.lowering.code.ctypes.data, bench.registers.ctypes.data
+    slots = machine.first_cell(image) + image[op.AT_CELLS]
+    waiting, count, ended = 0, 0, 0
+    while True:
+        if ended:
+            enter(plant, bench, plant.finish, ended)
+        while ended:
+            lane = highest_bit(ended)
+            ended -= 1 << lane
+            case = work.case_in_lane[lane]
+            fault = read_outcome(plant, bench, lane, cases[case], outcomes[case])
+            if fault:
+                return fault
+            count -= 1
+            if lane < count:
+                _copy_lane(plant, bench, slots, count, lane)
+                work.case_in_lane[lane] = work.case_in_lane[count]
+        kept = count
+        # Starting a few at a time would cost a pass over all lanes for each.
+        if count <= LANES - plant.width:
+            count = min(LANES, kept + len(cases) - waiting)
+        if count == 0:
+            return 0
+        for lane in range(kept, count):
+            load_case(plant, bench, lane, cases[waiting])
+            for slot in range(op.FIRST_SENSOR, slots):
+                bench.registers[slot, lane] = 0.0
+            work.case_in_lane[lane] = waiting
+            waiting += 1
+        lanes, blocks = (1 << count) - 1, (count + plant.width - 1) // plant.width
+        if count > kept:
+            started = lanes >> kept << kept
+            ended = started & ~enter(plant, bench, plant.observe, started)
+        for lane in range(count, blocks * plant.width):
+            _copy_lane(plant, bench, slots, 0, lane)
+        interpreter, operation = work.interpreters[blocks - 1], OPERATION
+        while not ended:
+            call(interpreter, code, registers, 0, operation)
+            running = call(plant.advance, bench.world.ctypes.data, registers, plant.tables, lanes)
+            ended, operation = lanes & ~running, OPERATION if running & SATURATED else QUICK_OPERATION
