@@ -1,0 +1,94 @@
+"""`coevolve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evoboard.cli import common
+from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersOption, finish
+from evoboard.cli.search import INTERRUPTED, GenerationsOption, PopulationOption, PresetOption
+from evoboard.cli.status import Status
+
+if TYPE_CHECKING:
+    from evoboard.games.coevolution import Coevolution, Row
+
+
+def coevolve(
+    problem: ProblemArgument,
+    parameters: SetOption = None,
+    preset: PresetOption = None,
+    seed: Annotated[int | None, typer.Option(help="Repeats a run; drawn at random by default.")] = None,
+    population: PopulationOption = None,
+    generations: GenerationsOption = None,
+    seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(metavar="PROGRAM", help="Fixed opponents to measure by; the reference by default."),
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[PLAYER.]KEY=VALUE", help="Change a search setting for both players, or one."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder; a new one in runs/ by default.")
+    ] = None,
+    workers: WorkersOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Breed both players of a two-player problem, each against the other."""
+    from evoboard.games import coevolution
+    from evoboard.runs.folder import RunFolder
+    from evoboard.search.settings import checked_changes
+
+    loaded = common.problem_from(problem, parameters)
+    players: dict[str, dict[str, Any]] = {}
+    for key, value in common.key_values(option).items():
+        player, _, setting = key.rpartition(".")
+        players.setdefault(player.lower(), {})[setting] = value
+    named: dict[str, Any] = {
+        "preset": preset,
+        "population": population,
+        "generations": generations,
+        "seconds": seconds,
+    }
+    changes = checked_changes(players.pop("", {})) | {k: v for k, v in named.items() if v is not None}
+    out = out or RunFolder.next_free(Path("runs"), loaded.name).path
+    with Status() as status:
+        result = coevolution.coevolve(
+            loaded,
+            seed=seed,
+            against=against,
+            players=players,
+            out=out,
+            workers=workers,
+            progress=lambda row: status.show(_describe_generation(row)),
+            **changes,
+        )
+    finish(as_json, result.facts() | {"folder": str(out)}, _describe_result(result, out))
+    if result.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _describe_generation(row: "Row") -> str:
+    return ", ".join(
+        f"{key.replace('_', ' ')} {round(value, 3)}"
+        for key, value in row.items()
+        if not isinstance(value, str)
+    )
+
+
+def _describe_result(result: "Coevolution", folder: Path) -> str:
+    lines, scores = [], {"champion against champion": result.between_champions}
+    for name, champion in result.champions.items():
+        controller = champion.controller
+        lines += [f"{name}, generation {champion.generation}, {len(controller.image)} bytes:"]
+        lines += [controller.program, ""]
+        scores |= {f"{name} against fixed": champion.against_fixed} if champion.against_fixed else {}
+    scores |= {"fixed against fixed": result.between_fixed} if result.between_fixed else {}
+    width = max(map(len, scores))
+    lines += [f"{name:{width}}  {score}" for name, score in scores.items()]
+    lines += [
+        f"{result.generations:,} generations, {result.seconds:.1f} s, seed {result.seed}. Saved in {folder}."
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Two-player problems, and the co-evolution of a population for each player."""
