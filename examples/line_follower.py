@@ -50,6 +50,7 @@ class LineFollower(Machine[State]):
         Drive("RIGHT", dead_band=0.08, chatter=2.0),
         Disturbance("curvature", 6.0, hold=0.6),
     )
+    functions = "+ - * AQ DERIVATIVE LOWPASS"  # No steady error is measured, so no INTEGRAL.
     baseline_terms = (("1", "PACE", "SIDE", "(DERIVATIVE SIDE)"),) * 2
 
     def initial(self, rng: np.random.Generator) -> State:

@@ -1,5 +1,6 @@
 """A `Problem` for a real machine: its author gives the physics, and declares what is uncertain."""
 
+import copy
 import dataclasses
 import functools
 import math
@@ -130,6 +131,14 @@ class Machine(Problem[Trial[State]]):
         if self._derived and hasattr(drawn, "__post_init__"):
             drawn.__post_init__()
         return drawn
+
+    def lasting(self, steps: int) -> Self:
+        """The same machine with cases of another length, whether or not `steps` is a parameter."""
+        other = copy.copy(self)
+        other.steps = steps
+        for cached in ("wiring", "_drawn_class"):
+            vars(other).pop(cached, None)
+        return other
 
     def start(self, rng: np.random.Generator, case: int) -> Trial[State]:
         wiring = self.wiring

@@ -1,0 +1,34 @@
+"""Finds controllers that work only for as long as a training case lasts, such as one that integrates time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evoboard.controller import Controller
+from evoboard.scoring import VALIDATION, stream
+from evoboard_sim.evaluator import Flags, Floats, Images
+from evoboard_sim.machines import Machine
+from evoboard_sim.plant import MAX_STEPS, Plant
+from evoboard_sim.simulator import Simulator
+
+TIMES_LONGER = 100
+CASES = 16
+TOLERATED_RISE = 1.5
+
+
+def endures(
+    machine: Machine[Any],
+    controllers: Sequence[Controller],
+    usual_case_costs: Floats,
+    seed: int,
+    workers: int | None = None,
+) -> Flags:
+    """Whether each controller's typical long case costs about what its usual cases do, a row of them each."""
+    plant = Plant(machine.lasting(min(TIMES_LONGER * machine.steps, MAX_STEPS)))
+    images = Images.of([each.image for each in controllers])
+    costs = (
+        Simulator(plant, workers).evaluate(images, plant.cases(stream(seed, VALIDATION), CASES)).case_costs
+    )
+    lasts: Flags = np.median(costs, axis=1) <= TOLERATED_RISE * np.median(usual_case_costs, axis=1)
+    return lasts
