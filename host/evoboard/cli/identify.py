@@ -88,7 +88,7 @@ def _described(found: "Identification") -> str:
         f"Fitted on {found.fitted_seconds:.3g} s. On the {found.held_out_seconds:.3g} s held out:",
         f"{'sensor':16}{'fit before':>12}{'fit':>12}  RMS error",
         *(
-            f"{each.sensor:16}{max(each.fit_before, -9.99):12.0%}{each.fit:12.0%}  "
+            f"{each.sensor:16}{max(each.fit_before, -9.99):z12.0%}{each.fit:z12.0%}  "
             f"{each.error:.3g} {each.unit}".rstrip()
             for each in found.held_out
         ),

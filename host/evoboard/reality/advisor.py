@@ -155,7 +155,7 @@ class Advisor:
             return None
         if len(standings[0].costs) < 2:
             return standings[0].controller, "repeat"
-        if budget - len(trials) > FINAL_SHARE * budget:
+        if budget - len(trials) > max(FINAL_SHARE * budget, 2):
             rng = np.random.default_rng(stream(self._seed, BREEDING, len(trials), len(barred)))
             for program in self._shortlist(standings, model, rng):
                 candidate = self._build(self._breeder.simplify(program))

@@ -7,7 +7,7 @@ from typing import Any
 from evoboard.baseline import baseline
 from evoboard.controller import Controller
 from evoboard.programs import compile
-from evoboard.reality.screen import Screen
+from evoboard.reality.screen import MOST_MISHAPS, Screen
 from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator
@@ -57,9 +57,13 @@ def excitations(
             yield baseline(screen.plant, workers=workers).controller
 
     for each in keepers():
+        # Shaking may add no mishap to the few that a keeper has by itself.
+        allowed = (
+            min(screen.mishaps(screen.scores([each]))[0], MOST_MISHAPS * len(screen.cases)) if each else 0
+        )
         for strength in STRENGTHS:
             controllers = [_shaken(screen.problem, each, strength, episode) for episode in range(episodes)]
-            if not screen.mishaps(screen.scores(controllers)).any():
+            if screen.mishaps(screen.scores(controllers)).max() <= allowed:
                 return controllers
     raise EvoboardError(
         "in the simulator even a gentle excitation makes the machine fail or trip; "

@@ -1,6 +1,5 @@
 """Least squares on a model's prediction errors."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from evoboard.reality.prediction import Window, predict
-from evoboard_sim.errors import EvoboardError
+from evoboard.reality.prediction import Predictor, Window
+from evoboard.reality.ranges import declared_ranges, reach, with_values
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines import Machine, Vary
 from evoboard_sim.problem import Problem
@@ -19,8 +18,12 @@ WIDEST_FACTOR = 100.0
 LONGEST_DELAY_PERIODS = 30
 DELAY_GUESSES = (0.25, 0.75, 1.5, 2.5, 3.5, 5.5, 8.5, 12.5, 18.5)
 """In periods. A delay's error has local minima, so the search begins at the best of these."""
-DIVERGED = 1e3
-MOST_STEPS = 25
+OUTLIER = 3.0
+"""Errors beyond this many times the noise, such as a sensor's glitches, count for less."""
+SETTLED = 0.002
+MOST_ROUNDS, STEPS_PER_ROUND = 8, 4
+NUDGE = 0.02
+"""For derivatives; wide enough to see past the steps of a model that rounds, as encoders and filters do."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,7 @@ class Estimate:
 def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
     """The lowest and highest value to try, and the size of a large change."""
     value = getattr(problem, name)
-    declared = problem.robustness if isinstance(problem, Machine) else ()
-    by = max((each.by for each in declared if isinstance(each, Vary) and each.name == name), default=0.0)
+    by = declared_ranges(problem).get(name, Vary(name)).by
     if name == "delay" and isinstance(problem, Machine):
         return 0.0, max(LONGEST_DELAY_PERIODS * problem.period, 2 * value), 2 * problem.period
     if by >= abs(value):
@@ -46,75 +48,66 @@ def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
     return low, high, abs(value)
 
 
-class _Errors:
-    """A model's errors as a function of its parameters, both in units that make 1 a lot."""
-
-    def __init__(
-        self, problem: Problem[Any], names: Sequence[str], windows: Sequence[Window], used: list[bool]
-    ):
-        self.problem, self.names, self.windows, self.used = problem, names, windows, used
-        self.low, self.high, self.sizes = np.array([_limits(problem, name) for name in names]).T
-        self.truth = np.vstack([window.readings for window in windows])[:, used]
-        self.noise = self.truth.std(axis=0)
-
-    def __call__(self, point: Floats) -> Floats:
-        # The solver's steps are in proportion to the point, so it is kept away from zero.
-        values = dict(zip(self.names, ((point - 1) * self.sizes).tolist(), strict=True))
-        model = dataclasses.replace(self.problem, **values)  # type: ignore[type-var]
-        with np.errstate(over="ignore"):
-            errors = (predict(model, self.windows)[:, self.used] - self.truth) / self.noise
-        return np.ravel(np.nan_to_num(errors, nan=DIVERGED).clip(-DIVERGED, DIVERGED))
-
-    def point(self, values: Floats) -> Floats:
-        return np.asarray(1 + values / self.sizes)
-
-
 def fit(
     problem: Problem[Any], names: Sequence[str], windows: Sequence[Window], used: list[bool]
 ) -> list[Estimate]:
     """`used` says which sensors count. Each is weighed by how well the model can predict it at all."""
-    errors = _Errors(problem, names, windows, used)
+    predictor = Predictor(problem, windows, used)
+    low, high, sizes = np.array([_limits(problem, name) for name in names]).T
     before = np.array([getattr(problem, name) for name in names], float)
-    point, bounds = errors.point(before), (errors.point(errors.low), errors.point(errors.high))
+    # What the logs cannot tell apart stays near its declared range, and keeps a doubt of that size.
+    trust = sizes / [reach(problem, name) or math.inf for name in names]
+
+    def point_of(values: Floats) -> Floats:
+        """The solver's steps are in proportion to the point, so it is kept away from zero."""
+        return np.asarray(2 + (values - before) / sizes)
+
+    def values_at(point: Floats) -> Floats:
+        return np.asarray((before + (point - 2) * sizes).clip(low, high))
+
+    def model(point: Floats) -> Problem[Any]:
+        return with_values(problem, dict(zip(names, values_at(point).tolist(), strict=True)))
+
+    def errors(point: Floats, weights: Floats | float = 1.0) -> Floats:
+        return weights * np.concatenate([*predictor.errors(model(point)), trust * (point - point_of(before))])
+
+    point = point_of(before)
+    predictor.settle(problem)
     if "delay" in names and isinstance(problem, Machine):
         is_delay = np.array(names) == "delay"
-        guesses = [errors.point(np.where(is_delay, each * problem.period, before)) for each in DELAY_GUESSES]
+        guesses = [point_of(np.where(is_delay, each * problem.period, before)) for each in DELAY_GUESSES]
         point = min(guesses, key=lambda guess: float(np.abs(errors(guess)).sum()))
-    for tolerance in (1e-2, 1e-4):
+    for _ in range(MOST_ROUNDS):
+        predictor.settle(model(point))
         solution = least_squares(
             errors,
             point,
-            bounds=bounds,
-            loss="soft_l1",
-            f_scale=2,
-            diff_step=[1e-5] * len(names),
-            ftol=tolerance,
-            max_nfev=MOST_STEPS,
+            bounds=(point_of(low), point_of(high)),
+            args=((1 + (errors(point) / OUTLIER) ** 2) ** -0.25,),
+            diff_step=[NUDGE] * len(names),
+            ftol=1e-3,
+            max_nfev=STEPS_PER_ROUND,
         )
-        point, left = solution.x, solution.fun.reshape(errors.truth.shape) * errors.noise
-        errors.noise = np.maximum(1.25 * np.abs(left).mean(axis=0), 1e-3 * errors.truth.std(axis=0))
-    if (np.abs(solution.fun) >= DIVERGED).mean() > 0.5:
-        raise EvoboardError("the model diverges on this log; check its equations, and the log's units")
+        moved, point = np.abs(solution.x / point - 1).max(), solution.x
+        if moved < SETTLED:
+            break
     deviations = _standard_errors(
-        solution.jac, solution.fun, [window.readings[:, used].size for window in windows]
+        solution.jac, solution.fun, [each.readings[:, used].size for each in windows]
     )
-    values = np.where(np.isfinite(deviations), (point - 1) * errors.sizes, before)
-    far_ends = np.where(before < 0, errors.low, errors.high)
+    values = np.where(np.isfinite(deviations), values_at(point), before)
+    far_ends = np.where(before < 0, low, high)
     return [
-        Estimate(
-            name, float(before[at]), float(values[at]), float(deviations[at] * errors.sizes[at]), bool(limit)
-        )
+        Estimate(name, float(before[at]), float(values[at]), float(deviations[at] * sizes[at]), bool(limit))
         for at, (name, limit) in enumerate(zip(names, np.isclose(values, far_ends, rtol=0.01), strict=True))
     ]
 
 
 def _standard_errors(jacobian: Any, residuals: Floats, window_sizes: Sequence[int]) -> Floats:
     """Errors within a window are far from independent, so each window counts as one observation."""
-    has_effect = np.abs(jacobian).max(axis=0) > 0
+    has_effect = np.abs(jacobian[: sum(window_sizes)]).max(axis=0) > 0
     jacobian, deviations = jacobian[:, has_effect], np.full(len(has_effect), np.inf)
-    # The solver's Jacobian is already weighed for the robust loss; the residuals are not.
-    pulls = jacobian * (residuals * (1 + residuals**2 / 4) ** 0.25)[:, None]
-    by_window = np.add.reduceat(pulls, np.cumsum([0, *window_sizes[:-1]]))
+    pulls = jacobian * residuals[:, None]
+    by_window = np.add.reduceat(pulls[: sum(window_sizes)], np.cumsum([0, *window_sizes[:-1]]))
     curvature = jacobian.T @ jacobian
     inverse = np.linalg.inv(curvature + 1e-12 * np.diag(np.diag(curvature)))
     # The plain estimate is a floor, and shows parameters that only ever act together.

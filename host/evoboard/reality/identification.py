@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib.util
+import itertools
 import math
 import typing
 from collections.abc import Callable, Sequence
@@ -17,14 +18,15 @@ from evoboard.board.rigs import RigFile, load_rig
 from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.excitation import excitations
-from evoboard.reality.prediction import Window, predict, windows_of
+from evoboard.reality.prediction import Window, misses_of, windows_of
+from evoboard.reality.ranges import declared_ranges, reach, with_values
 from evoboard.reality.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import write_atomically
 from evoboard_sim.logs import require_scorable
-from evoboard_sim.machines import Machine, Vary
+from evoboard_sim.machines import Machine
 from evoboard_sim.options import convert
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
@@ -44,7 +46,7 @@ MAX_EPISODES = 100
 
 @dataclass(frozen=True)
 class Agreement:
-    """How well one sensor is predicted on the held-out part. A fit of 0 is no better than "no change"."""
+    """How well one sensor is predicted on the held-out part. A fit of 0: knowing the outputs is no help."""
 
     sensor: str
     unit: str
@@ -88,16 +90,8 @@ def require_identifiable(problem: Problem[Any], fit: Sequence[str] = ()) -> list
         return list(convert(dict.fromkeys(fit, 0.0), numbers, f"float parameter of {problem.name}"))
     if not numbers:
         raise EvoboardError(f"{problem.name} has nothing to fit; make its constants fields of type float")
-    varied = [each.name for each in _declared_ranges(problem)]
+    varied = list(declared_ranges(problem))
     return list(dict.fromkeys([*varied, "delay"])) if set(varied) - {"delay"} else list(numbers)
-
-
-def _declared_ranges(problem: Problem[Any]) -> list[Vary]:
-    return (
-        [each for each in problem.robustness if isinstance(each, Vary)]
-        if isinstance(problem, Machine)
-        else []
-    )
 
 
 def record(
@@ -168,27 +162,22 @@ def identify(
     nominal = dataclasses.replace(problem, robust=False) if isinstance(problem, Machine) else problem
     windows, used = _windows(nominal, [logs] if isinstance(logs, str | Path) else logs, notify)
     split = round(len(windows) * (1 - HELD_OUT_SHARE))
-    fitted, held = windows[: min(split, MOST_FITTED_WINDOWS)], windows[split:]
+    fitted, held = windows[: min(split, MOST_FITTED_WINDOWS)], windows[split:][-MOST_FITTED_WINDOWS:]
     estimates = fitting.fit(nominal, names, fitted, used)
     values = {each.name: float(f"{each.value:.6g}") for each in estimates if math.isfinite(each.error)}
-    # The earlier windows are replayed too, for the part of the state that no sensor shows.
-    rows = sum(len(window.outputs) for window in held)
-    before, after = (predict(_changed(nominal, each), windows)[-rows:] for each in ({}, values))
-    agreements = _agreements(problem, held, before, after, used)
+    model = with_values(nominal, values)
+    before, after = misses_of(nominal, held, used), misses_of(model, held, used)
+    agreements = _agreements(problem, before, after, misses_of(model, list(map(_steadied, held)), used), used)
     if out:
         _make_folder(Path(out))
         write_atomically(Path(out, PLOT_FILE), plots.held_out_plot(problem, held, before, after, used))
     _require_sound(estimates, agreements, f"see {Path(out, PLOT_FILE)}, and " if out else "")
-    parameters = values | _narrowed(_changed(nominal, values), estimates)
+    parameters = values | _narrowed(model, estimates)
     if out:
         lines = [f"{name} = {value!r}\n" for name, value in parameters.items()]
         write_atomically(Path(out, PARAMETERS_FILE), "".join(lines).encode())
     seconds = (sum(len(window.outputs) for window in part) * problem.period for part in (fitted, held))
-    return Identification(_changed(problem, parameters), parameters, estimates, agreements, *seconds)
-
-
-def _changed(problem: Problem[Any], values: dict[str, float]) -> Problem[Any]:
-    return dataclasses.replace(problem, **values)  # type: ignore[type-var]
+    return Identification(with_values(problem, parameters), parameters, estimates, agreements, *seconds)
 
 
 def _windows(
@@ -216,28 +205,25 @@ def _windows(
     return windows, used
 
 
+def _steadied(window: Window) -> Window:
+    """With its outputs held at their mean, which shows how much a free choice of start explains alone."""
+    steady = np.broadcast_to(window.outputs.mean(axis=0), window.outputs.shape)
+    return Window(window.readings, steady, steady)
+
+
 def _agreements(
-    problem: Problem[Any], held: Sequence[Window], before: Floats, after: Floats, used: list[bool]
+    problem: Problem[Any], before: Floats, after: Floats, steadied: Floats, used: list[bool]
 ) -> list[Agreement]:
-    truth = np.vstack([window.readings for window in held])
-    unchanged = np.vstack([window.readings[[0] * len(window.outputs)] for window in held])
-    with np.errstate(all="ignore"):
-        old, new, naive = (
-            np.nan_to_num(np.sqrt(((each - truth) ** 2).mean(axis=0)), nan=np.inf, posinf=np.inf)
-            for each in (before, after, unchanged)
-        )
-        figures = np.column_stack([old, new, 1 - old / naive, 1 - new / naive]).tolist()
-    return [
-        Agreement(sensor.name, sensor.unit, *row)
-        for sensor, row, counts in zip(problem.sensors, figures, used, strict=True)
-        if counts
-    ]
+    old, new, blind = (np.sqrt((misses**2).mean(axis=0)) + 1e-12 for misses in (before, after, steadied))
+    figures = np.column_stack([old, new, 1 - old / blind, 1 - new / blind]).tolist()
+    sensors = itertools.compress(problem.sensors, used)
+    return [Agreement(sensor.name, sensor.unit, *row) for sensor, row in zip(sensors, figures, strict=True)]
 
 
 def _require_sound(estimates: Sequence["Estimate"], agreements: Sequence[Agreement], see: str) -> None:
     """Parameters that do not describe the machine would do more harm in `evolve` than the first guess."""
     remedy = f"{see}check the signs and units of the log and the model's equations"
-    best = max(agreements, key=lambda each: each.fit if math.isfinite(each.fit) else -math.inf)
+    best = max(agreements, key=lambda each: each.fit)
     if not best.fit >= LEAST_FIT:
         raise EvoboardError(
             f"the fitted model does not predict the held-out part "
@@ -268,8 +254,8 @@ def _narrowed(problem: Problem[Any], estimates: Sequence["Estimate"]) -> dict[st
     """The least spread that leaves every varied parameter three standard errors either way."""
     errors = {each.name: each.error for each in estimates}
     needs = [
-        3 * errors.get(each.name, math.inf) / reach
-        for each in _declared_ranges(problem)
-        if (reach := each.share * abs(getattr(problem, each.name)) + each.by)
+        3 * errors.get(name, math.inf) / reach(problem, name)
+        for name in declared_ranges(problem)
+        if reach(problem, name)
     ]
     return {"spread": round(min(max(*needs, LEAST_SPREAD), 1.0), 2)} if needs else {}

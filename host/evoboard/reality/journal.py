@@ -46,6 +46,9 @@ class Trial:
     trip: str = ""
     interruption: str = ""
     """Why there is no log: the board was lost, or the user pressed Ctrl-C."""
+    worst_tick_us: int | None = None
+    jitter_us: int | None = None
+    overruns: int | None = None
 
     def __post_init__(self) -> None:
         costs = [each for each in (self.cost, self.difficulty) if each is not None]

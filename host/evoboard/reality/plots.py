@@ -18,7 +18,7 @@ MOST_ROWS = 1200
 def held_out_plot(
     problem: Problem[Any], held: Sequence[Window], before: Floats, after: Floats, used: list[bool]
 ) -> bytes:
-    """A PNG. The model's lines break where it starts again from the readings."""
+    """A PNG. The model's lines break between windows. `before` and `after` are its misses."""
     readings = np.vstack([window.readings for window in held])[:MOST_ROWS]
     outputs = np.vstack([window.outputs for window in held])[:MOST_ROWS]
     times = np.arange(len(readings)) * problem.period
@@ -27,15 +27,18 @@ def held_out_plot(
     sensors = np.flatnonzero(used).tolist()
     figure = Figure(figsize=(10, 1 + 2 * (len(sensors) + outputs.shape[1])), layout="constrained")
     panels = figure.subplots(len(sensors) + outputs.shape[1], sharex=True)
-    for panel, at in zip(panels, sensors, strict=False):
+    for column, (panel, at) in enumerate(zip(panels, sensors, strict=False)):
         panel.plot(times, readings[:, at], ".", color="black", markersize=3, label="measured")
         panel.set_ylim(panel.get_ylim())
-        for label, rows, style in (("before the fit", before, "C1--"), ("fitted", after, "C0-")):
-            broken = (np.insert(each, starts, np.nan) for each in (times, rows[:MOST_ROWS, at]))
+        for label, misses, style in (("before the fit", before, "C1--"), ("fitted", after, "C0-")):
+            broken = (
+                np.insert(each, starts, np.nan)
+                for each in (times, readings[:, at] + misses[:MOST_ROWS, column])
+            )
             panel.plot(*broken, style, linewidth=1.3, label=label)
         panel.set_ylabel(_label(problem.sensors[at]), parse_math=False)
-    for panel, actuator, column in zip(panels[len(sensors) :], problem.actuators, outputs.T, strict=True):
-        panel.step(times, column, "grey", where="post")
+    for panel, actuator, values in zip(panels[len(sensors) :], problem.actuators, outputs.T, strict=True):
+        panel.step(times, values, "grey", where="post")
         panel.set_ylabel(_label(actuator), parse_math=False)
     panels[-1].set_xlabel("time (s)")
     panels[0].set_title(f"{problem.name}: predictions for the held-out part", loc="left", parse_math=False)

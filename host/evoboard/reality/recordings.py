@@ -79,7 +79,7 @@ def _times(table: Table) -> tuple[str, Floats]:
         if (stem in CLOCKS and suffix in ("", *SECONDS_PER)) or (
             stem in SECONDS_PER and len(stem) > 1 and not suffix
         ):
-            unit = table.unit(name).casefold() or suffix or (stem if stem in SECONDS_PER else "s")
+            unit = table.unit(name).casefold().strip("-") or suffix or (stem if stem in SECONDS_PER else "s")
             if unit not in SECONDS_PER:
                 raise EvoboardError(f"{table.path} gives {name} in {unit!r}; convert it to s, ms or us")
             return name, table.column(name) * SECONDS_PER[unit]
@@ -142,8 +142,10 @@ def _resampled(times: Floats, readings: Floats, outputs: Floats, period: float) 
     """Readings are interpolated. An output holds until the next row, and each tick gets its mean."""
     ticks = (times - times[0]) / period
     grid = np.arange(int(ticks[-1] + 1e-3) + 1)
-    # Where rows are missing, an output changed at some tick in between; the middle is the best guess.
-    missing = np.maximum(np.round(np.diff(ticks)) - 1, 0)
+    # Where a steady loop's rows are missing, an output changed at some tick in between: guess the middle.
+    steps = np.diff(ticks)
+    is_steady = (np.abs(steps - steps.round()) < 0.2).sum() > 0.8 * len(steps)
+    missing = np.maximum(steps.round() - 1, 0) * is_steady
     changes = np.concatenate([[0], ticks[1:] - missing / 2, [ticks[-1] + 1]])
     impulses = np.vstack([np.zeros(outputs.shape[1]), np.cumsum(outputs * np.diff(changes)[:, None], axis=0)])
     return Stretch(

@@ -114,25 +114,28 @@ def evolve_on_machine(
     plan = _resumed(earlier, plan) if earlier else plan
     settings = dict(plan.settings)
     breeder = Breeder(problem, make_settings(problem, settings.pop("preset", "default"), **settings))
+    advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None
     with open_rig(port, rig, problem.interface) as session:
         session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
         journal.write_plan(plan)
-        if not plan.starts:
+        if advisor is None:
             folder = RunFolder(journal.path / SIMULATION_FOLDER)
             where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_a_run, "workers": workers}
             found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
             if found.stopped == "interrupted":
                 raise KeyboardInterrupt
             plan = dataclasses.replace(plan, starts=[each.controller.program for each in found.front])
+            advisor = Advisor(screen, breeder, plan.starts, seed)
             journal.write_plan(plan)
-        run = _Run(problem, session, Advisor(screen, breeder, plan.starts, seed), journal, attendant, seed)
+        run = _Run(problem, session, advisor, journal, attendant, seed)
         try:
             stopped = run.go(episodes)
         except KeyboardInterrupt:
             stopped = "interrupted"
-        except LinkLost as error:
+        except EvoboardError as error:
             run.save("interrupted")
-            raise LinkLost(f"{error}; no trial is lost, and --resume --out {out} goes on") from error
+            kind = LinkLost if isinstance(error, LinkLost) else EvoboardError
+            raise kind(f"{error}; the trials so far are kept, and --resume --out {out} goes on") from error
     if result := run.save(stopped):
         return result
     if stopped == "interrupted":
@@ -207,11 +210,14 @@ class _Run:
     def _try(self, controller: Controller, purpose: Purpose) -> None:
         trial, seed = Trial(controller.program, purpose), self.seed * MAX_EPISODES + len(self.journal.trials)
         try:
-            log = self.attendant.run(self.session, controller, self.problem.steps, seed).log
+            episode = self.attendant.run(self.session, controller, self.problem.steps, seed)
         except (LinkLost, KeyboardInterrupt) as error:
             self.journal.add(dataclasses.replace(trial, interruption=str(error) or "Ctrl-C"))
             raise
-        score = score_log(self.problem, log)
+        log, score = episode.log, score_log(self.problem, episode.log)
+        trial = dataclasses.replace(
+            trial, worst_tick_us=episode.worst_tick_us, jitter_us=episode.jitter_us, overruns=episode.overruns
+        )
         if score.cost == float("inf"):
             trial = dataclasses.replace(trial, trip=log.fault or "its cost is not a number")
         else:
