@@ -1,4 +1,4 @@
-"""Finds controllers that work only for as long as a training case lasts, such as one that integrates time."""
+"""Finds controllers that work only for as long as a training case, such as one that integrates time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +17,19 @@ CASES = 16
 TOLERATED_RISE = 1.5
 
 
+class Endurance:
+    def __init__(self, machine: Machine[Any], seed: int, workers: int | None = None) -> None:
+        plant = Plant(machine.lasting(min(TIMES_LONGER * machine.steps, MAX_STEPS)))
+        self._simulator, self._cases = Simulator(plant, workers), plant.cases(stream(seed, VALIDATION), CASES)
+
+    def passes(self, controllers: Sequence[Controller], usual_case_costs: Floats) -> Flags:
+        """Whether each controller's typical long case costs about what its row of usual cases does."""
+        images = Images.of([each.image for each in controllers])
+        costs = self._simulator.evaluate(images, self._cases).case_costs
+        lasts: Flags = np.median(costs, axis=1) <= TOLERATED_RISE * np.median(usual_case_costs, axis=1)
+        return lasts
+
+
 def endures(
     machine: Machine[Any],
     controllers: Sequence[Controller],
@@ -24,11 +37,4 @@ def endures(
     seed: int,
     workers: int | None = None,
 ) -> Flags:
-    """Whether each controller's typical long case costs about what its usual cases do, a row of them each."""
-    plant = Plant(machine.lasting(min(TIMES_LONGER * machine.steps, MAX_STEPS)))
-    images = Images.of([each.image for each in controllers])
-    costs = (
-        Simulator(plant, workers).evaluate(images, plant.cases(stream(seed, VALIDATION), CASES)).case_costs
-    )
-    lasts: Flags = np.median(costs, axis=1) <= TOLERATED_RISE * np.median(usual_case_costs, axis=1)
-    return lasts
+    return Endurance(machine, seed, workers).passes(controllers, usual_case_costs)
