@@ -75,6 +75,7 @@ class Advisor:
         best = int(np.where(is_safe, scores.cost, np.inf).argmin())
         self.reference = controllers[best]
         self._screening_bar = scores.take(np.array([best]))
+        self._must_endure = screen.endures(self.reference, self._screening_bar)
         self._training_bar = screen.simulator.evaluate(Images.of([self.reference.image]), self._cases)
         self._floor = 0.02 * abs(float(self._training_bar.case_costs.mean())) or 1.0
         self._probe = Probe(screen.plant, self._cases, self.reference.image)
@@ -94,6 +95,12 @@ class Advisor:
             & within(COST_LIMIT, scores.cost, bar.cost)
             & within(WORST_CASE_LIMIT, scores.case_costs.max(axis=1), bar.case_costs.max(axis=1))
         )
+
+    def _may_run(self, candidate: Controller) -> bool:
+        scores = self._screen.scores([candidate])
+        if not self._passes(scores, self._screening_bar)[0]:
+            return False
+        return not self._must_endure or self._screen.endures(candidate, scores)
 
     def _level(self, costs: Floats) -> Floats:
         return np.log(np.maximum(costs, 0) + self._floor)
@@ -162,7 +169,7 @@ class Advisor:
                 if (
                     candidate.program not in barred
                     and self._is_new(candidate.program, tried + interrupted)
-                    and self._passes(self._screen.scores([candidate]), self._screening_bar)[0]
+                    and self._may_run(candidate)
                 ):
                     return candidate, "new"
         finalists = sorted(standings, key=lambda each: each.merit)[:FINALISTS]

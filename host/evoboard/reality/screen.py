@@ -1,6 +1,7 @@
 """The simulator as a gatekeeper: nothing moves the real machine before it has behaved well here."""
 
 import dataclasses
+import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 
 from evoboard.board.rigs import RigFile
 from evoboard.controller import Controller
+from evoboard.endurance import Endurance
 from evoboard.scoring import VALIDATION, stream
 from evoboard_sim.evaluator import Images, Integers, Scores
 from evoboard_sim.interface import Sensor
@@ -45,7 +47,7 @@ def _tripwire(sensor: Sensor, rig: RigFile) -> Sensor:
 class Screen:
     def __init__(self, problem: Problem[Any], rig: RigFile, seed: int, workers: int | None) -> None:
         rig.bound_to(problem.interface)
-        self.problem = problem
+        self.problem, self._seed, self._workers = problem, seed, workers
         sensors = tuple(_tripwire(sensor, rig) for sensor in problem.sensors)
         self.plant = Plant(problem, dataclasses.replace(problem.interface, sensors=sensors))
         self.simulator = Simulator(self.plant, workers)
@@ -53,6 +55,16 @@ class Screen:
 
     def scores(self, controllers: Sequence[Controller]) -> Scores:
         return self.simulator.evaluate(Images.of([each.image for each in controllers]), self.cases)
+
+    @functools.cached_property
+    def _endurance(self) -> Endurance | None:
+        return (
+            Endurance(self.problem, self._seed, self._workers) if isinstance(self.problem, Machine) else None
+        )
+
+    def endures(self, controller: Controller, scores: Scores) -> bool:
+        """Whether it would go on working for far longer than an episode, which no trial can show."""
+        return not self._endurance or bool(self._endurance.passes([controller], scores.case_costs)[0])
 
     def mishaps(self, scores: Scores) -> Integers:
         """For each controller, no fewer than the cases in which it fails, diverges or would trip the rig."""
