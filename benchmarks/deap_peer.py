@@ -8,7 +8,7 @@ import math
 import operator
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,9 @@ ARITHMETIC: dict[str, tuple[str, Callable[..., Any], int]] = {
 
 
 def python_name(name: str) -> str:
-    return ARITHMETIC[name][0] if name in ARITHMETIC else name.replace("-", "_") if name[0].isalpha() else name
+    return (
+        ARITHMETIC[name][0] if name in ARITHMETIC else name.replace("-", "_") if name[0].isalpha() else name
+    )
 
 
 class Peer(ABC):
@@ -74,17 +76,25 @@ class Peer(ABC):
 class Reactive(Peer):
     """Any reactive problem, through its own methods as plain Python."""
 
-    def __init__(self, problem: Problem[Any], seed: int | np.random.SeedSequence, cases: int | None = None) -> None:
+    def __init__(
+        self, problem: Problem[Any], seed: int | np.random.SeedSequence, cases: int | None = None
+    ) -> None:
         rng = np.random.default_rng(seed)
         self.problem = problem
         # NumPy's scalars are slower than Python's, which would flatter us.
-        self.starts = [with_python_numbers(problem.start(rng, case)) for case in range(cases or problem.cases)]
+        self.starts = [
+            with_python_numbers(problem.start(rng, case)) for case in range(cases or problem.cases)
+        ]
         self.primitives = gp.PrimitiveSet("main", len(problem.sensors))
-        self.primitives.renameArguments(**{f"ARG{at}": python_name(each.name) for at, each in enumerate(problem.sensors)})
+        self.primitives.renameArguments(
+            **{f"ARG{at}": python_name(each.name) for at, each in enumerate(problem.sensors)}
+        )
         for name, function, arity in (ARITHMETIC[each] for each in problem.functions.split()):
             self.primitives.addPrimitive(function, arity, name)
         if len(problem.actuators) > 1:
-            self.primitives.addPrimitive(lambda *outputs: outputs, len(problem.actuators), f"LIST{len(problem.actuators)}")
+            self.primitives.addPrimitive(
+                lambda *outputs: outputs, len(problem.actuators), f"LIST{len(problem.actuators)}"
+            )
         for constant in problem.constants:
             self.primitives.addTerminal(*(constant[::-1] if isinstance(constant, tuple) else [constant]))
 
@@ -98,9 +108,14 @@ class Reactive(Peer):
             while steps < problem.steps and not problem.done(state):
                 value = controller(*problem.sense(state))
                 if len(limits) > 1:
-                    problem.step(state, *[min(max(each, ends[0]), ends[1]) for each, ends in zip(value, limits, strict=True)])
+                    problem.step(
+                        state,
+                        *[min(max(each, ends[0]), ends[1]) for each, ends in zip(value, limits, strict=True)],
+                    )
                 else:
-                    problem.step(state, (high if value > 0 else low) if bang_bang else min(max(value, low), high))
+                    problem.step(
+                        state, (high if value > 0 else low) if bang_bang else min(max(value, low), high)
+                    )
                 steps += 1
             cost, total = cost + problem.cost(state), total + steps
         return cost, total
@@ -108,7 +123,9 @@ class Reactive(Peer):
 
 def with_python_numbers(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return dataclasses.replace(value, **{name: with_python_numbers(each) for name, each in vars(value).items()})
+        return dataclasses.replace(
+            value, **{name: with_python_numbers(each) for name, each in vars(value).items()}
+        )
     if isinstance(value, list):
         return [with_python_numbers(each) for each in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
@@ -145,7 +162,9 @@ class Ant(Peer):
         self.trail, self.limit, self.pellets = problem.grid.tolist(), problem.steps, problem.pellets
         self.height, self.width = problem.grid.shape
         self.primitives = gp.PrimitiveSet("main", 0)
-        self.primitives.addPrimitive(lambda yes, no: functools.partial(self.look, yes, no), 2, "IF_FOOD_AHEAD")
+        self.primitives.addPrimitive(
+            lambda yes, no: functools.partial(self.look, yes, no), 2, "IF_FOOD_AHEAD"
+        )
         for arity in (2, 3):
             self.primitives.addPrimitive(sequence, arity, f"PROGN{arity}")
         for name, action in {"MOVE": self.move, "LEFT": self.left, "RIGHT": self.right}.items():
@@ -223,7 +242,9 @@ class Solved(Exception):
     pass
 
 
-def run_simple(peer: Peer, toolbox: Any, population: int, shares: tuple[float, float], generations: int) -> tuple[float, int]:
+def run_simple(
+    peer: Peer, toolbox: Any, population: int, shares: tuple[float, float], generations: int
+) -> tuple[float, int]:
     """`eaSimple` until the cost is 0. Returns the best cost and the node-steps simulated."""
     best, node_steps = math.inf, 0
 
@@ -260,5 +281,7 @@ def example_run(peer: Peer, seed: int) -> tuple[float, int]:
     toolbox.register("expr", gp.genFull, peer.primitives, 1, 2)
     toolbox.register("select", tools.selTournament, tournsize=7)
     toolbox.register("mate", gp.cxOnePoint)
-    toolbox.register("mutate", gp.mutUniform, expr=functools.partial(gp.genFull, min_=0, max_=2), pset=peer.primitives)
+    toolbox.register(
+        "mutate", gp.mutUniform, expr=functools.partial(gp.genFull, min_=0, max_=2), pset=peer.primitives
+    )
     return run_simple(peer, toolbox, 300, (0.5, 0.2), 41)

@@ -70,7 +70,10 @@ def scalar_c(texts: list[str], peer: Any) -> Callable[[], int]:
         simulate = ctypes.CDLL(str(binary)).simulate
     simulate.argtypes = [ctypes.c_char_p, ctypes.c_long, ctypes.c_char_p, ctypes.c_long]
     starts = np.array([(start.x, start.v) for start in peer.starts]).tobytes()
-    codes = [read_forms(text)[0].fold(lambda form, parts: b"".join(parts) + bytes([C_OPCODES.index(form.name)])) for text in texts]
+    codes = [
+        read_forms(text)[0].fold(lambda form, parts: b"".join(parts) + bytes([C_OPCODES.index(form.name)]))
+        for text in texts
+    ]
     return lambda: sum(simulate(code, len(code), starts, len(peer.starts)) for code in codes)
 
 

@@ -14,7 +14,7 @@ from evoboard_sim.native import harness
 from evoboard_sim.native.codegen import MachineCode, vector_width
 from evoboard_sim.native.emitter import Unsupported
 from evoboard_sim.native.entries import Entries
-from evoboard_sim.native.layout import Layout, Record, Repeated, layout_of, pack
+from evoboard_sim.native.layout import Layout, Record, Repeated, dtype_of, layout_of, pack
 from evoboard_sim.problem import Problem
 
 MAX_STEPS = 10_000_000
@@ -98,6 +98,10 @@ class Plant:
             for case, row in enumerate(rows):
                 pack(self._start(rng, case), self._layout, row)
         return rows
+
+    def states(self, rows: Integers) -> Any:
+        """Packed rows as an array of records: `plant.states(cases)["x"]` is every case's x."""
+        return rows.view(dtype_of(self._layout))["state"][:, 0]
 
     def digest(self, cases: Integers) -> str:
         """Changes with the plant's code, its tables or these cases, but not with its comments."""

@@ -64,7 +64,7 @@ def _run_from_decisions(plant: PlantCode, bench: Bench, work: ScalarWork, image:
 
 @part
 def _skip_if_repeating(plant: PlantCode, bench: Bench, work: ScalarWork, slots: int) -> int:
-    """If all is as it was at the snapshot, move the clock past the laps to come. Returns a word that differs."""
+    """If all is as it was at the snapshot, skip the laps to come. Returns a word that differs."""
     world, earlier = bench.world, work.earlier_world
     for word in range(FIRST_STATE_WORD, plant.words):
         if world[word] != earlier[word]:

@@ -92,8 +92,13 @@ def evolve(
         )
         run = _Run(habitat, seed, folder, problem.name)
         if folder:
-            fields = dataclasses.asdict(settings)
-            folder.write_plan(Plan(source_of(problem), parameters_of(problem), digest, seed, preset, fields))
+            fields, ports = (
+                dataclasses.asdict(settings),
+                [port] if isinstance(port, str) else list(port or ()),
+            )
+            folder.write_plan(
+                Plan(source_of(problem), parameters_of(problem), digest, seed, preset, fields, ports)
+            )
         stopped = run.go(progress, elsewhere)
     search = run.search
     result = Result(
@@ -107,6 +112,7 @@ def evolve(
         seconds=run.seconds,
         statistics=() if folder else run.rows,
         folder=folder.path if folder else None,
+        problem=problem,
     )
     if folder:
         folder.write_result(result)

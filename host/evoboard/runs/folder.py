@@ -44,6 +44,8 @@ class Plan:
     seed: int
     preset: str
     settings: dict[str, Any]
+    ports: Sequence[str] = ()
+    """The boards that computed the controllers, if any did."""
     version: int = VERSION
 
 

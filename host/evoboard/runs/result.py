@@ -1,13 +1,14 @@
 """Picks the result of a search on validation cases, and reports it on test cases that nothing has seen."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evoboard.controller import Controller
+from evoboard.endurance import endures
 from evoboard.programs import build_controller, compile
 from evoboard.reliability import Reliability
 from evoboard.runs.search import Reason, Search, affordable_cases
@@ -18,6 +19,7 @@ from evoboard.search.statistics import Row
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.machines import Machine
+from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant, compiled, simulator_for
 
 HELD_OUT_CASES = 2000
@@ -68,10 +70,16 @@ class Result(Verdict):
     statistics: Sequence[Row]
     """A row per generation, if there is no folder to hold them."""
     folder: Path | None
+    problem: Problem[Any] = field(repr=False, compare=False)
 
     @property
     def controller(self) -> Controller:
         return self.best.controller
+
+    def _repr_html_(self) -> str:
+        from evoboard.reports import report
+
+        return report(self, problem=self.problem)._repr_html_()
 
     def facts(self) -> dict[str, Any]:
         counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
@@ -135,6 +143,14 @@ def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers:
         )
         for at, controller in enumerate(controllers)
     ]
+    if isinstance(problem, Machine):
+        lasting = np.flatnonzero(
+            endures(problem, controllers, (validation or front.scores).case_costs, seed, workers)
+        )
+        # A task that nothing keeps up for long says nothing about drift.
+        if len(lasting):
+            candidates = [candidates[at] for at in lasting]
+            validation = validation and validation.take(lasting)
     best = candidates[smallest_as_good_as_best(validation) if validation else -1]
     is_tested = problem.varied and settings.test_cases != 0
     cases = (

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evoboard.search.genes import Genes, is_legal, new_draft
+from evoboard.search.genes import Genes, keeps_the_rules
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse, to_forms
 from evoboard.trees.syntax import Form
@@ -159,4 +159,4 @@ def alter(
         child = parse(language, " ".join(map(str, alteration.branches)))
     except (NotPossible, EvoboardError):
         return program
-    return child if is_legal(genes, new_draft(0)._replace(nodes=child), len(child)) else program
+    return child if keeps_the_rules(genes, child) else program

@@ -21,7 +21,7 @@ from evoboard.trees.primitives import MAX_ARITY, TYPE_NAMES
 from evoboard.trees.programs import subtree_end
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Words
-from evoboard_sim.jit import inlined_part, part
+from evoboard_sim.jit import inlined_part, kernel, part
 from evoboard_sim.options import hint_at
 from evoboard_sim.problem import Problem
 
@@ -160,6 +160,15 @@ def is_legal(genes: Genes, draft: Draft, length: int) -> bool:
             unfinished[top + slot, 0] = level + 1
         top += table[primitive, ARITY]
     return size <= genes.max_size
+
+
+@kernel
+def _is_whole_draft_legal(genes: Genes, draft: Draft) -> bool:
+    return is_legal(genes, draft, len(draft.nodes))
+
+
+def keeps_the_rules(genes: Genes, program: Words) -> bool:
+    return _is_whole_draft_legal(genes, new_draft(0)._replace(nodes=program))
 
 
 @inlined_part

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import threading
 
 import llvmlite
@@ -56,18 +57,20 @@ class MachineCode:
             llvm.initialize_native_asmprinter()
             cpu, features = _target()
             target = llvm.Target.from_triple(llvm.get_process_triple())
-            machine = target.create_target_machine(
-                cpu, features, opt=3, reloc="pic", codemodel="small", jit=True
-            )
+            # Near addressing of constants is a tenth faster, but llvmlite cannot link it to library calls.
+            # Code calls out only for missing instructions, or for Windows's stack probes.
+            is_near = sys.platform == "linux" and "+fma" in features.split(",")
+            model = {"reloc": "pic", "codemodel": "small"} if is_near else {}
+            machine = target.create_target_machine(cpu, features, opt=3, jit=True, **model)
+            text = text.replace(" nounwind", ' nounwind "no-builtins"')
             # The key is the IR itself, so no edit to a plant or its helpers can leave stale code.
-            key = hashlib.sha256(
-                f"{llvmlite.__version__} small {machine.triple} {cpu} {features} {text}".encode()
-            )
+            key = hashlib.sha256(f"{llvmlite.__version__} {machine.triple} {cpu} {features} {text}".encode())
             path = cache_folder("native") / f"{key.hexdigest()[:40]}.o"
             if not path.exists():
                 write_atomically(path, _compile(text, machine))
-            # The small code model needs constants near the code, which llvmlite's memory manager ensures.
-            self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine, use_lmm=True)
+            self._engine = llvm.create_mcjit_compiler(
+                llvm.parse_assembly(""), machine, use_lmm=is_near or None
+            )
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(path.read_bytes()))
             self._engine.finalize_object()
 

@@ -65,7 +65,8 @@ def kind_of(*numbers: Any) -> Kind:
     for number in numbers:
         if not is_number(number):
             raise Unsupported("expected a single number here; loop over sequences, and return on every path")
-        kind = number.kind if isinstance(number, Value) else type(np.asarray(number).item())
+        kind = number.kind if isinstance(number, Value) else type(number)
+        kind = kind if kind in KINDS else type(np.asarray(number).item())
         rank = max(rank, KINDS.index(kind))
     return KINDS[rank]
 

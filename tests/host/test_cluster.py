@@ -1,0 +1,44 @@
+"""On a real Dask scheduler with worker processes, all on loopback."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+
+import evoboard
+from evoboard_sim.problems import cart
+
+ISLANDS = {"islands": 4, "migration_interval": 2, "population": 30, "generations": 12, "seed": 1, "cases": 8}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as local:
+        yield local
+
+
+def test_a_lost_worker_changes_nothing_and_workers_need_no_problem_file(cluster, tmp_path):
+    (tmp_path / "mine.py").write_text(Path(cart.__file__).read_text().replace("2.0", "1.5"))
+    problem = evoboard.load_problem(tmp_path / "mine.py")
+    (tmp_path / "mine.py").unlink()
+    with Client(cluster, set_as_default=False) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+
+    def lose_a_worker(progress):
+        if progress.generations == 4:
+            os.kill(victim, signal.SIGKILL)
+
+    spread = evoboard.evolve(problem, scheduler=cluster.scheduler_address, progress=lose_a_worker, **ISLANDS)
+    local = evoboard.evolve(problem, **ISLANDS)
+    assert (spread.front, spread.evaluations, str(spread.statistics)) == (
+        local.front,
+        local.evaluations,
+        str(local.statistics),
+    )
+
+
+def test_independent_runs(cluster):
+    arguments = {"problem": "majority", "runs": 6, "baseline": 0}
+    assert evoboard.effort(scheduler=cluster.scheduler_address, **arguments) == evoboard.effort(**arguments)

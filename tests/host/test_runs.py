@@ -1,0 +1,177 @@
+"""Whole runs: repeatable, resumable, and never lost."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evoboard
+from evoboard import EvoboardError
+from evoboard.runs.effort import least_effort, runs_needed
+from evoboard_sim.problems import cart
+
+QUICK = {"cases": 8, "validation_cases": 50, "test_cases": 50}
+VARIETIES = [
+    {"preset": "koza", "population": 100},
+    {},
+    {"islands": 3, "migration_interval": 2, "population": 30},
+    {"selection": "lexicase", "survival": "children", "elitism": 2, "random_constants": (-1, 1), "tuning": 8},
+    {
+        "selection": "rank",
+        "editing": 4,
+        "decimation": 0.5,
+        "adfs": (1,),
+        "architecture": 0.1,
+        "population": 30,
+    },
+]
+
+
+def outcome(result):
+    return {
+        key: value for key, value in result.facts().items() if key not in ("seconds", "folder", "stopped")
+    }
+
+
+def files(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("settings", VARIETIES)
+def test_one_seed_one_result_for_any_workers_and_across_a_resume(settings, tmp_path):
+    common = {"seed": 5, **QUICK, **settings}
+    whole = evoboard.evolve("cart", generations=12, workers=1, out=tmp_path / "whole", **common)
+    evoboard.evolve("cart", generations=6, workers=3, out=tmp_path / "parts", **common)
+    resumed = evoboard.evolve("cart", generations=12, workers=2, out=tmp_path / "parts", resume=True)
+    assert outcome(resumed) == outcome(whole)
+    for name in ("statistics.csv", "best.evb"):
+        assert files(tmp_path / "parts")[name] == files(tmp_path / "whole")[name]
+    assert outcome(evoboard.evolve("cart", generations=12, **common | {"seed": 6})) != outcome(whole)
+
+
+def test_koza_preset_counts_and_statistics(tmp_path):
+    result = evoboard.evolve("cart", preset="koza", seed=1, generations=6, out=tmp_path)
+    rows = list(csv.DictReader((tmp_path / "statistics.csv").open()))
+    assert [int(row["evaluations"]) for row in rows] == [500, 1000, 1500, 2000, 2500, 3000]
+    assert float(rows[0]["variety"]) == 1 > float(rows[-1]["variety"])
+    assert result.best.training.cost == min(float(row["best_cost"]) for row in rows)
+    assert sum(int(pair.split(":")[1]) for pair in rows[-1]["hits_histogram"].split()[1:]) == 500
+    assert evoboard.score("cart", tmp_path, seed=1) == result.best.training
+
+
+def test_the_result_is_chosen_from_a_front_and_tested_beside_the_reference(tmp_path):
+    result = evoboard.evolve("cart", seed=2, evaluations=4000, out=tmp_path)
+    sizes, costs = zip(
+        *((len(each.controller.image), each.training.cost) for each in result.front), strict=True
+    )
+    assert list(sizes) == sorted(set(sizes)) and list(costs) == sorted(set(costs), reverse=True)
+    assert result.evaluations == 4000 and result.best in result.front
+    assert result.test.cases == result.reference.cases == 2000 and result.test != result.best.validation
+    assert result.test.cost < 1.15 * result.reference.cost
+    assert len(list((tmp_path / "front").iterdir())) == len(sizes)
+
+
+def test_a_timed_run_records_the_count_that_replays_it():
+    timed = evoboard.evolve("cart", seed=3, seconds=0.2, **QUICK)
+    replay = evoboard.evolve("cart", seed=3, evaluations=timed.evaluations, **QUICK)
+    assert timed.stopped == "seconds" and replay.front == timed.front
+
+
+def test_a_seeded_program_is_in_generation_0():
+    result = evoboard.evolve("ant", seeds=[evoboard.load_problem("ant").reference], generations=1, seed=0)
+    assert result.solved and result.best.training.hits == 89
+
+
+def test_ctrl_c_keeps_the_best_so_far_and_the_run_resumes(tmp_path):
+    def interrupt(progress):
+        if progress.generations == 5:
+            raise KeyboardInterrupt
+
+    common = {"seed": 4, "generations": 9, **QUICK}
+    stopped = evoboard.evolve("cart", out=tmp_path, progress=interrupt, **common)
+    assert stopped.stopped == "interrupted" and evoboard.load_controller(tmp_path) == stopped.controller
+    assert outcome(evoboard.evolve("cart", out=tmp_path, resume=True)) == outcome(
+        evoboard.evolve("cart", **common)
+    )
+
+
+def test_a_run_killed_again_and_again_ends_like_an_unbroken_one(tmp_path):
+    script = (
+        "import sys, evoboard.runs.evolution as runs; runs.CHECKPOINT_SECONDS = 0; runs.MOST_TIME_SAVING = 9;"
+        "runs.evolve('ant', preset='koza', seed=8, out=sys.argv[1], resume=True)"
+    )
+    killed, statistics = tmp_path / "killed", tmp_path / "killed" / "statistics.csv"
+    for rows in (2, 9, 20):
+        with subprocess.Popen([sys.executable, "-c", script, killed]) as process:
+            while not (statistics.exists() and statistics.read_text().count("\n") >= rows):
+                assert process.poll() is None
+                time.sleep(0.002)
+            os.kill(process.pid, signal.SIGKILL)
+    resumed = evoboard.evolve("ant", out=killed, resume=True)
+    assert outcome(resumed) == outcome(evoboard.evolve("ant", preset="koza", seed=8, out=tmp_path / "whole"))
+    assert statistics.read_bytes() == (tmp_path / "whole" / "statistics.csv").read_bytes()
+
+
+def test_what_stops_a_resume_is_named_and_nothing_is_overwritten(tmp_path):
+    problem, out = tmp_path / "mine.py", tmp_path / "run"
+    source = Path(cart.__file__).read_text()
+    problem.write_text(source)
+    evoboard.evolve(problem, seed=1, generations=2, out=out, **QUICK)
+
+    def refused(message, target=problem, **arguments):
+        before = files(out)
+        with pytest.raises(EvoboardError, match=message):
+            evoboard.evolve(target, out=out, **{"resume": True, "generations": 3} | arguments)
+        assert files(out) == before
+
+    refused("already holds a run", resume=False)
+    refused("began with seed 1, not 2", seed=2)
+    refused("began with population", population=7)
+    refused("'populaton' is not a setting; did you mean population", populaton=7)
+    refused("began with mass 2.0, not 3.0", evoboard.load_problem(problem, mass=3))
+    refused("began with problem mine.py, not ant", "ant")
+    problem.write_text(source.replace("state.x += PERIOD", "state.x += 2 * PERIOD"))
+    refused("code or data changed")
+    problem.write_text("# A comment changes nothing.\n" + source)
+    intact = (out / "checkpoint.npz").read_bytes()
+    middle = len(intact) // 2
+    for damaged in (
+        b"",
+        intact[:middle],
+        intact[:middle] + bytes([intact[middle] ^ 255] * 300) + intact[middle + 300 :],
+    ):
+        (out / "checkpoint.npz").write_bytes(damaged)
+        refused("checkpoint.npz: it is damaged")
+    (out / "checkpoint.npz").write_bytes(intact)
+    assert evoboard.evolve(problem, out=out, resume=True, generations=3).generations == 3
+    assert json.loads((out / "result.json").read_text())["generations"] == 3
+
+
+def test_effort_follows_kozas_worked_example():
+    assert runs_needed(np.array([1 / 150, 4 / 150, 0.28, 0.49, 0.9, 0.99, 1])).tolist() == [
+        689,
+        171,
+        15,
+        7,
+        2,
+        1,
+        1,
+    ]
+    solved_at = np.repeat([25_500, 35_000, 50_500, np.inf], [28, 21, 10, 41])
+    assert least_effort(solved_at) == 245_000
+
+
+def test_effort_agrees_with_single_runs():
+    problem = evoboard.load_problem("mux", inputs=6)
+    measured = evoboard.effort(problem, 4, seed=10, baseline=500)
+    singles = [evoboard.evolve(problem, seed=seed, polish=0).evaluations for seed in range(10, 14)]
+    assert [point.evaluations for point in measured.curve] == sorted(set(singles))
+    assert measured.solved == 4 and measured.interval[0] <= measured.effort <= measured.interval[1]
+    assert (measured.random_search.programs, measured.random_search.effort) == (500, None)
