@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from evoboard.reality.identification import identify as identify
     from evoboard.reality.identification import record as record
     from evoboard.reality.tuning import evolve_on_machine as evolve_on_machine
+    from evoboard.reports import plot_effort as plot_effort
+    from evoboard.reports import report as report
     from evoboard.runs.effort import effort as effort
     from evoboard.runs.evolution import evolve as evolve
     from evoboard.runs.result import Result as Result
@@ -40,6 +42,8 @@ _HOMES = {
     "Result": "evoboard.runs.result",
     "Settings": "evoboard.search.settings",
     "effort": "evoboard.runs.effort",
+    "plot_effort": "evoboard.reports",
+    "report": "evoboard.reports",
     "fit": "evoboard.fitting",
     "policy": "evoboard.gym",
     "new": "evoboard.starter",

@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli import board, coevolve, demo, export, fit, identify, new, problems, programs, rig, search
+from evoboard.cli import (
+    board,
+    coevolve,
+    demo,
+    export,
+    fit,
+    identify,
+    new,
+    problems,
+    programs,
+    report,
+    rig,
+    search,
+)
 from evoboard_sim.errors import EvoboardError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +32,7 @@ for command in (
     programs.score,
     programs.compile,
     programs.show,
+    report.report,
     board.flash,
     search.effort,
     coevolve.coevolve,

@@ -170,6 +170,7 @@ def effort(
     islands: IslandsOption = None,
     hits: Annotated[int | None, typer.Option(help="The hits that count as success.")] = None,
     baseline: Annotated[int | None, typer.Option(help="Random programs to try; 0 for none.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the curves as a PNG.")] = None,
     settings: SettingsOption = None,
     option: ChangeOption = None,
     workers: WorkersOption = None,
@@ -177,8 +178,12 @@ def effort(
     as_json: JsonOption = False,
 ) -> None:
     """Measure the success curve and computational effort, beside random search."""
+    from evoboard.reports import plot_effort
+    from evoboard.reports.saving import require_replaceable
     from evoboard.runs.effort import effort as measure
 
+    if plot:
+        require_replaceable(plot, ".png")
     changes = _changes(
         settings,
         option,
@@ -201,6 +206,8 @@ def effort(
             **changes,
         )
     finish(as_json, asdict(measured), _describe_effort(measured))
+    if plot:
+        plot_effort(measured, plot)
 
 
 def _describe_effort(measured: "Effort") -> str:

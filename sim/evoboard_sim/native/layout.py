@@ -77,3 +77,12 @@ def pack(value: Any, layout: Layout, words: Integers, at: int = 0) -> None:
     else:
         for index, item in enumerate(value):
             pack(item, layout.item, words, at + index * layout.item.words)
+
+
+def dtype_of(layout: Layout) -> np.dtype[Any]:
+    """The NumPy record that reads packed words back by name."""
+    if isinstance(layout, Record):
+        return np.dtype([(name, dtype_of(field)) for name, (_, field) in layout.fields.items()])
+    if isinstance(layout, Repeated):
+        return np.dtype((dtype_of(layout.item), (layout.length,)))
+    return np.dtype(np.float64 if layout.kind is float else np.int64)

@@ -1,0 +1,44 @@
+"""`report`."""
+
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evoboard.cli.common import PORT_HELP, JsonOption, finish
+from evoboard.cli.status import Status
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="RUN/report.html by default.")
+    ] = None,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also save the charts as PNG and the replay as GIF.")
+    ] = None,
+    problem: Annotated[
+        str | None, typer.Option("--problem", metavar="FILE", help="The run's problem file, if it has moved.")
+    ] = None,
+    port: Annotated[
+        str | None,
+        typer.Option("--port", metavar="PORT", help=f"Also score and time on a board. {PORT_HELP}"),
+    ] = None,
+    show: Annotated[bool, typer.Option("--open", help="Show the page in a browser.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a run as one offline HTML page, with a replay."""
+    from evoboard import reports
+
+    page = output or run / "report.html"
+    with Status() as status:
+        status.busy("Replaying")
+        made = reports.report(run, problem=problem, port=port)
+        made.save(page)
+        status.busy("Drawing")
+        pictures = made.save_figures(figures) if figures else []
+    if show:
+        webbrowser.open(page.resolve().as_uri())
+    text = f"Wrote {page}" + f", and {len(pictures)} figures in {figures}" * bool(pictures)
+    finish(as_json, {"page": str(page), "figures": [str(each) for each in pictures]}, text)

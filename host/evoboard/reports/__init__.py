@@ -1,0 +1,99 @@
+"""`report`: a run as one offline page, and its figures as files."""
+
+import functools
+import html
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from evoboard.programs import ProblemLike
+from evoboard.reality.tuning import MachineResult
+from evoboard.reports import svg
+from evoboard.reports.content import Content
+from evoboard.reports.curves import effort_charts
+from evoboard.reports.drawing import PALETTE
+from evoboard.reports.machine import machine_content
+from evoboard.reports.runs import Run, blaming
+from evoboard.reports.saving import SIGNATURE, require_replaceable, write_own
+from evoboard.reports.simulated import simulated_content
+from evoboard.runs.effort import Effort
+from evoboard.runs.folder import MACHINE_FILE
+from evoboard.runs.result import Result
+
+PLOTS_IN_A_PICTURE = 6
+NOTEBOOK_HEIGHT = 820
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    content: Content
+
+    def __repr__(self) -> str:
+        return f"<report on {self.content.title}>"
+
+    @functools.cached_property
+    def html(self) -> str:
+        """The whole page. It loads nothing from anywhere."""
+        pages = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).with_name("page")),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        pages.globals |= {"lay_out": svg.lay_out, "palette": PALETTE, "signature": SIGNATURE}
+        return pages.get_template("report.html").render(content=self.content)
+
+    def save(self, path: Path | str) -> None:
+        require_replaceable(Path(path), ".html", ".htm")
+        write_own(Path(path), self.html.encode(errors="replace"))
+
+    def save_figures(self, folder: Path | str) -> list[Path]:
+        """A PNG of each chart, and the first replay as replay.gif and replay.png."""
+        from evoboard.reports import pictures
+
+        sections, saved = self.content.sections, []
+        figures = {name: [[chart]] for section in sections for name, chart in section.charts.items()}
+        if replay := next((each for section in sections for each in section.replays), None):
+            plots = [*replay.plots[:-1][: PLOTS_IN_A_PICTURE - 1], replay.plots[-1]]
+            figures["replay"] = [list(replay.scene)] if replay.scene else [[each] for each in plots]
+            saved.append(Path(folder, "replay.gif"))
+            pictures.save_gif(figures["replay"], len(replay.clock), saved[-1])
+        for name, rows in figures.items():
+            saved.append(Path(folder, f"{name}.png"))
+            pictures.save_png(rows, saved[-1])
+        return saved
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the notebook's styles and the page's leave each other alone."""
+        style = f"width: 100%; height: {NOTEBOOK_HEIGHT}px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def report(
+    run: Result | MachineResult | Path | str, *, problem: ProblemLike | None = None, port: str | None = None
+) -> Report:
+    """Describe a run folder or a result. With a `port`, that board also scores and times the controller.
+
+    With a folder, give the `problem` if its file has moved or it was defined in a notebook.
+    """
+    if isinstance(run, Result):
+        problem = problem or run.problem
+        if not run.folder:
+            found = Run.of(run)
+            return Report(simulated_content(found, *found.origin.load(found.controller, problem), port))
+    path = Path(str(run.folder) if isinstance(run, Result | MachineResult) else run)
+    with blaming(path):
+        if (path / MACHINE_FILE).exists():
+            return Report(machine_content(path, problem, port))
+        found = Run.read(path)
+        return Report(simulated_content(found, *found.origin.load(found.controller, problem), port))
+
+
+def plot_effort(effort: Effort, path: Path | str) -> None:
+    """Save the success and effort curves as a PNG."""
+    from evoboard.reports import pictures
+
+    require_replaceable(Path(path), ".png")
+    pictures.save_png([effort_charts(effort)], Path(path))

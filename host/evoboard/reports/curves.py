@@ -1,0 +1,133 @@
+"""Charts of a search: its generations, its front, and the effort of many runs."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoboard.reports.drawing import Axis, Chart, Colour, Mark, Style, apart, box, stairs, xy
+from evoboard.runs.effort import Effort
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+
+MOST_ROWS, MOST_ISLANDS, MOST_BARS = 400, 4, 30
+WIDE_RANGE = 200
+
+Row = Mapping[str, Any]
+
+
+def thinned(items: Sequence[Any], most: int = MOST_ROWS) -> list[Any]:
+    """Evenly spread, with the first and the last."""
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]
+
+
+def by_island(rows: Sequence[Row]) -> list[list[Row]]:
+    islands = [[row for row in rows if row["island"] == island] for island in range(MOST_ISLANDS)]
+    return [thinned(each) for each in islands if each]
+
+
+def read_statistics(path: Path) -> list[list[Row]]:
+    """Only the rows to draw are parsed, so that a long run's report is as quick as a short one's."""
+    starts: dict[bytes, list[int]] = {str(island).encode(): [] for island in range(MOST_ISLANDS)}
+    try:
+        with path.open("rb") as file:
+            header = file.readline()
+            position = len(header)
+            for line in file:
+                if line.endswith(b"\n") and (island := line.partition(b",")[0]) in starts:
+                    starts[island].append(position)
+                position += len(line)
+
+            def lines(positions: list[int]) -> list[str]:
+                return [(file.seek(at), file.readline())[1].decode("utf-8-sig") for at in [0, *positions]]
+
+            return [list(csv.DictReader(lines(thinned(each)))) for each in starts.values() if each]
+    except FileNotFoundError:
+        return []
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
+        raise EvoboardError(f"cannot read {path} ({error}); restore or delete it") from error
+
+
+def cost_axis(marks: Sequence[Mark], label: str = "cost per case") -> Axis:
+    """Logarithmic if the costs span a wide range."""
+    costs = np.concatenate([mark.points[:, 1] for mark in marks])
+    costs = costs[np.isfinite(costs)]
+    positive = costs[costs > 0]
+    is_wide = len(positive) and costs.min() >= 0 and positive.max() > WIDE_RANGE * positive.min()
+    return Axis(label, log=bool(is_wide))
+
+
+def generation_charts(islands: Sequence[Sequence[Row]], cases: int) -> dict[str, Chart]:
+    def curve(column: str, scale: float, colour: Colour, label: str = "") -> Mark:
+        parts = [np.array([(row["generation"], row[column]) for row in rows], float) for rows in islands]
+        style: Style = "line" if len(parts[0]) > 1 else "dots"
+        points = np.vstack([apart(part) for part in parts]) * (1, scale)
+        return Mark(points, colour, style, 1.5 if style == "line" else 8, label)
+
+    x = Axis("generation")
+    fitness = [curve("mean_cost", 1 / cases, "grey", "mean"), curve("best_cost", 1 / cases, "blue", "best")]
+    size = [curve("mean_size", 1, "grey", "mean"), curve("best_size", 1, "blue", "of the best")]
+    return {
+        "fitness": Chart("Fitness: lower is better", fitness, x, cost_axis(fitness)),
+        "size": Chart("Size", size, x, Axis("nodes")),
+        "variety": Chart("Variety", [curve("variety", 100, "blue")], x, Axis("% without a copy", (0, 104))),
+        "hits": _hits_chart(islands[0][0], islands[0][-1]),
+    }
+
+
+def _hits_chart(first: Row, last: Row) -> Chart:
+    counts = [
+        np.array([pair.split(":") for pair in row["hits_histogram"].split()[1:]], float)
+        for row in (first, last)
+    ]
+    low, high = min(each[:, 0].min() for each in counts), max(each[:, 0].max() for each in counts)
+    width = np.ceil((high - low + 1) / MOST_BARS)
+    edges = np.arange(low, high + width + 1, width) - 0.5
+    marks, tallest = [], 0.0
+    sides: list[tuple[Row, Colour, float]] = [(first, "grey", 0.08), (last, "blue", 0.5)]
+    for (row, colour, offset), (hits, members) in zip(sides, (each.T for each in counts), strict=True):
+        shares = 100 * np.histogram(hits, edges, weights=members)[0] / members.sum()
+        lefts, tallest = edges[:-1] + offset * width, max(tallest, shares.max())
+        bars = [box(left, 0, left + 0.42 * width, share) for left, share in zip(lefts, shares, strict=True)]
+        marks.append(Mark(apart(bars), colour, "fill", label=f"generation {int(row['generation']):,}"))
+    x = Axis("hits", (edges[0] - 2, edges[-1] + 2))
+    return Chart("Hits", marks, x, Axis("% of the population", (0, 1.05 * tallest)))
+
+
+def front_chart(facts: Row) -> Chart:
+    def points(members: Sequence[Row], part: str | None = None) -> Floats:
+        scores = [(each["bytes"], each[part] if part else each) for each in members]
+        rows = [(size, score["cost"], score["cases"]) for size, score in scores if score]
+        sizes, costs, cases = np.array(rows, float).reshape(-1, 3).T
+        return xy(sizes, costs / cases)
+
+    training = points(facts["front"])
+    marks = [
+        Mark(stairs(*training.T), "sky"),
+        Mark(points([facts]), "orange", "dots", 16, "chosen"),
+        Mark(training, "blue", "dots", 8, "training"),
+    ]
+    if facts["validation"]:
+        marks.append(Mark(points(facts["front"], "validation"), "green", "dots", 5, "validation"))
+    return Chart("Front: the best of each size", marks, Axis("bytes"), cost_axis(marks))
+
+
+def effort_charts(effort: Effort) -> list[Chart]:
+    least = [point for point in effort.curve if point.effort == effort.effort]
+    curve = sorted({*thinned(effort.curve), *least}, key=lambda point: point.evaluations)
+    counts = [point.evaluations for point in curve]
+    success = stairs([0, *counts], [0, *(100 * point.success for point in curve)])
+    marks = [
+        Mark(xy(counts, [point.effort for point in curve]), "blue", label="effort"),
+        Mark(xy([point.evaluations for point in least], effort.effort or 0), "orange", "dots", 10, "least"),
+    ]
+    if effort.random_search and effort.random_search.effort and counts:
+        blind = xy([0, counts[-1]], effort.random_search.effort)
+        marks.append(Mark(blind, "grey", "dashed", 1.5, "random search"))
+    x, title = Axis("evaluations per run"), f"{effort.solved:,} of {effort.runs:,} runs solved"
+    return [
+        Chart(title, [Mark(success, "blue")], x, Axis("% solved", (-2, 102))),
+        Chart("Effort for 99% certainty", marks, x, cost_axis(marks, "evaluations in all")),
+    ]

@@ -1,0 +1,137 @@
+"""The report on a search on a real machine, from its journal."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoboard.controller import Controller
+from evoboard.programs import BEST_FILE, ProblemLike, compile
+from evoboard.reality.journal import LOGS_FOLDER, MAX_BYTES, Journal, Trial
+from evoboard.reality.tuning import RESULT_FILE, SIMULATION_FOLDER
+from evoboard.reports.content import Content, Section, controller_section, formula_of, summary_of
+from evoboard.reports.curves import cost_axis
+from evoboard.reports.drawing import Axis, Chart, Colour, Mark, number, xy
+from evoboard.reports.hardware import agreement_chart, board_section, cannot_use_board
+from evoboard.reports.replay import MOST_FRAMES, Replay, clock_of, plotted, time_plot
+from evoboard.reports.runs import Origin, Run, blaming, read_facts
+from evoboard.reports.simulated import replays, search_section
+from evoboard.runs.folder import RunFolder
+from evoboard.scoring import TEST, stream
+from evoboard_sim.evaluator import Images
+from evoboard_sim.files import read_text
+from evoboard_sim.logs import ACTION
+from evoboard_sim.plant import Plant
+from evoboard_sim.simulator import Simulator
+
+MODEL_CASES = 32
+
+
+def _episode_replay(path: Path, controller: Controller, episode: int, trial: Trial) -> Replay:
+    interface = controller.interface
+    with blaming(path):
+        names, *rows = filter(None, csv.reader(read_text(path, MAX_BYTES).splitlines()))
+        columns = dict(zip(names, np.array(rows, float).T, strict=True))
+        every = -(-len(rows) // (MOST_FRAMES - 1))
+        kept = np.append(np.arange(0, len(rows) - 1, every), len(rows) - 1)
+        ticks = np.round(columns["time"][kept] / interface.period).astype(np.int64)
+        plots = []
+        for _, signal in plotted(interface, controller.program):
+            values = columns[signal.name if signal else ACTION]
+            extremes = (each.reduceat(values, kept) for each in (np.minimum, np.maximum))
+            plots.append(time_plot(interface, signal, ticks, [values[kept], *extremes]))
+    caption = f"Episode {episode}, this controller's last, from its log: cost {number(trial.cost)}."
+    return Replay("On the machine", caption, clock_of(interface, ticks), [], plots)
+
+
+def _episodes_chart(trials: Sequence[Trial], best: str) -> Chart:
+    def dots(colour: Colour, label: str, is_best: bool) -> Mark:
+        found = [(at, each.cost) for at, each in enumerate(trials, 1) if (each.program == best) == is_best]
+        return Mark(np.array(found, float).reshape(-1, 2), colour, "dots", 8, label)
+
+    marks = [dots("blue", "others", False), dots("orange", "the result", True)]
+    costs = [each.cost for each in trials if each.cost is not None]
+    if trips := [at for at, each in enumerate(trials, 1) if each.trip]:
+        marks.append(Mark(xy(trips, 1.1 * max(costs)), "ink", "dots", 8, "tripped"))
+    return Chart("Episodes", marks, Axis("episode"), cost_axis(marks, "cost on the machine"))
+
+
+def _timing_section(trials: Sequence[Trial], period: float) -> list[Section]:
+    timed = [(at, each) for at, each in enumerate(trials, 1) if each.worst_tick_us is not None]
+    if not timed:
+        return []
+    episodes, slowest, latest, overruns = np.array(
+        [(at, each.worst_tick_us, each.jitter_us, each.overruns) for at, each in timed], float
+    ).T
+    marks = [
+        Mark(xy(episodes, slowest), "blue", "dots", 7, "slowest tick"),
+        Mark(xy(episodes, latest), "orange", "dots", 7, "latest start"),
+    ]
+    note = (
+        f"In a period of {period * 1e6:,.0f} µs, the slowest tick took {slowest.max():,.0f} µs and the latest "
+        f"began {latest.max():,.0f} µs late. Overruns: {overruns.sum():,.0f}."
+    )
+    return [
+        Section("Loop timing", [note], charts={"timing": Chart("Ticks", marks, Axis("episode"), Axis("µs"))})
+    ]
+
+
+def _standing(name: str, facts: Mapping[str, Any]) -> Sequence[str]:
+    return (
+        name,
+        f"{facts['bytes']:,}",
+        f"{facts['trials']:,}",
+        number(facts["cost"]),
+        number(facts["estimate"]),
+    )
+
+
+def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> Content:
+    journal = Journal(path)
+    plan, facts, trials = journal.read(), read_facts(path / RESULT_FILE), journal.trials
+    controller = Controller.load(path / BEST_FILE)
+    problem, obstacle = Origin(plan.problem, plan.parameters).load(controller, given)
+    if port and not problem:
+        raise cannot_use_board(obstacle)
+    scored = [(at, each) for at, each in enumerate(trials, 1) if each.cost is not None]
+    logs = [(path / LOGS_FOLDER / f"{at:04}.csv", at, each) for at, each in scored]
+    own = [each for each in logs if each[2].program == controller.program and each[0].exists()]
+    shown = [_episode_replay(log, controller, at, trial) for log, at, trial in own[-1:]]
+    charts, last = {"episodes": _episodes_chart(trials, controller.program)}, []
+    if problem:
+        plant = Plant(problem)
+        cases = plant.cases(stream(plan.seed, TEST), MODEL_CASES if problem.varied else None)
+        programs = list(dict.fromkeys([controller.program, *(each.program for _, each in scored)]))
+        scores = Simulator(plant).evaluate(
+            Images.of([compile(problem, each).image for each in programs]), cases
+        )
+        simulated = scores.cost[[programs.index(each.program) for _, each in scored]] / len(cases)
+        charts["machine"] = agreement_chart(simulated, np.array([each.cost for _, each in scored]), "machine")
+        shown += replays(plant, controller, cases, scores, "simulated")
+        last = [board_section(plant, controller, plan.seed, port)] if port else []
+    table = [("", "bytes", "episodes", "mean cost", "cost for a usual start"), _standing("The result", facts)]
+    table += [_standing("The simulator's favourite", facts["first"])] if facts["first"] else []
+    note = (
+        f"{facts['episodes']:,} episodes of {facts['controllers']:,} controllers; trips: {facts['trips']}. "
+        "Each dot is one episode. Its start is its own; the simulator's cost is a mean over many."
+    )
+    search = RunFolder(path / SIMULATION_FOLDER)
+    sections = [
+        Section(
+            "Replay", [f"There is no replay in the simulator: {obstacle}"] * (not problem), replays=shown
+        ),
+        Section("On the machine", [note], [table], charts),
+        *_timing_section(trials, controller.interface.period),
+        controller_section(controller),
+        *([search_section(Run.read(search.path), "Search in the simulator")] if search.has_result else []),
+        *last,
+    ]
+    headlines = [
+        (f"{len(controller.image):,}", "bytes"),
+        (number(facts["estimate"]), "cost on the machine"),
+        *([(number(facts["first"]["estimate"]), "by the simulator's favourite")] if facts["first"] else []),
+        (f"{facts['episodes']:,}", "episodes"),
+    ]
+    return Content(controller.problem, summary_of(problem), formula_of(controller), headlines, sections)

@@ -1,0 +1,165 @@
+"""The report on a search against the simulator."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from evoboard.controller import Controller
+from evoboard.reports.content import Content, Section, Table, controller_section, formula_of, summary_of
+from evoboard.reports.curves import front_chart, generation_charts
+from evoboard.reports.drawing import number
+from evoboard.reports.hardware import board_section, cannot_use_board
+from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
+from evoboard.reports.runs import Run
+from evoboard.scoring import TEST, TRAINING, Score, stream
+from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
+from evoboard_sim.plant import Plant
+from evoboard_sim.problem import Problem
+from evoboard_sim.recording import record_case
+from evoboard_sim.simulator import Simulator
+from evoboard_sim.uncompiled import UncompiledProblem
+
+ENDINGS = {
+    "solved": "solved",
+    "patience": "no longer improving",
+    "interrupted": "interrupted",
+    "seconds": "out of time",
+}
+COLUMNS = ("", "cases", "mean raw score", "mean cost", "worst cost", "hits")
+ScoreFacts = Mapping[str, Any]
+
+
+def _mean(score: ScoreFacts, name: str) -> float | None:
+    return None if score[name] is None else float(score[name] / score["cases"])
+
+
+def _table(scores: Mapping[str, ScoreFacts | None]) -> Table:
+    rows = [
+        (
+            name,
+            f"{score['cases']:,}",
+            *map(number, (_mean(score, "raw"), _mean(score, "cost"), score["worst_case_cost"])),
+            f"{score['hits']:,}",
+        )
+        for name, score in scores.items()
+        if score
+    ]
+    return [COLUMNS, *rows]
+
+
+def _rival(facts: ScoreFacts) -> str:
+    return "tuned baseline" if facts.get("baseline") else "reference"
+
+
+def results_section(run: Run) -> Section:
+    facts, cases = run.facts, "unseen" if run.facts["test"] else "training"
+    scores = {
+        "Evolved, training cases": facts,
+        "Evolved, validation cases": facts["validation"],
+        "Evolved, unseen cases": facts["test"],
+        f"{_rival(facts).capitalize()}, {cases} cases": facts["reference"],
+    }
+    notes = [
+        "The unseen cases played no part in the search or in choosing the result."
+        if facts["test"]
+        else "This run has no unseen cases, so these figures say nothing about other starts.",
+        "The raw score is in the problem's own units. A lower cost is better.",
+    ]
+    listings = {"Tuned baseline": [facts["baseline"]["program"]]} if facts.get("baseline") else {}
+    return Section("Results", [" ".join(notes)], [_table(scores)], listings=listings)
+
+
+def search_section(run: Run, title: str = "Search") -> Section:
+    facts = run.facts
+    charts = generation_charts(run.islands, facts["cases"]) if run.islands else {}
+    ending = ENDINGS.get(facts["stopped"], "budget spent")
+    note = (
+        f"{facts['evaluations']:,} evaluations over {facts['generations']:,} generations in "
+        f"{facts['seconds']:,.1f} s from seed {facts['seed']}; {ending}."
+    )
+    if any(int(rows[-1]["restarts"]) for rows in run.islands):
+        note += " The curves jump where a stalled population was started afresh."
+    note += f" Curves are drawn for {len(run.islands)} islands, hits for the first." * (len(run.islands) > 1)
+    return Section(title, [note], charts={**charts, "front": front_chart(facts)})
+
+
+def replays(plant: Plant, controller: Controller, cases: Integers, scores: Scores, kind: str) -> list[Replay]:
+    """The median case and the worst, so that nothing is picked to flatter."""
+    order = np.argsort(scores.case_costs[0], kind="stable").tolist()
+    found = []
+    for case, title in ({order[-1]: "Worst case"} | {order[(len(order) - 1) // 2]: "Median case"}).items():
+        recording = record_case(plant, controller.image, cases[case], MOST_FRAMES)
+        cost, hits = scores.case_costs[0, case], int(recording.outcome[HITS])
+        outcome = f"raw score {number(recording.outcome[RAW])}, {hits:,} hit{'s' * (hits != 1)}"
+        which = f"{title} of the {len(cases):,} {kind} cases" if len(cases) > 1 else f"The {kind} case"
+        caption = f"{which}: {outcome if cost < math.inf else 'the plant diverged'}."
+        found.append(replay_of(plant.problem, controller.program, recording, title, caption))
+    return found[::-1]
+
+
+def _rescored(run: Run, plant: Plant, purpose: int, recorded: ScoreFacts) -> tuple[Integers, Scores]:
+    cases = plant.cases(stream(run.facts["seed"], purpose), recorded["cases"])
+    return cases, Simulator(plant).evaluate(Images.of([run.controller.image]), cases)
+
+
+def _agree(scores: Scores, recorded: ScoreFacts) -> bool:
+    cost = math.inf if recorded["cost"] is None else recorded["cost"]
+    return math.isclose(scores.cost[0], cost, rel_tol=1e-6) and bool(scores.hits[0] == recorded["hits"])
+
+
+def _replay_section(run: Run, plant: Plant) -> Section:
+    kind, purpose = ("unseen", TEST) if run.facts["test"] else ("training", TRAINING)
+    recorded = run.facts["test"] or run.facts
+    cases, scores = _rescored(run, plant, purpose, recorded)
+    if not _agree(scores, recorded):
+        costs = f"the cost was {number(recorded['cost'])} and is now {number(scores.cost[0])}"
+        return no_replay(f"the problem has changed since the run ({costs}).")
+    return Section("Replay", replays=replays(plant, run.controller, cases, scores, kind))
+
+
+def no_replay(reason: str) -> Section:
+    return Section("Replay", [f"There is no replay: {reason}"])
+
+
+def _lockstep_section(run: Run, plant: Plant) -> Section:
+    _, scores = _rescored(run, plant, TRAINING, run.facts)
+    verdict = "gives the same score" if _agree(scores, run.facts) else "now gives another score"
+    note = (
+        f"The search's controllers ran on {', '.join(run.ports)}. On the same cases, the simulator {verdict}."
+    )
+    table = _table({"Board": run.facts, "Simulator": asdict(Score.of(scores))})
+    return Section("Evolved on a board", [note], [table])
+
+
+def _headlines(run: Run) -> Sequence[tuple[str, str]]:
+    facts = run.facts
+    score = facts["test"] or facts
+    cases = f"{score['cases']:,} {'unseen' if facts['test'] else 'training'} cases"
+    label = f"mean score, {cases}" if score["cases"] > 1 else "raw score"
+    rival = facts["reference"] and [(number(_mean(facts["reference"], "raw")), f"by the {_rival(facts)}")]
+    return [
+        (f"{len(run.controller.image):,}", f"bytes, {facts['size']:,} nodes"),
+        (number(_mean(score, "raw")), label),
+        *(rival or []),
+        (f"{facts['evaluations']:,}", f"evaluations in {facts['seconds']:,.1f} s"),
+    ]
+
+
+def simulated_content(run: Run, problem: Problem[Any] | None, obstacle: str, port: str | None) -> Content:
+    if isinstance(problem, UncompiledProblem):
+        obstacle = f"{problem.name} runs only in its own simulator."
+    first, last = [no_replay(obstacle)], []
+    if problem and not obstacle:
+        plant = Plant(problem)
+        # A case of one step is a row of data, with nothing to watch.
+        first = [_replay_section(run, plant)] if problem.steps > 1 else []
+        last += [_lockstep_section(run, plant)] if run.ports else []
+        last += [board_section(plant, run.controller, run.facts["seed"], port)] if port else []
+    elif port:
+        raise cannot_use_board(obstacle)
+    sections = [*first, results_section(run), controller_section(run.controller), search_section(run), *last]
+    title = run.controller.problem
+    return Content(title, summary_of(problem), formula_of(run.controller), _headlines(run), sections)
