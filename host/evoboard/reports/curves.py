@@ -66,7 +66,7 @@ def generation_charts(islands: Sequence[Sequence[Row]], cases: int) -> dict[str,
         points = np.vstack([apart(part) for part in parts]) * (1, scale)
         return Mark(points, colour, style, 1.5 if style == "line" else 8, label)
 
-    x = Axis("generation")
+    x = Axis("generation", whole=True)
     fitness = [curve("mean_cost", 1 / cases, "grey", "mean"), curve("best_cost", 1 / cases, "blue", "best")]
     size = [curve("mean_size", 1, "grey", "mean"), curve("best_size", 1, "blue", "of the best")]
     return {
@@ -92,7 +92,7 @@ def _hits_chart(first: Row, last: Row) -> Chart:
         lefts, tallest = edges[:-1] + offset * width, max(tallest, shares.max())
         bars = [box(left, 0, left + 0.42 * width, share) for left, share in zip(lefts, shares, strict=True)]
         marks.append(Mark(apart(bars), colour, "fill", label=f"generation {int(row['generation']):,}"))
-    x = Axis("hits", (edges[0] - 2, edges[-1] + 2))
+    x = Axis("hits", (edges[0] - 2, edges[-1] + 2), whole=True)
     return Chart("Hits", marks, x, Axis("% of the population", (0, 1.05 * tallest)))
 
 
@@ -111,7 +111,7 @@ def front_chart(facts: Row) -> Chart:
     ]
     if facts["validation"]:
         marks.append(Mark(points(facts["front"], "validation"), "green", "dots", 5, "validation"))
-    return Chart("Front: the best of each size", marks, Axis("bytes"), cost_axis(marks))
+    return Chart("Front: the best of each size", marks, Axis("bytes", whole=True), cost_axis(marks))
 
 
 def effort_charts(effort: Effort) -> list[Chart]:

@@ -54,6 +54,8 @@ class Axis:
     ends: tuple[float, float] | None = None
     """By default, a little beyond the marks."""
     log: bool = False
+    whole: bool = False
+    """It counts something, so no tick falls between whole numbers."""
     names: Sequence[str] = ()
     """Written at 0, 1, 2 and so on, in place of numbers."""
 

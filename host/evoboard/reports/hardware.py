@@ -59,7 +59,7 @@ def board_section(plant: Plant, controller: Controller, seed: int, port: str) ->
         f"Its cost equals the simulator's in {equal} of {count} case{'s' * (count > 1)}.",
         f"Loop timing: a tick takes at most {number(micros)} µs on its {interpreter} interpreter, "
         f"{micros / problem.period / 1e4:.2g}% of the {problem.period * 1000:g} ms period. "
-        "Reading sensors and driving motors come on top; `board time` adds them.",
+        "Reading sensors and driving motors come on top.",
     ]
     table = [("", "score"), ("Simulator", str(Score.of(simulated))), ("Board", str(Score.of(measured)))]
     chart = agreement_chart(simulated.case_costs[0], measured.case_costs[0], "board")

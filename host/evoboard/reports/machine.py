@@ -55,7 +55,7 @@ def _episodes_chart(trials: Sequence[Trial], best: str) -> Chart:
     costs = [each.cost for each in trials if each.cost is not None]
     if trips := [at for at, each in enumerate(trials, 1) if each.trip]:
         marks.append(Mark(xy(trips, 1.1 * max(costs)), "ink", "dots", 8, "tripped"))
-    return Chart("Episodes", marks, Axis("episode"), cost_axis(marks, "cost on the machine"))
+    return Chart("Episodes", marks, Axis("episode", whole=True), cost_axis(marks, "cost on the machine"))
 
 
 def _timing_section(trials: Sequence[Trial], period: float) -> list[Section]:
@@ -70,11 +70,15 @@ def _timing_section(trials: Sequence[Trial], period: float) -> list[Section]:
         Mark(xy(episodes, latest), "orange", "dots", 7, "latest start"),
     ]
     note = (
-        f"In a period of {period * 1e6:,.0f} µs, the slowest tick took {slowest.max():,.0f} µs and the latest "
-        f"began {latest.max():,.0f} µs late. Overruns: {overruns.sum():,.0f}."
+        f"In a period of {period * 1e6:,.0f} µs, the slowest tick took {slowest.max():,.0f} µs "
+        f"and the latest began {latest.max():,.0f} µs late. Overruns: {overruns.sum():,.0f}."
     )
     return [
-        Section("Loop timing", [note], charts={"timing": Chart("Ticks", marks, Axis("episode"), Axis("µs"))})
+        Section(
+            "Loop timing",
+            [note],
+            charts={"timing": Chart("Ticks", marks, Axis("episode", whole=True), Axis("µs"))},
+        )
     ]
 
 
@@ -114,7 +118,7 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
     table = [("", "bytes", "episodes", "mean cost", "cost for a usual start"), _standing("The result", facts)]
     table += [_standing("The simulator's favourite", facts["first"])] if facts["first"] else []
     note = (
-        f"{facts['episodes']:,} episodes of {facts['controllers']:,} controllers; trips: {facts['trips']}. "
+        f"Episodes: {facts['episodes']:,}. Controllers: {facts['controllers']:,}. Trips: {facts['trips']}. "
         "Each dot is one episode. Its start is its own; the simulator's cost is a mean over many."
     )
     search = RunFolder(path / SIMULATION_FOLDER)

@@ -21,7 +21,7 @@ from evoboard_sim.evaluator import Floats
 POINTS_PER_PIXEL = 0.72
 PNG_DPI, GIF_DPI = 200, 100
 HEADING_PIXELS = 50
-GIF_FRAMES, GIF_COLOURS, FRAME_MS, PAUSE_MS = 100, 96, 70, 1500
+GIF_FRAMES, GIF_COLOURS, FRAME_MS, PAUSE_MS = 80, 64, 90, 1500
 LIGHT = {name: colours[0] for name, colours in PALETTE.items()}
 
 
@@ -60,6 +60,8 @@ def _draw(panel: Axes, chart: Chart) -> list[tuple[Any, Callable[[int], None]]]:
     panel.set_title(chart.title, loc="left", fontsize=10, weight="bold", color=LIGHT["ink"], parse_math=False)
     panel.set_xlabel(x.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
     panel.set_ylabel(y.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
+    if x.whole:
+        panel.locator_params("x", integer=True)
     if y.names:
         panel.set_yticks(range(len(y.names)), y.names, parse_math=False)
     panel.tick_params(which="both", length=0, labelsize=8, colors=LIGHT["grey"])

@@ -1,6 +1,7 @@
 """A recorded case as moving charts: the problem's scene, and a time plot for each sensor and output."""
 
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from evoboard_sim import problems
 from evoboard_sim.errors import error_in_users_file
 from evoboard_sim.evaluator import Floats, Integers, Words
 from evoboard_sim.interface import Actuator, Interface, Signal
+from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
 from evoboard_sim.recording import Recording
 from evoboard_vm import fixed
@@ -35,7 +37,7 @@ class Replay:
 
 def _times(interface: Interface, ticks: Integers) -> tuple[Floats, Axis]:
     is_timed = interface.period != 1
-    times = ticks * float(interface.period)
+    times = ticks.astype(np.float64) * interface.period
     return times, Axis("time (s)" if is_timed else "step", (0, float(times[-1]) or 1))
 
 
@@ -91,11 +93,11 @@ def plotted(interface: Interface, program: str) -> list[tuple[int, Signal | None
 
 
 def _scene(problem: Problem[Any], states: Any) -> Sequence[Chart]:
-    if own := getattr(problem, "scene", None):
+    if inspect.ismethod(own := getattr(problem, "scene", None)):
         try:
-            return list(own(states))
+            return list(own(states["state"] if isinstance(problem, Machine) else states))
         except Exception as error:
-            raise error_in_users_file(error, own.__code__.co_filename) from error
+            raise error_in_users_file(error, own.__func__.__code__.co_filename) from error
     package, _, name = type(problem).__module__.rpartition(".")
     if package != problems.__name__ or name not in {
         each.name for each in pkgutil.iter_modules(scenes.__path__)

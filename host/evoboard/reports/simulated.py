@@ -138,7 +138,7 @@ def _headlines(run: Run) -> Sequence[tuple[str, str]]:
     facts = run.facts
     score = facts["test"] or facts
     cases = f"{score['cases']:,} {'unseen' if facts['test'] else 'training'} cases"
-    label = f"mean score, {cases}" if score["cases"] > 1 else "raw score"
+    label = f"mean score, {cases}" if score["cases"] > 1 else "score"
     rival = facts["reference"] and [(number(_mean(facts["reference"], "raw")), f"by the {_rival(facts)}")]
     return [
         (f"{len(run.controller.image):,}", f"bytes, {facts['size']:,} nodes"),

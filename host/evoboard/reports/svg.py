@@ -45,11 +45,12 @@ def _ticks(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
     """Round values between two ends, both as `Axis.scaled` gives them."""
     if axis.names:
         return list(enumerate(axis.names))
-    rough = (high - low) / max(most, 2)
+    rough = (high - low) / max(most, 3)
     unit = 10.0 ** math.floor(math.log10(rough))
     step = min((unit * factor for factor in (1, 2, 5, 10)), key=lambda each: abs(math.log(each / rough)))
-    step = max(step, 1) if axis.log else step
-    values = [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    step = max(step, 1) if axis.log or axis.whole else step
+    counts = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    values = [step * count for count in counts]
     return [(value, _short(10**value if axis.log else value)) for value in values]
 
 
