@@ -10,7 +10,7 @@ import evoboard
 from evoboard.search import selection
 from evoboard.search.breeder import Breeder
 from evoboard.search.initialisation import lagrange_law
-from evoboard.search.operators import breed
+from evoboard.search.offspring import breed
 from evoboard.search.population import Population
 from evoboard.search.settings import OPERATORS, make_settings
 from evoboard.trees.notation import parse, to_forms, to_text

@@ -4,7 +4,7 @@ import numpy as np
 
 from evoboard.search.breeder import Breeder
 from evoboard.search.initialisation import draw_seed
-from evoboard.search.operators import breed
+from evoboard.search.offspring import breed
 from evoboard.trees import language as lang
 from evoboard.trees.primitives import NUMBER
 from evoboard.trees.programs import Programs

@@ -138,7 +138,7 @@ def _resumed_settings(
 ) -> Settings:
     """Only the budget may differ from the run being resumed."""
     before = Settings().changed(earlier.settings)
-    after = before.changed(changes)
+    after = before.changed({"max_population": before.max_population} | changes)
     # A problem file may move; the digest tells whether it is still the same problem.
     comparisons = [
         ("problem", Path(earlier.problem).name, Path(source_of(problem)).name),

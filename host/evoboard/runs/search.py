@@ -61,8 +61,6 @@ class Search:
     islands: list[Island]
     solved_at: int = 0
     """Evaluations over all islands when the goal was first met, or 0."""
-    solved_in: int = 0
-    """Generations at that moment."""
     record: float | None = None
     record_at: int = 0
     """The evaluation count at the last worthwhile gain."""
@@ -88,12 +86,13 @@ class Search:
     def reason_to_stop(self, settings: Settings, can_be_solved: bool) -> Reason | None:
         """It depends on counts alone, so that a run can be replayed."""
         is_limited = settings.generations or settings.evaluations or settings.seconds
-        if self.solved_at and (self.generations - self.solved_in) * settings.population >= settings.polish:
+        solved = [island for island in self.islands if island.solved]
+        if any(island.stalled >= settings.polish for island in solved):
             return "solved"
         if self.generations >= (settings.generations or UNLIMITED):
-            return "solved" if self.solved_at else "generations"
+            return "solved" if solved else "generations"
         if self.evaluations >= (settings.evaluations or (UNLIMITED if is_limited else DEFAULT_EVALUATIONS)):
-            return "solved" if self.solved_at else "evaluations"
+            return "solved" if solved else "evaluations"
         waited = self.evaluations - self.record_at
         if (
             settings.patience
@@ -121,7 +120,7 @@ class Search:
                 epochs = [run_epoch(habitat, island, generations, monitored) for island in self.islands]
         self.islands = [island for island, _ in epochs]
         if not self.solved_at and any(island.solved for island in self.islands):
-            self.solved_at, self.solved_in = self.evaluations, self.generations
+            self.solved_at = self.evaluations
         best = min(float(island.front.scores.cost.min(initial=np.inf)) for island in self.islands)
         if best < np.inf and (self.record is None or best < self.record - WORTHWHILE_GAIN * abs(self.record)):
             self.record, self.record_at = best, self.evaluations

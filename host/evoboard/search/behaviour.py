@@ -3,8 +3,6 @@
 A program's signature is a hash of its outputs on a fixed series of readings.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from evoboard.trees.programs import mix
@@ -17,7 +15,8 @@ from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, machine
 from evoboard_vm import opcodes as op
 
-LONGEST_WAIT = 40
+LONGEST_WAIT = 150
+HELD_STEPS = 3
 REACTIVE_TICKS = 16
 ACTING_TICKS = 96
 
@@ -42,29 +41,30 @@ def probe_readings(interface: Interface, plant: AnyPlant | None) -> Words:
 
 
 def _played_readings(plant: Plant, ticks: int, rng: np.random.Generator) -> Words:
-    """Each is taken some way into a case, under random outputs."""
-    worlds, slot, problem = Worlds(plant, 1), np.zeros(1, np.int64), plant.problem
+    """Each is taken some way into a case. Outputs are random but held for a while, to get somewhere."""
+    worlds, problem = Worlds(plant, ticks), plant.problem
     cases = rng.permutation(plant.cases(0, ticks if problem.varied else problem.cases))
-    seen = []
-    for tick in range(ticks):
-        running = worlds.start(0, cases[tick % len(cases)])
-        for outputs in _random_outputs(
-            plant.interface, worlds, int(rng.integers(min(plant.steps, LONGEST_WAIT))), rng
-        ):
-            running = running and worlds.step(slot, outputs)[0]
-        seen.append(worlds.sensors[0].copy())
-    return np.array(seen)
+    playing = np.flatnonzero([worlds.start(slot, cases[slot % len(cases)]) for slot in range(ticks)])
+    waits = rng.integers(min(plant.steps, LONGEST_WAIT), size=ticks)
+    outputs = _random_outputs(plant.interface, worlds.sensors, rng)
+    for step in range(waits.max()):
+        if step % HELD_STEPS == 0:
+            changing = rng.random(ticks) < 0.3
+            outputs[changing] = _random_outputs(plant.interface, worlds.sensors, rng)[changing]
+        playing = playing[waits[playing] > step]
+        playing = playing[worlds.step(playing, outputs[playing])]
+    return worlds.sensors
 
 
-def _random_outputs(
-    interface: Interface, worlds: Worlds, count: int, rng: np.random.Generator
-) -> Iterator[Words]:
-    for _ in range(count):
-        outputs = [each.encode(rng.uniform(each.low, each.high)) for each in interface.actuators]
-        if interface.actions:
-            argument = rng.choice(worlds.sensors[0]) if interface.sensors else 0
-            outputs = [int(rng.integers(len(interface.actions))) + 1, argument][: interface.outputs]
-        yield np.array([outputs], np.int32)
+def _random_outputs(interface: Interface, readings: Words, rng: np.random.Generator) -> Words:
+    count = len(readings)
+    columns = [
+        rng.integers(each.encode(each.low), each.encode(each.high) + 1, count) for each in interface.actuators
+    ]
+    if interface.actions:
+        arguments = readings[np.arange(count), rng.integers(readings.shape[1], size=count)]
+        columns = [rng.integers(len(interface.actions), size=count) + 1, arguments][: interface.outputs]
+    return np.column_stack(columns).astype(np.int32)
 
 
 @kernel

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.search import selection
+from evoboard.search import offspring, operators, selection
 from evoboard.search.architecture import alter
 from evoboard.search.behaviour import probe_readings, signatures
 from evoboard.search.genes import make_genes
 from evoboard.search.initialisation import draw_seed, random_programs
-from evoboard.search.operators import breed
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.trees import language as lang
@@ -24,6 +23,12 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant
+
+ALL_OPERATORS = (*operators.NAMES, "architecture", "reproduction")
+CROSSOVER, SIBLING, ARCHITECTURE, REPRODUCTION = map(
+    ALL_OPERATORS.index, ("crossover", "crossover_sibling", "architecture", "reproduction")
+)
+ELITE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,8 +67,10 @@ class Breeder:
         }
         if not shares:
             raise EvoboardError("the constants operator needs random_constants")
-        self._operators = list(shares)
-        self._bounds = np.cumsum(list(shares.values())) / sum(shares.values())
+        # Sorted so that crossover comes first, and those without a kernel last.
+        names = sorted(shares, key=ALL_OPERATORS.index)
+        self._operators = np.array([ALL_OPERATORS.index(name) for name in names])
+        self._bounds = np.cumsum([shares[name] for name in names]) / sum(shares.values())
 
     @functools.cached_property
     def simplify(self) -> Simplifier:
@@ -78,12 +85,17 @@ class Breeder:
     def signatures(self, programs: Programs) -> Integers:
         return signatures(compile_programs(self.language.unwrapped_tables, programs), self.probes)
 
+    def _is_lexicase(self, population: Population) -> bool:
+        settings = self.settings
+        suits = population.scores.case_costs.shape[1] > 1 and settings.parsimony == "none"
+        return settings.selection == "lexicase" or (settings.selection == "auto" and suits)
+
     def select(self, population: Population, count: int, rng: np.random.Generator) -> Integers:
         settings = self.settings
-        if settings.selection == "lexicase":
+        if self._is_lexicase(population):
             return selection.lexicase(population.scores.case_costs, count, rng)
         weights = selection.selection_weights(settings, population.scores.cost, population.sizes)
-        if settings.selection == "tournament":
+        if settings.selection in ("tournament", "auto"):
             return selection.tournament(weights, settings.tournament_size, count, rng)
         if settings.selection == "rank":
             return selection.rank(weights, settings.rank_pressure, count, rng)
@@ -92,27 +104,44 @@ class Breeder:
         )
         return scheme(weights, count, rng)
 
-    def brood(self, population: Population, count: int, rng: np.random.Generator) -> Brood:
+    def survivors(self, population: Population, count: int, rng: np.random.Generator) -> Integers:
+        """The best, with ties going to the earlier. Under lexicase, specialists come before most."""
+        weights = selection.selection_weights(self.settings, population.scores.cost, population.sizes)
+        ranking = np.argsort(-weights, kind="stable")
+        if len(ranking) <= count or not self._is_lexicase(population):
+            return ranking[:count]
+        favoured = np.zeros(len(ranking), np.bool_)
+        favoured[selection.lexicase(population.scores.case_costs, count, rng)] = True
+        favoured[ranking[: int(ELITE_SHARE * count) + 1]] = True
+        return ranking[np.argsort(~favoured[ranking], kind="stable")[:count]]
+
+    def brood(
+        self, population: Population, count: int, rng: np.random.Generator, most_nodes: int = lang.MAX_NODES
+    ) -> Brood:
         """`count` offspring, shared among the operators as exactly as whole numbers allow."""
-        pairs = self.select(population, 2 * count, rng).reshape(count, 2)
-        ends = (self._bounds * count + rng.uniform(1e-6, 1 - 1e-6)).astype(int).tolist()
-        children, copied, rejected = [Programs.of([])], [np.zeros(0, np.int64)], 0
-        for name, start, end in zip(self._operators, [0, *ends], ends, strict=False):
-            if name == "reproduction":
-                copied.append(pairs[start:end, 0])
-            elif name == "architecture":
-                parents = (population.programs.program(parent) for parent in pairs[start:end, 0])
-                children.append(
-                    Programs.of([alter(self.language, self.genes, each, rng) for each in parents])
-                )
-            elif end > start:
-                seed, jobs = draw_seed(rng), {name: pairs[start:end]}
-                if name == "crossover":
-                    couples = pairs[start : (start + end + 1) // 2]
-                    jobs = {name: couples, "crossover_sibling": couples[: (end - start) // 2, ::-1].copy()}
-                for operator, parent_pairs in jobs.items():
-                    bred, accepted = breed(operator, self.genes, population.programs, parent_pairs, seed)
-                    children.append(bred)
-                    copied.append(parent_pairs[~accepted, 0])
-                    rejected += len(copied[-1])
-        return Brood(Programs.join(children), np.concatenate(copied), rejected)
+        jobs = np.empty((count, 4), np.int64)
+        jobs[:, : offspring.OPERATOR] = self.select(population, 2 * count, rng).reshape(count, 2)
+        jobs[:, offspring.STREAM] = places = np.arange(count)
+        kinds = self._operators[
+            self._bounds.searchsorted((places + rng.uniform(0.001, 0.999)) / max(count, 1))
+        ]
+        jobs[:, offspring.OPERATOR] = kinds
+        crossed, compiled, altered = kinds.searchsorted([SIBLING, ARCHITECTURE, REPRODUCTION]).tolist()
+        siblings = jobs[(crossed + 1) // 2 : crossed]
+        siblings[:] = jobs[
+            : crossed // 2,
+            [offspring.SECOND_PARENT, offspring.FIRST_PARENT, offspring.OPERATOR, offspring.STREAM],
+        ]
+        siblings[:, offspring.OPERATOR] = SIBLING
+        programs, parents = population.programs, jobs[:, offspring.FIRST_PARENT]
+        children, accepted = offspring.run_jobs(
+            self.genes, programs, jobs[:compiled], draw_seed(rng), most_nodes
+        )
+        if altered > compiled:
+            changed = [
+                alter(self.language, self.genes, programs.program(at), rng)
+                for at in parents[compiled:altered]
+            ]
+            children = Programs.join([children, Programs.of(changed)])
+        rejected = parents[:compiled][~accepted]
+        return Brood(children, np.concatenate([rejected, parents[altered:]]), len(rejected))

@@ -8,10 +8,11 @@ import numpy as np
 from evoboard.search import selection
 from evoboard.search.breeder import Breeder
 from evoboard.search.initialisation import draw_seed
-from evoboard.search.operators import breed
+from evoboard.search.offspring import breed
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row, generation_statistics
 from evoboard.trees.compiler import compile_programs
+from evoboard.trees.language import MAX_NODES
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Evaluator, Integers, Scores
 
@@ -19,6 +20,10 @@ from evoboard_sim.evaluator import Evaluator, Integers, Scores
 PROGRAMS_AT_ONCE = 1 << 15
 MAX_SIGNATURES = 1 << 21
 TUNED_PROGRAMS = 4
+ROOM_EXPONENT = 0.7
+SEED_ROOM = 1.5
+SURVIVING_SHARE = 2 / 3
+SMALLEST_GAIN = 0.002
 
 
 @dataclass
@@ -35,8 +40,12 @@ class Island:
     age: int = 0
     """Generations since the last start."""
     stalled: int = 0
-    """Generations since the population's best cost last fell."""
+    """Offspring bred since the last gain."""
+    record: float = math.inf
+    """The cost at the last gain."""
+    record_size: int = 0
     solved: bool = False
+    """Whether the best program so far meets the goal."""
     seen: dict[int, int] = field(default_factory=dict)
     """The least size met for each behaviour since the last start."""
 
@@ -77,19 +86,47 @@ class Generation:
         self.habitat, self.island, self.last_evaluation = habitat, island, island.evaluations + allowance
         self.breeder, self.settings, self.rng = habitat.breeder, habitat.breeder.settings, island.rng
         self.rejected = 0
+        settings = self.settings
+        # Small and brief searches come first. The longer they fail, the more room the next ones get.
+        self.scale = 1 + island.evaluations / settings.growth if settings.growth else 1.0
+        room = self.scale**ROOM_EXPONENT
+        self.population = max(
+            settings.population, min(int(settings.population * room), settings.max_population)
+        )
+        branches = len(self.breeder.headers)
+        first_nodes = max(
+            branches * (settings.first_size + 1), SEED_ROOM * self.breeder.seeds.lengths.max(initial=0)
+        )
+        self.most_nodes = int(first_nodes * room) if settings.growth else MAX_NODES
 
     def run(self) -> None:
         island, settings = self.island, self.settings
-        if island.generations and self._has_stalled():
-            island.restarts, island.age, island.seen = island.restarts + 1, 0, {}
-        best_before = island.population.scores.cost.min() if island.age else math.inf
+        if (
+            settings.restart_after
+            and not island.solved
+            and island.stalled >= settings.restart_after * self.scale
+        ):
+            island.restarts, island.age, island.seen, island.record = island.restarts + 1, 0, {}, math.inf
         population = self._breed() if island.age else self._found()
         if settings.editing and island.generations % settings.editing == 0:
             population = self.habitat.edited(population)
         if settings.tuning:
             population = self._tune(population)
-        island.stalled = 0 if population.scores.cost.min() < best_before else island.stalled + 1
+        self._note_progress(population)
         island.population, island.age, island.generations = population, island.age + 1, island.generations + 1
+
+    def _note_progress(self, population: Population) -> None:
+        """Once the problem is solved, a smaller solution is a gain too."""
+        island, goal, front = self.island, self.habitat.goal, self.island.front
+        was_solved, island.solved = (
+            island.solved,
+            goal is not None and len(front) > 0 and bool(front.scores.hits[-1] >= goal),
+        )
+        cost, size = float(population.scores.cost.min()), int(front.sizes[-1]) if island.solved else 0
+        is_gain = cost + SMALLEST_GAIN * abs(cost) < island.record
+        island.stalled += self.population
+        if is_gain or size < island.record_size or island.solved != was_solved or not island.age:
+            island.stalled, island.record, island.record_size = 0, cost, size
 
     def statistics(self) -> Row:
         island = self.island
@@ -104,19 +141,12 @@ class Generation:
             **generation_statistics(self.breeder.language, island.population),
         }
 
-    def _has_stalled(self) -> bool:
-        island, patience = self.island, self.settings.restart_after
-        if patience is None or island.solved:
-            return False
-        return island.stalled * self.settings.population >= patience
-
     def _evaluate(self, programs: Programs) -> Population:
-        island, goal = self.island, self.habitat.goal
+        island = self.island
         scored = self.habitat.score(programs.part(0, self.last_evaluation - island.evaluations))
         island.evaluations += len(scored)
         island.node_steps += int(scored.sizes @ scored.scores.steps)
         island.front = island.front.front_with(scored)
-        island.solved |= goal is not None and bool((scored.scores.hits >= goal).any())
         return scored
 
     def _unseen(self, programs: Programs) -> Programs:
@@ -136,7 +166,7 @@ class Generation:
         return programs.take(np.array(kept, np.int64))
 
     def _found(self) -> Population:
-        size = self.settings.population
+        size = self.population
         founders = self.breeder.founders(
             round(size / self.settings.decimation), self.rng, not self.island.restarts
         )
@@ -150,13 +180,16 @@ class Generation:
     def _breed(self) -> Population:
         island, settings, parents = self.island, self.settings, self.island.population
         elite = parents.best_first()[: settings.elitism] if settings.elitism else np.zeros(0, np.int64)
-        brood = self.breeder.brood(parents, settings.population - len(elite), self.rng)
+        brood = self.breeder.brood(parents, self.population - len(elite), self.rng, self.most_nodes)
         children, self.rejected = self._evaluate(self._unseen(brood.children)), brood.rejected
         if settings.survival == "best":
             everyone = Population.join([children, parents])
-            return everyone.take(everyone.best_first()[: settings.population])
+            places = math.ceil(SURVIVING_SHARE * self.population)
+            if island.solved:
+                return everyone.take(everyone.best_first()[:places])
+            return everyone.take(self.breeder.survivors(everyone, places, self.rng))
         # Duplicates that were turned away leave places, which go to selected parents.
-        places = settings.population - len(children) - len(elite) - len(brood.copied)
+        places = self.population - len(children) - len(elite) - len(brood.copied)
         fillers = self.breeder.select(parents, places, self.rng) if places else elite[:0]
         copies = np.concatenate([elite, brood.copied, fillers])
         if not settings.unique:

@@ -1,73 +1,20 @@
-"""Variation operators. To add one, write a function here and name it in `Settings`.
+"""Variation operators.
+
+To add one, write a function here, list it in `vary` and `NAMES`, and give it a share in `Settings`.
 
 An operator writes one child into `draft.nodes` and returns its length, or -1 if it can make none.
 It need not mind the limits: a child that breaks one is replaced by a copy of its parent.
 """
 
-from collections.abc import Callable
-
-import numpy as np
-
 from evoboard.search import genes as gene
 from evoboard.search.genes import ANY, FUNCTIONS, TERMINALS, Draft, Genes, grow_tree, pick_point, scope_at
-from evoboard.search.streams import below, normal, start_stream, uniform
+from evoboard.search.streams import below, normal, uniform
 from evoboard.trees import language as lang
 from evoboard.trees.language import ARITY, FIRST_ARGUMENT, RESULT, primitive_of
-from evoboard.trees.programs import Programs, copy_nodes, subtree_end
-from evoboard_sim.evaluator import Flags, Integers, Words
-from evoboard_sim.jit import inlined_part, kernel, part
+from evoboard.trees.programs import copy_nodes, subtree_end
+from evoboard_sim.evaluator import Integers, Words
+from evoboard_sim.jit import inlined_part, part
 from evoboard_vm import fixed
-
-Operator = Callable[[Genes, Draft, Words, Words], int]
-_KERNELS: dict[str, Callable[..., tuple[int, int]]] = {}
-
-
-def operator(function: Operator) -> Operator:
-    vary = part(function)
-
-    @kernel
-    def breed_some(
-        genes: Genes,
-        draft: Draft,
-        parents: Programs,
-        pairs: Integers,
-        seed: int,
-        children: Programs,
-        accepted: Flags,
-        done: int,
-        made: int,
-    ) -> tuple[int, int]:
-        for index in range(done, len(pairs)):
-            first = parents.nodes[parents.starts[pairs[index, 0]] : parents.starts[pairs[index, 0] + 1]]
-            second = parents.nodes[parents.starts[pairs[index, 1]] : parents.starts[pairs[index, 1] + 1]]
-            start_stream(draft.stream, seed, index)
-            length = vary(genes, draft, first, second)
-            accepted[index] = length > 0 and gene.is_legal(genes, draft, length)
-            if accepted[index]:
-                if children.starts[made] + length > len(children.nodes):
-                    return index, made
-                children.starts[made + 1] = copy_nodes(
-                    draft.nodes[:length], children.nodes, children.starts[made]
-                )
-                made += 1
-        return len(pairs), made
-
-    _KERNELS[function.__name__] = breed_some
-    return vary
-
-
-def breed(name: str, genes: Genes, parents: Programs, pairs: Integers, seed: int) -> tuple[Programs, Flags]:
-    """The legal children of rows of two parents' indices, and which rows gave one."""
-    lengths = parents.starts[pairs + 1] - parents.starts[pairs]
-    draft = gene.new_draft(2 * int(lengths.max(initial=0)) + (lang.MAX_FUNCTIONS + 8) * (genes.max_size + 1))
-    room = int(lengths.sum() * 0.6) + 8 * len(pairs) + 64
-    children = Programs(np.empty(room, np.int32), np.zeros(len(pairs) + 1, np.int64))
-    accepted, done, made = np.zeros(len(pairs), np.bool_), 0, 0
-    while True:
-        done, made = _KERNELS[name](genes, draft, parents, pairs, seed, children, accepted, done, made)
-        if done == len(pairs):
-            return children.part(0, made), accepted
-        children = Programs(np.resize(children.nodes, 2 * len(children.nodes)), children.starts)
 
 
 @inlined_part
@@ -138,39 +85,39 @@ def _same_function(header: int, other: int) -> bool:
     return (header - lang.FIRST_DEFINITION) // block == (other - lang.FIRST_DEFINITION) // block
 
 
-@operator
+@part
 def crossover(genes: Genes, draft: Draft, first: Words, second: Words) -> int:
     point, other = _crossover_points(genes, draft.stream, first, second)
     return _splice(genes, draft, first, point, second, other)
 
 
-@operator
+@part
 def crossover_sibling(genes: Genes, draft: Draft, second: Words, first: Words) -> int:
     """With the same seed and the parents swapped, the second child of the same exchange."""
     point, other = _crossover_points(genes, draft.stream, first, second)
     return _splice(genes, draft, second, other, first, point)
 
 
-@operator
+@part
 def subtree(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     point = pick_point(genes, draft.stream, parent, ANY, ANY)
     return _regrow(genes, draft, parent, point, genes.mutation_depth, gene.EVERY_ARITY)
 
 
-@operator
+@part
 def grow(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     point = pick_point(genes, draft.stream, parent, TERMINALS, ANY)
     return _regrow(genes, draft, parent, point, genes.mutation_depth, gene.SOME_ARGUMENTS)
 
 
-@operator
+@part
 def shrink(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return _regrow(
         genes, draft, parent, pick_point(genes, draft.stream, parent, FUNCTIONS, ANY), 1, gene.EVERY_ARITY
     )
 
 
-@operator
+@part
 def point(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Swap one node for another with the same arguments."""
     at = pick_point(genes, draft.stream, parent, ANY, ANY)
@@ -188,7 +135,7 @@ def point(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return length
 
 
-@operator
+@part
 def hoist(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A proper subtree becomes its whole branch."""
     at = pick_point(genes, draft.stream, parent, ANY, _result(genes, parent[1]))
@@ -196,7 +143,7 @@ def hoist(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return -1 if at == root else _splice(genes, draft, parent, root, parent, at)
 
 
-@operator
+@part
 def delete(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A function gives way to one of its arguments."""
     at = pick_point(genes, draft.stream, parent, FUNCTIONS, ANY)
@@ -209,7 +156,7 @@ def delete(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return _splice(genes, draft, parent, at, parent, argument) if same_type else -1
 
 
-@operator
+@part
 def insert(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A new function takes a subtree as one argument; the others are new and small."""
     start = pick_point(genes, draft.stream, parent, ANY, ANY)
@@ -235,7 +182,7 @@ def insert(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return copy_nodes(parent[end:], draft.nodes, at)
 
 
-@operator
+@part
 def permutation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Shuffle the arguments of one function, among those of equal type."""
     start = pick_point(genes, draft.stream, parent, FUNCTIONS, ANY)
@@ -253,7 +200,7 @@ def permutation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return length
 
 
-@operator
+@part
 def encapsulation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Wrap a subtree in CAPSULE: from then on operators move it whole or not at all."""
     at = pick_point(genes, draft.stream, parent, FUNCTIONS, genes.table[lang.CAPSULE, RESULT])
@@ -263,7 +210,7 @@ def encapsulation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return copy_nodes(parent[at:], draft.nodes, at + 1)
 
 
-@operator
+@part
 def constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Add Gaussian noise to some of the constants, on a scale drawn from coarse to fine."""
     count = 0
@@ -288,3 +235,47 @@ def constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
                 )
             certain -= 1
     return length
+
+
+NAMES = (
+    "crossover",
+    "crossover_sibling",
+    "subtree",
+    "grow",
+    "shrink",
+    "point",
+    "hoist",
+    "delete",
+    "insert",
+    "permutation",
+    "encapsulation",
+    "constants",
+)
+
+
+@part
+def vary(operator: int, genes: Genes, draft: Draft, first: Words, second: Words) -> int:
+    """Apply the operator at this position in NAMES."""
+    if operator == 0:
+        return crossover(genes, draft, first, second)
+    if operator == 1:
+        return crossover_sibling(genes, draft, first, second)
+    if operator == 2:
+        return subtree(genes, draft, first, second)
+    if operator == 3:
+        return grow(genes, draft, first, second)
+    if operator == 4:
+        return shrink(genes, draft, first, second)
+    if operator == 5:
+        return point(genes, draft, first, second)
+    if operator == 6:
+        return hoist(genes, draft, first, second)
+    if operator == 7:
+        return delete(genes, draft, first, second)
+    if operator == 8:
+        return insert(genes, draft, first, second)
+    if operator == 9:
+        return permutation(genes, draft, first, second)
+    if operator == 10:
+        return encapsulation(genes, draft, first, second)
+    return constants(genes, draft, first, second)

@@ -31,7 +31,7 @@ class Settings:
     evaluations: int | None = None
     seconds: float | None = None
     patience: int | None = 20_000
-    polish: int = 4000
+    polish: int = 3000
 
     # Cases
     cases: int | None = None
@@ -46,7 +46,7 @@ class Settings:
     recursion: bool = False
 
     # Generation 0
-    population: int = 100
+    population: int = 60
     initialisation: Literal["ramped", "full", "grow", "arity", "lagrange"] = "ramped"
     least_depth: int = 2
     initial_depth: int = 3
@@ -55,27 +55,32 @@ class Settings:
     decimation: float = 1.0
 
     # Selection
-    selection: Literal["proportionate", "over-selection", "rank", "tournament", "lexicase"] = "tournament"
-    tournament_size: int = 4
+    selection: Literal["auto", "proportionate", "over-selection", "rank", "tournament", "lexicase"] = "auto"
+    tournament_size: int = 10
     rank_pressure: float = 2.0
     survival: Literal["children", "best"] = "best"
     elitism: int = 0
     unique: bool = True
-    restart_after: int | None = 2000
+
+    # Restarts and growth
+    restart_after: int | None = 1500
+    growth: int | None = 30_000
+    first_size: int = 18
+    max_population: int = 600
 
     # Variation: relative shares, then the operators' own settings
-    crossover: float = 0.3
+    crossover: float = 0.35
     reproduction: float = 0.0
     subtree: float = 0.15
-    point: float = 0.1
+    point: float = 0.12
     shrink: float = 0.0
     hoist: float = 0.0
     grow: float = 0.0
-    insert: float = 0.25
-    delete: float = 0.1
+    insert: float = 0.12
+    delete: float = 0.08
     permutation: float = 0.0
     encapsulation: float = 0.0
-    constants: float = 0.1
+    constants: float = 0.18
     architecture: float = 0.0
     function_points: float | None = None
     mutation_depth: int = 3
@@ -99,7 +104,8 @@ class Settings:
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
             **dict.fromkeys(
-                ("generations", "evaluations", "patience", "restart_after", "migration_interval"), (1, 1e18)
+                ("generations", "evaluations", "patience", "restart_after", "growth", "migration_interval"),
+                (1, 1e18),
             ),
             **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),
             **dict.fromkeys(("validation_cases", "test_cases", "tuning"), (0, MAX_CASES)),
@@ -110,6 +116,8 @@ class Settings:
             "variables": (0, VARIABLES),
             "adfs": (0, MAX_PARAMETERS),
             "population": (1, MAX_POPULATION),
+            "max_population": (1, MAX_POPULATION),
+            "first_size": (1, MAX_NODES),
             "islands": (1, min(1000, MAX_POPULATION // max(self.population, 1))),
             "decimation": (max(0.001, self.population / MAX_POPULATION), 1),
             "max_depth": (1, MAX_DEPTH),
@@ -167,6 +175,7 @@ class Settings:
             survival="children",
             unique=False,
             restart_after=None,
+            growth=None,
             function_points=0.9,
             mutation_depth=6,
             max_size=MAX_NODES - 16,
@@ -175,7 +184,10 @@ class Settings:
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some settings changed. Values may be text, as on a command line."""
-        return dataclasses.replace(self, **convert(changes, ANNOTATIONS, "setting"))
+        values = convert(changes, ANNOTATIONS, "setting")
+        # A population that was asked for stays that size, unless room to grow was asked for too.
+        pinned = {"max_population": values["population"]} if "population" in values else {}
+        return dataclasses.replace(self, **pinned | values)
 
 
 ANNOTATIONS = typing.get_type_hints(Settings)
