@@ -22,7 +22,9 @@ MAX_SIGNATURES = 1 << 21
 TUNED_PROGRAMS = 4
 ROOM_EXPONENT = 0.7
 SEED_ROOM = 1.5
-SURVIVING_SHARE = 2 / 3
+SURVIVING_SHARE = 1 / 3
+LONG_LIFE = 4
+"""A start that keeps gaining earns room this many times as fast as failed ones do."""
 SMALLEST_GAIN = 0.002
 
 
@@ -39,6 +41,8 @@ class Island:
     restarts: int = 0
     age: int = 0
     """Generations since the last start."""
+    started_at: int = 0
+    """The evaluation count at the last start."""
     stalled: int = 0
     """Offspring bred since the last gain."""
     record: float = math.inf
@@ -88,7 +92,8 @@ class Generation:
         self.rejected = 0
         settings = self.settings
         # Small and brief searches come first. The longer they fail, the more room the next ones get.
-        self.scale = 1 + island.evaluations / settings.growth if settings.growth else 1.0
+        spent = max(island.evaluations, LONG_LIFE * (island.evaluations - island.started_at))
+        self.scale = max(1.0, spent / settings.growth) if settings.growth else 1.0
         room = self.scale**ROOM_EXPONENT
         self.population = max(
             settings.population, min(int(settings.population * room), settings.max_population)
@@ -107,6 +112,7 @@ class Generation:
             and island.stalled >= settings.restart_after * self.scale
         ):
             island.restarts, island.age, island.seen, island.record = island.restarts + 1, 0, {}, math.inf
+            island.started_at = island.evaluations
         population = self._breed() if island.age else self._found()
         if settings.editing and island.generations % settings.editing == 0:
             population = self.habitat.edited(population)

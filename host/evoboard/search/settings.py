@@ -46,7 +46,7 @@ class Settings:
     recursion: bool = False
 
     # Generation 0
-    population: int = 60
+    population: int = 120
     initialisation: Literal["ramped", "full", "grow", "arity", "lagrange"] = "ramped"
     least_depth: int = 2
     initial_depth: int = 3
@@ -64,23 +64,23 @@ class Settings:
 
     # Restarts and growth
     restart_after: int | None = 1500
-    growth: int | None = 30_000
+    growth: int | None = 20_000
     first_size: int = 18
-    max_population: int = 600
+    max_population: int = 1000
 
     # Variation: relative shares, then the operators' own settings
-    crossover: float = 0.35
+    crossover: float = 0.5
     reproduction: float = 0.0
-    subtree: float = 0.15
-    point: float = 0.12
+    subtree: float = 0.12
+    point: float = 0.1
     shrink: float = 0.0
     hoist: float = 0.0
     grow: float = 0.0
-    insert: float = 0.12
-    delete: float = 0.08
+    insert: float = 0.1
+    delete: float = 0.06
     permutation: float = 0.0
     encapsulation: float = 0.0
-    constants: float = 0.18
+    constants: float = 0.2
     architecture: float = 0.0
     function_points: float | None = None
     mutation_depth: int = 3

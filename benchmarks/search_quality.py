@@ -1,0 +1,110 @@
+"""How well the default search does. It was tuned on seeds below 1,000; these runs start from 10,000."""
+
+import argparse
+import itertools
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import evoboard
+import generated_maps
+from evoboard.runs.effort import Effort
+
+FIRST_SEED = 10_000
+UNSEEN_SEED = 1_000_000
+
+
+def describe(measured: Effort) -> str:
+    return (
+        f"{measured.solved} of {measured.runs} solved, effort {measured.effort:,} "
+        f"(95% interval {measured.interval[0]:,} to {measured.interval[1]:,}), "
+        f"{measured.evaluations // measured.solved:,} evaluations per solution"
+    )
+
+
+def santa_fe() -> str:
+    return describe(evoboard.effort("ant", 200, seed=FIRST_SEED, baseline=0))
+
+
+def santa_fe_koza() -> str:
+    measured = evoboard.effort("ant", 400, preset="koza", seed=FIRST_SEED)
+    curve = {
+        generation: max(
+            (p.success for p in measured.curve if p.evaluations <= 500 * (generation + 1)), default=0
+        )
+        for generation in (14, 50)
+    }
+    return f"{describe(measured)}; solved by generation: {curve}; {measured.random_search}"
+
+
+def los_altos() -> str:
+    problem = evoboard.load_problem("ant", trail="los-altos")
+    runs = [evoboard.evolve(problem, seed=FIRST_SEED + run, seconds=60) for run in range(10)]
+    seconds = [run.seconds for run in runs]
+    return f"157 in {sum(run.solved for run in runs)} of 10; median {median(seconds):.0f} s, longest {max(seconds):.0f} s"
+
+
+def cart() -> str:
+    def mean_time(program: str) -> float:
+        return evoboard.score("cart", program, cases=10_000, seed=UNSEEN_SEED).raw / 10_000
+
+    optimal = mean_time(str(evoboard.load_problem("cart").reference))
+    runs = [evoboard.evolve("cart", seed=FIRST_SEED + run) for run in range(20)]
+    ratios = [mean_time(run.controller.program) / optimal for run in runs]
+    return (
+        f"{sum(ratio <= 1.01 for ratio in ratios)} of 20 within 1% of the optimal rule's {optimal:.3f} s or better; "
+        f"ratios {min(ratios):.3f} to {max(ratios):.3f}; median {median(run.best.size for run in runs)} nodes"
+    )
+
+
+def wall() -> str:
+    runs = [evoboard.evolve("wall", seed=FIRST_SEED + run) for run in range(20)]
+    return (
+        f"56 tiles in {sum(run.solved for run in runs)} of 20; median {median(run.best.size for run in runs)} nodes, "
+        f"{median(run.evaluations for run in runs):,.0f} evaluations and {median(run.seconds for run in runs):.1f} s"
+    )
+
+
+def generated(name: str, maps: int, default_runs: int, koza_runs: int) -> str:
+    totals = {"default": [0, 0], "koza": [0, 0]}
+    with tempfile.TemporaryDirectory() as folder:
+        problems = itertools.islice(generated_maps.solvable(name, FIRST_SEED, Path(folder)), maps)
+        for number, problem in enumerate(problems):
+            for preset, runs in (("default", default_runs), ("koza", koza_runs)):
+                measured = evoboard.effort(
+                    problem, runs, preset=preset, seed=FIRST_SEED + 100 * number, baseline=0
+                )
+                totals[preset] = [
+                    totals[preset][0] + measured.evaluations,
+                    totals[preset][1] + measured.solved,
+                ]
+    each = {preset: spent / max(solved, 1) for preset, (spent, solved) in totals.items()}
+    return (
+        f"{maps} maps; evaluations per solution: default {each['default']:,.0f} ({totals['default'][1]} of {maps * default_runs} "
+        f"solved), Koza {each['koza']:,.0f} ({totals['koza'][1]} of {maps * koza_runs}); ratio {each['koza'] / each['default']:.1f}"
+    )
+
+
+MEASUREMENTS: dict[str, Callable[[], str]] = {
+    "santa-fe": santa_fe,
+    "santa-fe-koza": santa_fe_koza,
+    "los-altos": los_altos,
+    "cart": cart,
+    "wall": wall,
+    "trails": lambda: generated("ant", 8, 10, 16),
+    "rooms": lambda: generated("wall", 6, 4, 4),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help=f"some of {', '.join(MEASUREMENTS)}")
+    for name in parser.parse_args().only or MEASUREMENTS:
+        start = time.monotonic()
+        print(f"{name}: {MEASUREMENTS[name]()} [{time.monotonic() - start:.0f} s]", flush=True)
+
+
+if __name__ == "__main__":
+    main()
