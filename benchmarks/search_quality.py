@@ -43,7 +43,10 @@ def los_altos() -> str:
     problem = evoboard.load_problem("ant", trail="los-altos")
     runs = [evoboard.evolve(problem, seed=FIRST_SEED + run, seconds=60) for run in range(10)]
     seconds = [run.seconds for run in runs]
-    return f"157 in {sum(run.solved for run in runs)} of 10; median {median(seconds):.0f} s, longest {max(seconds):.0f} s"
+    return (
+        f"157 in {sum(run.solved for run in runs)} of 10; "
+        f"median {median(seconds):.0f} s, longest {max(seconds):.0f} s"
+    )
 
 
 def cart() -> str:
@@ -54,7 +57,8 @@ def cart() -> str:
     runs = [evoboard.evolve("cart", seed=FIRST_SEED + run) for run in range(20)]
     ratios = [mean_time(run.controller.program) / optimal for run in runs]
     return (
-        f"{sum(ratio <= 1.01 for ratio in ratios)} of 20 within 1% of the optimal rule's {optimal:.3f} s or better; "
+        f"{sum(ratio <= 1.01 for ratio in ratios)} of 20 "
+        f"within 1% of the optimal {optimal:.3f} s or better; "
         f"ratios {min(ratios):.3f} to {max(ratios):.3f}; median {median(run.best.size for run in runs)} nodes"
     )
 
@@ -62,8 +66,10 @@ def cart() -> str:
 def wall() -> str:
     runs = [evoboard.evolve("wall", seed=FIRST_SEED + run) for run in range(20)]
     return (
-        f"56 tiles in {sum(run.solved for run in runs)} of 20; median {median(run.best.size for run in runs)} nodes, "
-        f"{median(run.evaluations for run in runs):,.0f} evaluations and {median(run.seconds for run in runs):.1f} s"
+        f"56 tiles in {sum(run.solved for run in runs)} of 20; "
+        f"median {median(run.best.size for run in runs)} nodes, "
+        f"{median(run.evaluations for run in runs):,.0f} evaluations "
+        f"and {median(run.seconds for run in runs):.1f} s"
     )
 
 
@@ -81,10 +87,11 @@ def generated(name: str, maps: int, default_runs: int, koza_runs: int) -> str:
                     totals[preset][1] + measured.solved,
                 ]
     each = {preset: spent / max(solved, 1) for preset, (spent, solved) in totals.items()}
-    return (
-        f"{maps} maps; evaluations per solution: default {each['default']:,.0f} ({totals['default'][1]} of {maps * default_runs} "
-        f"solved), Koza {each['koza']:,.0f} ({totals['koza'][1]} of {maps * koza_runs}); ratio {each['koza'] / each['default']:.1f}"
+    tallies = (
+        f"{preset} {each[preset]:,.0f} ({totals[preset][1]} of {maps * runs} solved)"
+        for preset, runs in (("default", default_runs), ("koza", koza_runs))
     )
+    return f"evaluations per solution: {', '.join(tallies)}; ratio {each['koza'] / each['default']:.1f}"
 
 
 MEASUREMENTS: dict[str, Callable[[], str]] = {

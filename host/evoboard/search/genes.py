@@ -17,7 +17,7 @@ from evoboard.trees.language import (
     is_header,
     primitive_of,
 )
-from evoboard.trees.primitives import MAX_ARITY, TYPE_NAMES
+from evoboard.trees.primitives import MAX_ARITY, MAX_PARAMETERS, TYPE_NAMES
 from evoboard.trees.programs import subtree_end
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Words
@@ -125,7 +125,7 @@ def scope_after(scope: int, header: int) -> int:
     if header >= lang.FIRST_OUTPUT:
         return calls | lang.IN_MAIN | READS_SENSORS
     which = header - lang.FIRST_DEFINITION
-    arity = which % (lang.MAX_PARAMETERS + 1)
+    arity = which % (MAX_PARAMETERS + 1)
     parameters = ((1 << arity) - 1) << 2 * lang.VARIANTS
     return calls | 1 << lang.VARIANTS + which | (parameters if arity else READS_SENSORS)
 

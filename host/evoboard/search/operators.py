@@ -11,6 +11,7 @@ from evoboard.search.genes import ANY, FUNCTIONS, TERMINALS, Draft, Genes, grow_
 from evoboard.search.streams import below, normal, uniform
 from evoboard.trees import language as lang
 from evoboard.trees.language import ARITY, FIRST_ARGUMENT, RESULT, primitive_of
+from evoboard.trees.primitives import MAX_PARAMETERS
 from evoboard.trees.programs import copy_nodes, subtree_end
 from evoboard_sim.evaluator import Integers, Words
 from evoboard_sim.jit import inlined_part, part
@@ -81,7 +82,7 @@ def _crossover_points(genes: Genes, stream: Integers, first: Words, second: Word
 
 @inlined_part
 def _same_function(header: int, other: int) -> bool:
-    block = lang.MAX_PARAMETERS + 1
+    block = MAX_PARAMETERS + 1
     return (header - lang.FIRST_DEFINITION) // block == (other - lang.FIRST_DEFINITION) // block
 
 

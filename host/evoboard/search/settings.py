@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from evoboard.trees.language import MAX_FUNCTIONS, MAX_NODES, MAX_PARAMETERS
-from evoboard.trees.primitives import MAX_ARITY, VARIABLES
+from evoboard.trees.language import MAX_NODES
+from evoboard.trees.primitives import MAX_ARITY, MAX_FUNCTIONS, MAX_PARAMETERS, VARIABLES
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
 from evoboard_sim.options import convert

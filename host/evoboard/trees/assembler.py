@@ -10,11 +10,12 @@ Words:  ADD, POP, ...   an instruction            1.5       a literal
         CALL:name  ACT:2  RETURN  CONSTANT (the node's value)
 """
 
+import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from evoboard.trees.primitives import VARIABLES
+from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, ROUTINES, VARIABLES
 from evoboard_sim.jit import inlined_part
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
@@ -36,6 +37,13 @@ MAX_LABELS = 4
 SHARED_CELLS = ["repeats", "depth", "index", "sum", *(f"m{number}" for number in range(VARIABLES))]
 LONGEST_LITERAL = 5
 BYTES_PER_ROW = 7
+# What follows CALL: the routine's number and its arity. The library's come before the defined functions.
+ROUTINE_NUMBERS = {
+    name: (at, len(parameters.split())) for at, (name, (parameters, _)) in enumerate(ROUTINES.items())
+}
+ROUTINE_NUMBERS |= {
+    f"ADF{k}/{n}": (len(ROUTINES) + k, n) for k in range(MAX_FUNCTIONS) for n in range(MAX_PARAMETERS + 1)
+}
 
 Row = tuple[int, int, int, int, int]
 
@@ -62,8 +70,7 @@ def _growth(code: int) -> int:
 
 
 class _Template:
-    def __init__(self, routines: Mapping[str, tuple[int, int]], parameters: Sequence[str]) -> None:
-        self.routines = routines
+    def __init__(self, parameters: Sequence[str]) -> None:
         self.rows: list[Row] = []
         self.waiting = bytearray()
         self.positions = {name: position for position, name in enumerate(parameters)}
@@ -118,7 +125,7 @@ class _Template:
                 self.emit(getattr(op, jump), growth=_growth(getattr(op, jump)))
                 self.row(LABEL_ADDRESS, self.label(name)[0], 0)
             case ["CALL", ":", name]:
-                number, arity = self.routines[name]
+                number, arity = ROUTINE_NUMBERS[name]
                 self.emit(op.CALL, growth=1 - arity)
                 self.row(ROUTINE_ADDRESS, number, 0)
             case ["PICK", ":", number]:
@@ -140,9 +147,10 @@ class _Template:
                 self.emit(*literal[: write_literal(literal, 0, fixed.from_float(float(word)))], growth=1)
 
 
-def assemble(code: str, routines: Mapping[str, tuple[int, int]], parameters: Sequence[str] = ()) -> list[Row]:
-    """`routines` gives each routine's number and arity; `parameters` are on the stack already."""
-    template = _Template(routines, parameters)
+@functools.cache
+def assemble(code: str, parameters: tuple[str, ...] = ()) -> Sequence[Row]:
+    """`parameters` name what is on the stack already."""
+    template = _Template(parameters)
     deepest = template.depth
     for word in code.split():
         template.add(word)

@@ -7,14 +7,20 @@ import numpy as np
 from evoboard.trees import assembler as asm
 from evoboard.trees import language as lang
 from evoboard.trees.language import Tables, primitive_of
-from evoboard.trees.primitives import RECURSION_DEPTH, REPEATS_PER_PASS, ROUTINES
+from evoboard.trees.primitives import (
+    MAX_FUNCTIONS,
+    MAX_PARAMETERS,
+    RECURSION_DEPTH,
+    REPEATS_PER_PASS,
+    ROUTINES,
+)
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Bytes, Images, Integers, Words
 from evoboard_sim.jit import inlined_part, kernel, part, pointer
 from evoboard_vm import opcodes as op
 
 LIBRARY_ROUTINES = len(ROUTINES)
-ALL_ROUTINES = LIBRARY_ROUTINES + lang.MAX_FUNCTIONS
+ALL_ROUTINES = LIBRARY_ROUTINES + MAX_FUNCTIONS
 ROOM_PER_IMAGE = op.MAX_IMAGE_BYTES + 64
 
 # Columns of `facts`, a row per node.
@@ -191,7 +197,7 @@ def _emit_main(tables: Tables, scratch: Scratch, program: Words, traits: int, ou
         if header >= lang.FIRST_OUTPUT:
             at = _emit(tables, scratch, program, branch, header, out, at)
         else:
-            function = (header - lang.FIRST_DEFINITION) // (lang.MAX_PARAMETERS + 1)
+            function = (header - lang.FIRST_DEFINITION) // (MAX_PARAMETERS + 1)
             scratch.routines[LIBRARY_ROUTINES + function, DEFINED_AT] = branch
         branch = facts[branch, END]
     return at
@@ -218,7 +224,7 @@ def _compile(tables: Tables, scratch: Scratch, program: Words, out: Bytes) -> in
             if routine >= LIBRARY_ROUTINES:
                 root = routines[routine, DEFINED_AT]
                 primitive = primitive_of(program[root])
-                arity = (primitive - lang.FIRST_DEFINITION) % (lang.MAX_PARAMETERS + 1)
+                arity = (primitive - lang.FIRST_DEFINITION) % (MAX_PARAMETERS + 1)
             start = routines[routine, LABEL] = _place_label(out, at, routines[routine, LABEL])
             runs = tally[CALLER_RUNS] = routines[routine, CALLS]
             tally[DEEPEST] = 0

@@ -13,7 +13,16 @@ import numpy as np
 
 from evoboard.trees import primitives
 from evoboard.trees.assembler import Row, assemble
-from evoboard.trees.primitives import BITS, MAX_ARITY, NUMBER, TRUTH, Primitive, conditional
+from evoboard.trees.primitives import (
+    BITS,
+    MAX_ARITY,
+    MAX_FUNCTIONS,
+    MAX_PARAMETERS,
+    NUMBER,
+    TRUTH,
+    Primitive,
+    conditional,
+)
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Action, Actuator, Interface
@@ -22,8 +31,6 @@ from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
-MAX_FUNCTIONS = 4
-MAX_PARAMETERS = 4
 MAX_NODES = 20_000
 CONSTANT_OFFSET = 1 << 30
 """A node this near 2**30 is a constant: subtract it for the value. Smaller nodes number primitives."""
@@ -200,11 +207,6 @@ class Language:
         return f"$0 {wrapper} !{slot} {'END' * (output == len(interface.actuators) - 1)}"
 
     def _tables(self, wrapped: bool) -> Tables:
-        routines = {
-            name: (at, len(spec[0].split())) for at, (name, spec) in enumerate(primitives.ROUTINES.items())
-        }
-        for k in range(MAX_FUNCTIONS):
-            routines |= {f"ADF{k}/{n}": (len(primitives.ROUTINES) + k, n) for n in range(MAX_PARAMETERS + 1)}
         sensors = {sensor.name for sensor in self.interface.sensors}
         table = np.zeros((len(self.primitives), FIRST_ARGUMENT + MAX_ARITY), np.int64)
         rows: list[Row] = []
@@ -225,7 +227,7 @@ class Language:
                 (STATEMENT_CODE, statement),
             ):
                 row[column] = len(rows)
-                rows += assemble(text, routines, parameters)
+                rows += assemble(text, tuple(parameters))
             row[[ARITY, RESULT, NEEDS]] = len(each.arguments), self._type(each.result), each.needs
             row[FIRST_ARGUMENT : FIRST_ARGUMENT + len(each.arguments)] = list(map(self._type, each.arguments))
             row[TRAITS] = (

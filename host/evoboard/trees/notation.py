@@ -6,7 +6,7 @@ import numpy as np
 
 from evoboard.trees import language as lang
 from evoboard.trees.language import Language, constant_node, primitive_of, variant
-from evoboard.trees.primitives import TYPE_NAMES
+from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
 from evoboard.trees.syntax import Form, error_at, read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
@@ -61,10 +61,8 @@ class _Parser:
             raise self.error(form, "write (DEFUN name (parameters) body)")
         name, parameter_list, body = form.arguments
         parameters = [each.name for each in parameter_list.walk() if each.name]
-        if function >= lang.MAX_FUNCTIONS or len(parameters) > lang.MAX_PARAMETERS:
-            raise self.error(
-                form, f"the limit is {lang.MAX_FUNCTIONS} functions of {lang.MAX_PARAMETERS} parameters"
-            )
+        if function >= MAX_FUNCTIONS or len(parameters) > MAX_PARAMETERS:
+            raise self.error(form, f"the limit is {MAX_FUNCTIONS} functions of {MAX_PARAMETERS} parameters")
         return name.name, parameters, body
 
     def branch(self, header: int, body: Form, local: dict[str, int]) -> None:
@@ -116,7 +114,7 @@ def to_forms(language: Language, program: Words) -> list[Form]:
         if primitive_of(node) == lang.CONSTANT:
             stack.append(Form(number_text(node - lang.CONSTANT_OFFSET)))
         elif node < lang.FIRST_OUTPUT:
-            arity = (node - lang.FIRST_DEFINITION) % (lang.MAX_PARAMETERS + 1)
+            arity = (node - lang.FIRST_DEFINITION) % (MAX_PARAMETERS + 1)
             parameters = Form("", [Form(f"ARG{at}") for at in range(arity)], bracketed=True)
             stack.append(Form("DEFUN", [Form(primitive.name), parameters, *arguments]))
         elif lang.is_header(node):

@@ -9,6 +9,8 @@ NUMBER, TRUTH, BITS = range(3)
 TYPE_NAMES = ("a number", "a truth value", "packed bits")
 
 MAX_ARITY = 8
+MAX_FUNCTIONS = 4
+MAX_PARAMETERS = 4
 VARIABLES = 4
 LOOP_TURNS = 25
 REPEATS_PER_PASS = 100

@@ -3,11 +3,10 @@
 Sums saturate and products truncate, so most of algebra is off limits: (a + b) - b is not a.
 """
 
-from evoboard.trees import language as lang
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
 from evoboard.trees.notation import DECIMAL, number_text, parse, to_forms
-from evoboard.trees.primitives import ARITHMETIC, BITS, LOGIC
+from evoboard.trees.primitives import ARITHMETIC, BITS, LOGIC, MAX_PARAMETERS
 from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import Form, read_forms
 from evoboard_sim.evaluator import Words
@@ -54,7 +53,7 @@ class Simplifier:
         self.pure = {
             name for name, number in language.numbers.items() if not language.primitives[number].has_effect
         }
-        self.pure |= {f"ARG{number}" for number in range(lang.MAX_PARAMETERS)}
+        self.pure |= {f"ARG{number}" for number in range(MAX_PARAMETERS)}
         self.calculator = Language(Interface((), (Actuator("VALUE"),)))
 
     def __call__(self, program: Words) -> Words:

@@ -31,7 +31,8 @@ def _infix(form: Form, arguments: list[tuple[str, int]]) -> tuple[str, int]:
         *tested, yes, no = (at_least(SUM, index) for index in range(len(arguments)))
         return f"if {TESTS.get(name, name[3:]).format(*tested)} then {yes} else {no}", CHOICE
     if name.startswith("PROGN") and arguments:
-        return "; ".join(text for text, _ in arguments), SEQUENCE
+        steps = (f"({text})" if strength == CHOICE else text for text, strength in arguments)
+        return "; ".join(steps), SEQUENCE
     listed = ", ".join(at_least(CHOICE, index) for index in range(len(arguments)))
     return f"{name.lower()}({listed})" if arguments else name, ATOM
 
