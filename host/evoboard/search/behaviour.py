@@ -3,6 +3,8 @@
 A program's signature is a hash of its outputs on a fixed series of readings.
 """
 
+from typing import Any
+
 import numpy as np
 
 from evoboard.trees.programs import mix
@@ -58,7 +60,7 @@ def _played_readings(plant: Plant, ticks: int, rng: np.random.Generator) -> Word
 
 def _random_outputs(interface: Interface, readings: Words, rng: np.random.Generator) -> Words:
     count = len(readings)
-    columns = [
+    columns: list[Any] = [
         rng.integers(each.encode(each.low), each.encode(each.high) + 1, count) for each in interface.actuators
     ]
     if interface.actions:
