@@ -22,21 +22,21 @@ OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 @functools.cache
-def _source_digest(module_name: str) -> str:
+def source_digest(module_name: str) -> str:
     """Changes with a module or anything of ours that it imports. Numba looks at the one file only."""
     source = Path(str(sys.modules[module_name].__file__)).read_text(encoding="utf-8")
     digest = hashlib.sha256(source.encode())
     for package, names in re.findall(r"^from (evoboard[\w.]*) import (\([^)]*|.*)", source, re.MULTILINE):
         for name in [package, *(f"{package}.{word}" for word in re.findall(r"\w+", names))]:
             if name in sys.modules and not hasattr(sys.modules[name], "__path__"):
-                digest.update(_source_digest(name).encode())
+                digest.update(source_digest(name).encode())
     return digest.hexdigest()[:20]
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder("kernels") / _source_digest(function.__module__))
+    numba.config.CACHE_DIR = str(cache_folder("kernels") / source_digest(function.__module__))
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
     finally:

@@ -12,6 +12,7 @@ from llvmlite import ir
 
 from evoboard_sim import lowering
 from evoboard_sim.evaluator import Integers
+from evoboard_sim.jit import source_digest
 from evoboard_sim.native.codegen import MachineCode, entry_point
 from evoboard_sim.native.emitter import INT32, INT64, Emitter, Value
 from evoboard_sim.native.entries import LANES
@@ -130,13 +131,17 @@ def _define(function: ir.Function, width: int, blocks: int) -> None:
     builder.ret(INT64(0))
 
 
-@functools.cache
-def _machine_code(width: int) -> MachineCode:
+def _assembly(width: int) -> str:
     module = ir.Module()
     for blocks in range(1, LANES // width + 1):
         _define(entry_point(module, f"run_{blocks}"), width, blocks)
     # A tree of well-predicted branches measured faster than a jump table.
-    return MachineCode(str(module).replace(" nounwind", ' nounwind "no-jump-tables"="true"'))
+    return str(module).replace(" nounwind", ' nounwind "no-jump-tables"="true"')
+
+
+@functools.cache
+def _machine_code(width: int) -> MachineCode:
+    return MachineCode(f"{source_digest(__name__)} {width}", lambda: _assembly(width))
 
 
 def lane_interpreters(width: int) -> Integers:

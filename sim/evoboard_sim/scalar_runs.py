@@ -7,13 +7,14 @@ import numpy as np
 from evoboard_sim.evaluator import OUT_OF_RANGE, Floats, Integers, Words
 from evoboard_sim.jit import inlined_part, part, pointer
 from evoboard_sim.native.entries import decision_count
-from evoboard_sim.native.harness import ACTION_BITS, CLOCK_WORD, FIRST_STATE_WORD
+from evoboard_sim.native.harness import CLOCK_WORD, FIRST_STATE_WORD
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.stepping import Bench, begin_alone, enter, read_outcome, run_entry
 from evoboard_vm import machine
 from evoboard_vm import opcodes as op
 
 FIRST_SNAPSHOT = 12
+NEXT_ROW, ACTION = range(2)
 
 
 class ScalarWork(NamedTuple):
@@ -26,7 +27,8 @@ class ScalarWork(NamedTuple):
 
 
 def new_scalar_work(plant: Plant) -> ScalarWork:
-    decisions, situations = np.zeros((2, decision_count(plant.interface)), np.int32)
+    situations = np.zeros(decision_count(plant.interface), np.int32)
+    decisions = np.zeros((len(situations), 2), np.int32)
     world = np.zeros(plant.code.words, np.int64)
     return ScalarWork(
         decisions, situations, world, world.view(np.float64), np.zeros(op.MAX_SLOTS + op.MAX_STACK, np.int32)
@@ -51,10 +53,9 @@ def _run_from_decisions(plant: PlantCode, bench: Bench, work: ScalarWork, image:
             for sensor in range(plant.sensors):
                 situation |= (memory[op.FIRST_SENSOR + sensor] > 0) << sensor
             work.situations_met[met] = situation
-            met += work.decisions[situation] == 0
-            work.decisions[situation] = (
-                memory[op.PROGRAM_COUNTER] << ACTION_BITS | memory[op.FIRST_SENSOR + plant.sensors]
-            )
+            met += work.decisions[situation, NEXT_ROW] == 0
+            work.decisions[situation, NEXT_ROW] = memory[op.PROGRAM_COUNTER] << plant.sensors
+            work.decisions[situation, ACTION] = memory[op.FIRST_SENSOR + plant.sensors]
             memory[op.PROGRAM_COUNTER] = pc
             running = enter(plant, bench, plant.follow, work.decisions.ctypes.data) != 0
         else:
@@ -118,5 +119,5 @@ def run_scalar(
         enter(plant, bench, plant.finish, 1)
         fault = fault or read_outcome(plant, bench, 0, cases[case], outcomes[case])
     for situation in work.situations_met[:met]:
-        work.decisions[situation] = 0
+        work.decisions[situation, NEXT_ROW] = 0
     return fault

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Integers, Words
-from evoboard_sim.jit import call, inlined_part, part
+from evoboard_sim.jit import call, inlined_part, part, pointer
 from evoboard_sim.native.entries import LANES
 from evoboard_sim.native.harness import FAULT_WORD
 from evoboard_sim.plant import PlantCode
@@ -52,8 +52,9 @@ def enter(plant: PlantCode, bench: Bench, entry: int, lanes: int) -> int:
 @inlined_part
 def load_case(plant: PlantCode, bench: Bench, lane: int, case: Integers) -> None:
     if plant.width == 1:
+        world, words = pointer(bench.world), pointer(case)
         for word in range(len(case)):
-            bench.world[word] = case[word]
+            world[word] = words[word]
     else:
         for word in range(len(case)):
             bench.world[word * LANES + lane] = case[word]

@@ -40,7 +40,7 @@ def levels(breeder, program):
 def population_of(programs, costs):
     outcomes = np.zeros((programs.total, 1, 5))
     outcomes[:, 0, 0] = costs
-    sizes = programs.describe()[0]
+    sizes = programs.sizes()
     return Population(programs, Scores.from_outcomes(outcomes), sizes, sizes)
 
 
@@ -127,13 +127,13 @@ def test_offspring_obey_types_scopes_and_limits(operator):
     for _ in range(6):
         brood = breeder.brood(population_of(programs, 0), 60, rng)
         programs = Programs.join([brood.children, programs.take(brood.copied)])
-        assert programs.total == 60 and programs.describe()[0].max() <= 40
+        assert programs.total == 60 and programs.sizes().max() <= 40
     for program in map(programs.program, range(60)):
         assert parse(breeder.language, to_text(breeder.language, program)).tolist() == program.tolist()
 
 
 def shares_of_sizes(programs):
-    return np.bincount(programs.describe()[0] // 2, minlength=6)[:6] / programs.total
+    return np.bincount(programs.sizes() // 2, minlength=6)[:6] / programs.total
 
 
 def test_lagrange_initialisation_follows_the_law():
@@ -141,7 +141,7 @@ def test_lagrange_initialisation_follows_the_law():
     breeder = breeder_for(CART, initialisation="lagrange", mean_size=9, **UNLIMITED)
     programs = breeder.founders(20_000, np.random.default_rng(0), False)
     assert shares_of_sizes(programs) == pytest.approx(lagrange_law(2, 9, 5), abs=0.01)
-    assert programs.describe()[0].mean() == pytest.approx(9, rel=0.03)
+    assert programs.sizes().mean() == pytest.approx(9, rel=0.03)
     table = breeder.genes.table
     assert all(subtree_end(table, programs.program(at), 0) == programs.lengths[at] for at in range(200))
 
@@ -151,9 +151,7 @@ def test_crossover_without_selection_tends_to_the_lagrange_law():
     programs = Programs.of([parse(breeder.language, "(+ (+ X V) (+ X V))")] * 30_000)
     for _ in range(30):
         programs = breeder.brood(population_of(programs, 0), programs.total, rng).children
-    assert shares_of_sizes(programs) == pytest.approx(
-        lagrange_law(2, programs.describe()[0].mean(), 5), abs=0.012
-    )
+    assert shares_of_sizes(programs) == pytest.approx(lagrange_law(2, programs.sizes().mean(), 5), abs=0.012)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +168,7 @@ def test_parsimony_controls_mean_size_when_size_pays(parsimony, low, high):
     for _ in range(15):
         costs = rng.random(programs.total) + 2 / np.sqrt(programs.lengths)
         programs = breeder.brood(population_of(programs, costs), programs.total, rng).children
-    assert low < programs.describe()[0].mean() < high
+    assert low < programs.sizes().mean() < high
 
 
 def test_schema_counts_match_the_exact_prediction():

@@ -102,4 +102,4 @@ class Arena(Habitat):
         tests = own_costs(self.seat, played.case_costs).reshape(programs.total, rivals * len(self.cases))
         columns.update(cost=tests.sum(axis=1) / rivals, case_costs=tests)
         image_bytes = np.diff(compile_programs(self.breeder.language.tables, programs).starts)
-        return Population(programs, Scores(**columns), programs.describe()[0], image_bytes)
+        return Population(programs, Scores(**columns), programs.sizes(), image_bytes)

@@ -124,7 +124,7 @@ def random_programs(
     known = np.zeros(0, np.int64)
     for redraw in range(1, MAX_REDRAWS + 1):
         drawn = _grow(genes, headers, plans, draw_seed(rng))
-        hashes, fits = drawn.describe()[1], drawn.lengths > 0
+        hashes, fits = drawn.hashes(), drawn.lengths > 0
         kept = np.zeros(len(plans), np.bool_)
         kept[np.unique(hashes, return_index=True)[1]] = True
         places = np.searchsorted(known, hashes)

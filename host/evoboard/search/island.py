@@ -70,13 +70,13 @@ class Habitat:
             images = compile_programs(self.breeder.language.tables, programs.part(first, PROGRAMS_AT_ONCE))
             scores.append(self.evaluator.evaluate(images, self.cases))
             image_bytes.append(images.starts[1:] - images.starts[:-1])
-        return Population(programs, Scores.join(scores), programs.describe()[0], np.concatenate(image_bytes))
+        return Population(programs, Scores.join(scores), programs.sizes(), np.concatenate(image_bytes))
 
     def edited(self, population: Population) -> Population:
         programs = population.programs
         edited = Programs.of([self.breeder.simplify(programs.program(at)) for at in range(programs.total)])
         image_bytes = np.diff(compile_programs(self.breeder.language.tables, edited).starts)
-        return Population(edited, population.scores, edited.describe()[0], image_bytes)
+        return Population(edited, population.scores, edited.sizes(), image_bytes)
 
     def new_island(self, seed: np.random.SeedSequence) -> Island:
         nobody = self.score(Programs.of([]))

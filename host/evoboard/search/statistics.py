@@ -44,7 +44,7 @@ def generation_statistics(language: Language, population: Population) -> Row:
         correlation = (
             (centred[0] * centred[1]).sum() / pairs.shape[1] / np.sqrt(cost_variance * size_variance)
         )
-    copies = np.unique(population.programs.describe()[1], return_counts=True)[1]
+    copies = np.unique(population.programs.hashes(), return_counts=True)[1]
     uses = np.zeros(len(language.primitives), np.int64)
     depths = _survey(
         language.tables.primitives, population.programs, np.empty(sizes.max() + 16, np.int64), uses

@@ -104,8 +104,11 @@ def _emit(
                 break
             node, row, base = frames[level, NODE], frames[level, NEXT_ROW], frames[level, BASE_DEPTH]
         elif kind == asm.CHILD or kind == asm.CHILD_STATEMENT:
-            child = node + 1
-            for _ in range(first):
+            # Most functions have few arguments, and finding those without a loop spares a misprediction.
+            after_first = facts[node + 1, END]
+            after_second = facts[after_first, END]
+            child = node + 1 if first == 0 else after_first if first == 1 else after_second
+            for _ in range(2, first):
                 child = facts[child, END]
             if kind == asm.CHILD_STATEMENT and not facts[child, EFFECT]:
                 continue

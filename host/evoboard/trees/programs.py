@@ -47,11 +47,17 @@ class Programs(NamedTuple):
         _gather(self, np.ascontiguousarray(indices), taken)
         return taken
 
-    def describe(self) -> tuple[Integers, Integers]:
-        """Each program's size, and a 64-bit hash that equal programs share."""
-        sizes, hashes = np.empty((2, self.total), np.int64)
-        _describe(self, sizes, hashes)
-        return sizes, hashes
+    def sizes(self) -> Integers:
+        """Nodes per program, not counting headers."""
+        sizes = np.empty(self.total, np.int64)
+        _count_nodes(self, sizes)
+        return sizes
+
+    def hashes(self) -> Integers:
+        """64 bits that equal programs share."""
+        hashes = np.empty(self.total, np.int64)
+        _hash(self, hashes)
+        return hashes
 
 
 @inlined_part
@@ -86,10 +92,18 @@ def _gather(source: Programs, indices: Integers, target: Programs) -> None:
 
 
 @kernel
-def _describe(programs: Programs, sizes: Integers, hashes: Integers) -> None:
+def _count_nodes(programs: Programs, sizes: Integers) -> None:
     for index in range(len(sizes)):
-        size, digest = 0, 0
+        program, size = programs.nodes[programs.starts[index] : programs.starts[index + 1]], 0
+        for at in range(len(program)):
+            size += not is_header(program[at])
+        sizes[index] = size
+
+
+@kernel
+def _hash(programs: Programs, hashes: Integers) -> None:
+    for index in range(len(hashes)):
+        digest = 0
         for node in programs.nodes[programs.starts[index] : programs.starts[index + 1]]:
-            size += not is_header(node)
             digest = mix(digest, node)
-        sizes[index], hashes[index] = size, digest
+        hashes[index] = digest

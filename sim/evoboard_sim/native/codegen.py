@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 import threading
+from collections.abc import Callable
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -51,7 +52,8 @@ def _compile(text: str, machine: llvm.TargetMachine) -> bytes:
 class MachineCode:
     """A loaded module. Its addresses stay valid for as long as this object lives."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, recipe: str, build: Callable[[], str] | None = None) -> None:
+        """`recipe` is the IR, or anything that determines what `build` gives, which a cache hit then spares."""
         with _llvm_lock:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
@@ -62,11 +64,13 @@ class MachineCode:
             is_near = sys.platform == "linux" and "+fma" in features.split(",")
             model = {"reloc": "pic", "codemodel": "small"} if is_near else {}
             machine = target.create_target_machine(cpu, features, opt=3, jit=True, **model)
-            text = text.replace(" nounwind", ' nounwind "no-builtins"')
-            # The key is the IR itself, so no edit to a plant or its helpers can leave stale code.
-            key = hashlib.sha256(f"{llvmlite.__version__} {machine.triple} {cpu} {features} {text}".encode())
+            # The key holds the IR itself, so no edit to a plant or its helpers can leave stale code.
+            key = hashlib.sha256(
+                f"{llvmlite.__version__} {machine.triple} {cpu} {features} {recipe}".encode()
+            )
             path = cache_folder("native") / f"{key.hexdigest()[:40]}.o"
             if not path.exists():
+                text = (build() if build else recipe).replace(" nounwind", ' nounwind "no-builtins"')
                 write_atomically(path, _compile(text, machine))
             self._engine = llvm.create_mcjit_compiler(
                 llvm.parse_assembly(""), machine, use_lmm=is_near or None

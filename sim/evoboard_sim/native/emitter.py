@@ -153,6 +153,17 @@ class Emitter:
         )
         return branch
 
+    def usually_zero(self, number: Value) -> Value:
+        builder, usual = self.builder, self.builder.block
+        with self.rarely(self.convert(number, bool)):
+            # An empty instruction with a side effect stops LLVM from removing the branch.
+            builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+            rare = builder.block
+        result = builder.phi(self.llvm_type(int))
+        result.add_incoming(self.llvm(0, int), usual)
+        result.add_incoming(number.llvm, rare)
+        return Value(int, result)
+
     def apply(self, symbol: str, a: Any, b: Any) -> Any:
         """A binary operator with Python's meaning, on 64-bit ints and floats."""
         if not isinstance(a, Value) and not isinstance(b, Value):

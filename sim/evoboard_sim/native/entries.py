@@ -74,7 +74,8 @@ class Entries:
         emit = self.compilation.emit
         address = emit.builder.inttoptr(emit.builder.function.args[3], ir.PointerType())
         decisions = Place(
-            Memory(emit, address, None, int_type=INT32), Repeated(self.wire, decision_count(self.interface))
+            Memory(emit, address, None, int_type=INT32),
+            Repeated(Repeated(self.wire, 2), decision_count(self.interface)),
         )
         memory = Place(self.memory, Repeated(self.wire, op.MAX_SLOTS))
         return self.compilation.compile(

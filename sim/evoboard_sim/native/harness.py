@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evoboard_sim.interface import Interface, Sensor
-from evoboard_sim.native.maths import nearest_whole
+from evoboard_sim.native.maths import nearest_whole, usually_zero
 from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
@@ -27,8 +27,6 @@ class World:
 
 
 FAULT_WORD, CLOCK_WORD, FIRST_STATE_WORD = 5, 6, 7
-ACTION_BITS = 6
-FOREVER = 1 << 62
 
 
 def read(problem: Problem[Any], interface: Interface, world: World) -> Sequence[float]:
@@ -87,32 +85,29 @@ def finish(problem: Problem[Any], world: World) -> None:
 
 
 def follow(
-    problem: Problem[Any], interface: Interface, world: World, memory: list[int], decisions: list[int]
+    problem: Problem[Any],
+    interface: Interface,
+    world: World,
+    memory: list[int],
+    decisions: list[tuple[int, int]],
 ) -> bool:
     """Step for as long as the program's decision is known from an earlier tick."""
     sensors = range(op.FIRST_SENSOR, op.FIRST_SENSOR + len(interface.sensors))
-    pc, running, known = memory[op.PROGRAM_COUNTER], True, True
+    row = memory[op.PROGRAM_COUNTER] << len(interface.sensors)
     flags = _packed([memory[slot] for slot in sensors])
-    for _ in range(FOREVER):
-        # In a loop that assumes unchanged flags, the CPU looks up decisions without waiting for the plant.
-        assumed = flags
-        for _ in range(FOREVER):
-            decision = decisions[(pc << len(interface.sensors) | assumed) & len(decisions) - 1]
-            if not decision:
-                known = False
-                break
-            pc = decision >> ACTION_BITS
-            act(problem, interface, world, (decision & (1 << ACTION_BITS) - 1,))
-            flags = _packed(read(problem, interface, world))
-            running = goes_on(problem, world)
-            if flags != assumed or not running:
-                break
-        if not (known and running):
+    for _ in range(problem.steps - world.clock):
+        next_row, action = decisions[row + usually_zero(flags)]
+        if not next_row:
             break
-    memory[op.PROGRAM_COUNTER] = pc
+        row = next_row
+        act(problem, interface, world, (action,))
+        flags = _packed(read(problem, interface, world))
+        if problem.done(world.state):
+            return False
+    memory[op.PROGRAM_COUNTER] = row >> len(interface.sensors)
     for at, slot in enumerate(sensors):
         memory[slot] = fixed.ONE * (flags >> at & 1)
-    return running
+    return world.clock < problem.steps
 
 
 def _packed(flags: Sequence[float]) -> int:

@@ -133,6 +133,7 @@ NUMBER_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     math.fabs: _intrinsic("fabs"),
     math.copysign: _intrinsic("copysign"),
     maths.multiply_add: lambda emit, *numbers: emit.intrinsic("fma", *numbers),
+    maths.usually_zero: Emitter.usually_zero,
     maths.nearest_whole: _intrinsic("rint"),
     maths.two_to_the: lambda emit, n: emit.reinterpret(emit.apply("<<", emit.apply("+", n, 1023), 52), float),
     maths.binary_exponent: lambda emit, x: emit.apply(

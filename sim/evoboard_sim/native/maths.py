@@ -29,6 +29,11 @@ def nearest_whole(x: float) -> float:
     return float(round(x))
 
 
+def usually_zero(number: int) -> int:
+    """Compiled, it is a branch, so the CPU guesses the number instead of waiting for it."""
+    return number
+
+
 def two_to_the(exponent: int) -> float:
     return math.ldexp(1.0, exponent)
 
