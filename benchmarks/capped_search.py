@@ -6,6 +6,8 @@ from pathlib import Path
 
 import evoboard
 
+FIRST_SEED = 10_000
+"""The search was tuned on seeds below 1,000."""
 UNSEEN = 1_000_000
 """The seed of the cases that results are scored on. No search here uses it."""
 

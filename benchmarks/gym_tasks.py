@@ -9,7 +9,15 @@ from pathlib import Path
 from statistics import median
 
 import evoboard
-from capped_search import UNSEEN, capped_search, is_wanted, print_row, search_arguments, write_table
+from capped_search import (
+    FIRST_SEED,
+    UNSEEN,
+    capped_search,
+    is_wanted,
+    print_row,
+    search_arguments,
+    write_table,
+)
 from evoboard_sim.gym.problem import TWINS
 
 TARGETS = {
@@ -24,7 +32,9 @@ MOST_BYTES = 128
 
 def one_seed(task, seed, arguments):
     """Mean return, bytes and seconds."""
-    result = capped_search(TWINS[task], seed, arguments)
+    # Nothing beats a return of 500, so that search may stop when it runs out of patience.
+    patience = {} if task == "CartPole-v1" else {"patience": None}
+    result = capped_search(TWINS[task], FIRST_SEED + seed, arguments, **patience)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "best.evb")
         result.controller.save(file)
@@ -50,7 +60,7 @@ def main():
     if arguments.write:
         how = (
             f"{arguments.seeds} seeds, each cut off after {arguments.seconds:g} s "
-            f"and scored over {arguments.episodes:,} unseen episodes."
+            f"with {arguments.workers or 'all'} worker(s), and scored over {arguments.episodes:,} unseen episodes."
         )
         write_table("gymnasium.md", [*lines, "", how])
     sys.exit(f"Targets missed: {', '.join(missed)}" if missed else 0)

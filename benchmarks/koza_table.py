@@ -4,12 +4,21 @@ Scores are medians over seeds, on unseen cases where a problem has any. Exits wi
 """
 
 import sys
+from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
 import evoboard
-from capped_search import UNSEEN, capped_search, is_wanted, print_row, search_arguments, write_table
+from capped_search import (
+    FIRST_SEED,
+    UNSEEN,
+    capped_search,
+    is_wanted,
+    print_row,
+    search_arguments,
+    write_table,
+)
 
 SHARE_OF_SEEDS = 0.8
 PUBLISHED_EFFORTS = {"quartic": 162_500, "mux, 6 inputs": 160_000}
@@ -94,19 +103,22 @@ ROWS = [
 def measure(row, arguments):
     """The row's cells, and whether its target is met."""
     problem = row.problem()
+    if not row.is_met:
+        arguments = Namespace(**vars(arguments) | {"seconds": arguments.other_seconds})
 
     def score(program):
         return evoboard.score(problem, program, cases=row.cases, seed=UNSEEN, workers=arguments.workers)
 
     def runs(preset, seeds):
         results = [
-            capped_search(problem, seed, arguments, preset=preset, **row.settings) for seed in range(seeds)
+            capped_search(problem, FIRST_SEED + run, arguments, preset=preset, **row.settings)
+            for run in range(seeds)
         ]
         scores = [score(result.controller) for result in results]
         return results, scores, f"{median(map(row.value, scores)):,.4g}" if scores else "not run"
 
     *_, koza = runs("koza", arguments.koza_seeds)
-    results, scores, default = runs("default", arguments.seeds)
+    results, scores, default = runs("default", arguments.seeds if row.is_met else arguments.other_seeds)
     verdict, is_met = "", True
     if row.is_met:
         reference = problem.reference and score(problem.reference)
@@ -117,7 +129,12 @@ def measure(row, arguments):
         )
     elif row.name in PUBLISHED_EFFORTS and arguments.effort_runs:
         effort = evoboard.effort(
-            problem, arguments.effort_runs, baseline=0, evaluations=50_000, workers=arguments.workers
+            problem,
+            arguments.effort_runs,
+            seed=FIRST_SEED,
+            baseline=0,
+            evaluations=50_000,
+            workers=arguments.workers,
         ).effort
         most = PUBLISHED_EFFORTS[row.name] // 5
         verdict = f"effort at most {most:,}: " + (f"{effort:,}" if effort else "never solved")
@@ -138,6 +155,8 @@ def measure(row, arguments):
 
 def main():
     parser = search_arguments(__doc__, seeds=10)
+    parser.add_argument("--other-seeds", type=int, default=3, help="for rows with no target")
+    parser.add_argument("--other-seconds", type=float, default=15)
     parser.add_argument("--koza-seeds", type=int, default=3)
     parser.add_argument("--effort-runs", type=int, default=50)
     parser.add_argument("--targets", action="store_true", help="only the rows that have a target")
@@ -161,8 +180,10 @@ def main():
             missed += [row.name] * (not is_met)
     if arguments.write:
         how = (
-            f"Medians of {arguments.seeds} seeds ({arguments.koza_seeds} for the Koza preset), "
-            f"each cut off after {arguments.seconds:g} s."
+            f"Rows with a score as their target: medians of {arguments.seeds} seeds, cut off after "
+            f"{arguments.seconds:g} s. "
+            f"Other rows: {arguments.other_seeds} seeds and {arguments.other_seconds:g} s. "
+            f"Koza preset: {arguments.koza_seeds} seed(s). Workers: {arguments.workers or 'all cores'}."
         )
         write_table("koza-problems.md", [*lines, "", how])
     sys.exit(f"Targets missed: {'; '.join(missed)}" if missed else 0)

@@ -10,10 +10,8 @@ from statistics import median
 
 import evoboard
 import generated_maps
+from capped_search import FIRST_SEED, UNSEEN
 from evoboard.runs.effort import Effort
-
-FIRST_SEED = 10_000
-UNSEEN_SEED = 1_000_000
 
 
 def describe(measured: Effort) -> str:
@@ -51,7 +49,7 @@ def los_altos() -> str:
 
 def cart() -> str:
     def mean_time(program: str) -> float:
-        return evoboard.score("cart", program, cases=10_000, seed=UNSEEN_SEED).raw / 10_000
+        return evoboard.score("cart", program, cases=10_000, seed=UNSEEN).raw / 10_000
 
     optimal = mean_time(str(evoboard.load_problem("cart").reference))
     runs = [evoboard.evolve("cart", seed=FIRST_SEED + run) for run in range(20)]

@@ -117,7 +117,9 @@ def run_scalar(
             else:
                 _run_watching_for_cycles(plant, bench, work, image)
         enter(plant, bench, plant.finish, 1)
-        fault = fault or read_outcome(plant, bench, 0, cases[case], outcomes[case])
+        fault = read_outcome(plant, bench, 0, cases[case], outcomes[case])
+        if fault:
+            break
     for situation in work.situations_met[:met]:
         work.decisions[situation, NEXT_ROW] = 0
     return fault

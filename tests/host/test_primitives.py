@@ -94,6 +94,15 @@ def test_any_program_verifies_and_stays_within_its_fuel_and_stack(settings):
             assert machine.tick(image, memory)
 
 
+def test_structured_programs_score_the_same_on_micropython():
+    program = """(DEFUN POWER (A N) (IFLTE N 0 1 (* A (POWER A (- N 1))))) (DEFUN BOTH (A) (+ (POWER A 3) A))
+        (PROGN (DU (SET-M0 (+ M0 0.1)) (LT (ABS V) M0))
+          (- (SIGMA (* -0.02 (* INDEX (BOTH X)))) (+ (* M0 (SIN V)) (INTEGRAL (LOWPASS X 0.1)))))"""
+    problem = evoboard.load_problem("cart", steps=60, cases=4, radius=0.4)
+    simulated = evoboard.score(problem, program, seed=1)
+    assert simulated == evoboard.score(problem, program, seed=1, port="virtual") and 0 < simulated.steps < 240
+
+
 def test_typed_programs_keep_tests_and_numbers_apart():
     typed = Calculator(typed=True)
     with pytest.raises(evoboard.EvoboardError, match="X gives a number, not a truth value"):

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 
 from evoboard.programs import ProblemLike, as_problem
 from evoboard.runs import cluster
-from evoboard.runs.search import Search, make_habitat
+from evoboard.runs.search import Search, make_habitat, training_cases
 from evoboard.scoring import BREEDING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.island import Habitat
@@ -27,6 +28,13 @@ BOOTSTRAPS = 1000
 MAX_RUNS = 100_000
 BASELINE_BATCH = 20_000
 MOST_BASELINE = 1_000_000
+BLIND_SEARCH = {
+    "initialisation": "ramped",
+    "least_depth": 2,
+    "initial_depth": 6,
+    "max_depth": 17,
+    "max_size": 10_000,
+}
 
 
 @dataclass(frozen=True)
@@ -87,25 +95,32 @@ def _whole(effort: float) -> int | None:
     return int(effort) if effort < math.inf else None
 
 
-def _one_run(shared: Habitat, cases: Any, seed: int) -> tuple[int, int]:
+def _one_run(shared: Habitat, cases: Any, seed: int, cancelled: threading.Event | None) -> tuple[int, int]:
     """The evaluations at which it was solved (0 if never), and those it spent."""
     habitat = dataclasses.replace(cluster.for_this_thread(shared), cases=cases)
     search = Search.begin(habitat, seed)
     while not search.solved_at and not search.reason_to_stop(habitat.breeder.settings, can_be_solved=True):
+        if cancelled and cancelled.is_set():
+            break
         search.advance(habitat, monitored=False)
     return search.solved_at, search.evaluations
 
 
 @contextlib.contextmanager
-def _executor(habitat: Habitat, scheduler: str | None, workers: int | None) -> Iterator[tuple[Any, Any]]:
+def _submitter(
+    habitat: Habitat, scheduler: str | None, workers: int | None
+) -> Iterator[Callable[[Any, int], Any]]:
+    """Gives a function that starts a run on some cases from a seed, and returns its future."""
     if scheduler:
         with cluster.connect(scheduler) as client:
-            yield client, cluster.share(client, habitat)
+            shared = cluster.share(client, habitat)
+            yield lambda cases, seed: client.submit(_one_run, shared, cases, seed, None)
         return
-    threads = ThreadPoolExecutor(workers or available_cores())
+    threads, cancelled = ThreadPoolExecutor(workers or available_cores()), threading.Event()
     try:
-        yield threads, habitat
+        yield lambda cases, seed: threads.submit(_one_run, habitat, cases, seed, cancelled)
     finally:
+        cancelled.set()
         threads.shutdown(cancel_futures=True)
 
 
@@ -149,14 +164,9 @@ def effort(
     goal = (habitat.goal or len(habitat.cases)) if hits is None else hits
     habitat = dataclasses.replace(habitat, goal=goal)
     outcomes: list[tuple[int, int]] = []
-    with _executor(habitat, scheduler, workers) as (executor, shared):
+    with _submitter(habitat, scheduler, workers) as submit:
         seeds = range(seed, seed + runs)
-        tasks = [
-            executor.submit(
-                _one_run, shared, make_habitat(plant, habitat.breeder, habitat.evaluator, each).cases, each
-            )
-            for each in seeds
-        ]
+        tasks = [submit(training_cases(plant, settings, each), each) for each in seeds]
         for task in tasks:
             outcomes.append(task.result())
             if progress:
@@ -167,18 +177,7 @@ def effort(
     low, high = np.quantile(resampled, [0.025, 0.975], method="nearest")
     evaluations = sum(spent for _, spent in outcomes)
     blind = min(evaluations, MOST_BASELINE) if baseline is None else baseline
-    blind_breeder = Breeder(
-        problem,
-        settings.changed(
-            {
-                "initialisation": "ramped",
-                "least_depth": 2,
-                "initial_depth": 6,
-                "max_depth": 17,
-                "max_size": 10_000,
-            }
-        ),
-    )
+    blind_habitat = dataclasses.replace(habitat, breeder=Breeder(problem, settings.changed(BLIND_SEARCH)))
     return Effort(
         runs,
         int(np.isfinite(solved_at).sum()),
@@ -187,7 +186,5 @@ def effort(
         evaluations,
         goal,
         success_curve(solved_at),
-        _random_search(dataclasses.replace(habitat, breeder=blind_breeder), goal, blind, seed)
-        if blind
-        else None,
+        _random_search(blind_habitat, goal, blind, seed) if blind else None,
     )

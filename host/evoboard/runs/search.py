@@ -12,7 +12,7 @@ from evoboard.search.island import Generation, Habitat, Island
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
-from evoboard_sim.evaluator import Evaluator
+from evoboard_sim.evaluator import Evaluator, Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant
 
@@ -35,11 +35,12 @@ def affordable_cases(problem: Problem[Any], chosen: int | None, usual: int) -> i
     return max(problem.cases, min(usual, usual * USUAL_STEPS // problem.steps))
 
 
+def training_cases(plant: AnyPlant, settings: Settings, seed: int) -> Integers:
+    return plant.cases(stream(seed, TRAINING), affordable_cases(plant.problem, settings.cases, DEFAULT_CASES))
+
+
 def make_habitat(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
-    problem = plant.problem
-    cases = plant.cases(
-        stream(seed, TRAINING), affordable_cases(problem, breeder.settings.cases, DEFAULT_CASES)
-    )
+    problem, cases = plant.problem, training_cases(plant, breeder.settings, seed)
     goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
     return Habitat(breeder, evaluator, cases, goal)
 

@@ -1,12 +1,15 @@
 """What is recorded about each generation."""
 
+import math
+
 import numpy as np
 
 from evoboard.search.population import Population
 from evoboard.trees import language as lang
 from evoboard.trees.language import Language
+from evoboard.trees.primitives import MAX_ARITY
 from evoboard.trees.programs import Programs
-from evoboard_sim.evaluator import Integers
+from evoboard_sim.evaluator import Floats, Integers
 from evoboard_sim.jit import kernel
 
 Row = dict[str, int | float | str]
@@ -24,52 +27,84 @@ def _survey(table: Integers, programs: Programs, levels: Integers, uses: Integer
             top -= not lang.is_header(node)
             level = 0 if lang.is_header(node) else levels[top]
             depth = max(depth, level)
-            for slot in range(8):
+            for slot in range(MAX_ARITY):
                 levels[top + slot] = level + 1
             top += table[primitive, lang.ARITY]
         total += depth
     return total
 
 
+@kernel
+def _moments(costs: Floats, sizes: Integers) -> tuple[float, float, float, float]:
+    """Mean cost, the two variances and the correlation, over the programs that did not diverge."""
+    count = cost_sum = size_sum = cost_squares = size_squares = products = 0.0
+    for at in range(len(costs)):
+        if costs[at] < math.inf:
+            count, cost_sum, size_sum = count + 1, cost_sum + costs[at], size_sum + sizes[at]
+    for at in range(len(costs)):
+        if costs[at] < math.inf:
+            cost, size = costs[at] - cost_sum / count, sizes[at] - size_sum / count
+            cost_squares, size_squares, products = (
+                cost_squares + cost**2,
+                size_squares + size**2,
+                products + cost * size,
+            )
+    return (
+        cost_sum / count,
+        cost_squares / count,
+        size_squares / count,
+        products / math.sqrt(cost_squares * size_squares),
+    )
+
+
+@kernel
+def _tally(ordered: Integers, rows: Integers) -> int:
+    """Fill rows of (value, count) from sorted values, and return how many there are."""
+    distinct = 0
+    for at in range(len(ordered)):
+        if at == 0 or ordered[at] != ordered[at - 1]:
+            rows[distinct, 0], rows[distinct, 1] = ordered[at], 0
+            distinct += 1
+        rows[distinct - 1, 1] += 1
+    return distinct
+
+
+def _counted(values: Integers) -> Integers:
+    """`np.unique` takes longer than a small generation's breeding."""
+    rows = np.empty((len(values), 2), np.int64)
+    return rows[: _tally(np.sort(values), rows)]
+
+
 def generation_statistics(language: Language, population: Population) -> Row:
     scores, sizes, count = population.scores, population.sizes, len(population)
     best = scores.cost.argmin()
-    finite = np.isfinite(scores.cost)
-    # Rows: cost and size, of the programs that did not diverge.
-    pairs = np.array([scores.cost[finite], sizes[finite]]) if finite.any() else np.full((2, 1), np.nan)
-    with np.errstate(all="ignore"):
-        means = pairs.sum(axis=1) / pairs.shape[1]
-        centred = pairs - means[:, None]
-        cost_variance, size_variance = (centred * centred).sum(axis=1) / pairs.shape[1]
-        correlation = (
-            (centred[0] * centred[1]).sum() / pairs.shape[1] / np.sqrt(cost_variance * size_variance)
-        )
-    copies = np.unique(population.programs.hashes(), return_counts=True)[1]
-    uses = np.zeros(len(language.primitives), np.int64)
-    depths = _survey(
-        language.tables.primitives, population.programs, np.empty(sizes.max() + 16, np.int64), uses
+    mean_cost, cost_variance, size_variance, correlation = _moments(np.ascontiguousarray(scores.cost), sizes)
+    copies = _counted(population.programs.hashes())[:, 1]
+    uses, levels = (
+        np.zeros(len(language.primitives), np.int64),
+        np.empty(lang.MAX_NODES + MAX_ARITY, np.int64),
     )
+    depths = _survey(language.tables.primitives, population.programs, levels, uses)
     uses[lang.FIRST_DEFINITION : lang.FIRST_CALL] = 0
-    hits, members = np.unique(scores.hits, return_counts=True)
+    used = (f"{language.primitives[at].name or 'constant'}:{uses[at]}" for at in uses.nonzero()[0].tolist())
     return {
         "best_cost": float(scores.cost[best]),
-        "mean_cost": float(means[0]),
+        "mean_cost": mean_cost,
         "worst_cost": float(scores.cost.max()),
-        "cost_variance": float(cost_variance),
+        "cost_variance": cost_variance,
         "best_raw": float(scores.raw[best]),
         "best_hits": int(scores.hits[best]),
         "best_size": int(sizes[best]),
         "mean_size": int(sizes.sum()) / count,
-        "size_variance": float(size_variance),
-        "cost_size_correlation": float(correlation),
+        "size_variance": size_variance,
+        "cost_size_correlation": correlation,
         "mean_depth": depths / count,
         "mean_bytes": int(population.image_bytes.sum()) / count,
         "mean_steps": int(scores.steps.sum()) / count,
-        "variety": int((copies == 1).sum()) / count,
+        "variety": int(np.count_nonzero(copies == 1)) / count,
         "distinct": len(copies) / count,
-        "hits_histogram": "hits " + " ".join(map("{}:{}".format, hits.tolist(), members.tolist())),
-        "primitives": "uses "
-        + " ".join(
-            f"{language.primitives[at].name or 'constant'}:{uses[at]}" for at in np.flatnonzero(uses).tolist()
-        ),
+        # The first word keeps a spreadsheet from reading these as times or formulas.
+        "hits_histogram": "hits "
+        + " ".join(f"{hits}:{members}" for hits, members in _counted(scores.hits).tolist()),
+        "primitives": "uses " + " ".join(used),
     }

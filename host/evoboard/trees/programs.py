@@ -22,8 +22,12 @@ class Programs(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        starts = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]), dtype=np.int64)
-        return cls(np.concatenate([part.nodes[part.starts[0] : part.starts[-1]] for part in parts]), starts)
+        nodes = [part.nodes[part.starts[0] : part.starts[-1]] for part in parts]
+        starts, offset = [np.zeros(1, np.int64)], 0
+        for part, its_nodes in zip(parts, nodes, strict=True):
+            starts.append(part.starts[1:] + (offset - part.starts[0]))
+            offset += len(its_nodes)
+        return cls(np.concatenate(nodes), np.concatenate(starts))
 
     @property
     def total(self) -> int:
@@ -41,10 +45,10 @@ class Programs(NamedTuple):
         return type(self)(self.nodes, self.starts[first : first + count + 1])
 
     def take(self, indices: Integers) -> Self:
-        starts = np.zeros(len(indices) + 1, np.int64)
-        np.cumsum(self.starts[indices + 1] - self.starts[indices], out=starts[1:])
-        taken = type(self)(np.empty(starts[-1], np.int32), starts)
-        _gather(self, np.ascontiguousarray(indices), taken)
+        """Indices count from the front."""
+        indices, starts = np.ascontiguousarray(indices), np.zeros(len(indices) + 1, np.int64)
+        taken = type(self)(np.empty(_place(self.starts, indices, starts), np.int32), starts)
+        _gather(self, indices, taken)
         return taken
 
     def sizes(self) -> Integers:
@@ -81,6 +85,13 @@ def subtree_end(table: Integers, program: Any, at: int) -> int:
 def mix(digest: int, value: int) -> int:
     digest = (digest ^ value) * 0x2545F4914F6CDD1D + 1
     return digest ^ (digest >> 29 & 0x7FFFFFFFF)
+
+
+@kernel
+def _place(starts: Integers, indices: Integers, new_starts: Integers) -> int:
+    for at, index in enumerate(indices):
+        new_starts[at + 1] = new_starts[at] + starts[index + 1] - starts[index]
+    return int(new_starts[-1])
 
 
 @kernel

@@ -53,7 +53,7 @@ class MachineCode:
     """A loaded module. Its addresses stay valid for as long as this object lives."""
 
     def __init__(self, recipe: str, build: Callable[[], str] | None = None) -> None:
-        """`recipe` is the IR, or anything that determines what `build` gives, which a cache hit then spares."""
+        """`recipe` is the IR, or whatever determines the IR from `build`, which a cache hit then spares."""
         with _llvm_lock:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
