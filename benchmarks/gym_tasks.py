@@ -35,13 +35,17 @@ def one_seed(task, seed, arguments):
     # Nothing beats a return of 500, so that search may stop when it runs out of patience.
     patience = {} if task == "CartPole-v1" else {"patience": None}
     result = capped_search(TWINS[task], FIRST_SEED + seed, arguments, **patience)
+    controller = result.controller
+    if len(controller.image) > MOST_BYTES:
+        small = [each for each in result.front if len(each.controller.image) <= MOST_BYTES]
+        controller = min(small, key=lambda each: each.validation.cost).controller
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "best.evb")
-        result.controller.save(file)
+        controller.save(file)
         score = evoboard.score(f"gym:{task}", file, cases=arguments.episodes, seed=UNSEEN)
     mean = score.raw / score.cases
-    print(f"{task}, seed {seed}: {mean:.2f} {result.controller.program}", file=sys.stderr)
-    return mean, len(result.controller.image), result.seconds
+    print(f"{task}, seed {seed}: {mean:.2f} {controller.program}", file=sys.stderr)
+    return mean, len(controller.image), result.seconds
 
 
 def main():
@@ -60,7 +64,8 @@ def main():
     if arguments.write:
         how = (
             f"{arguments.seeds} seeds, each cut off after {arguments.seconds:g} s "
-            f"with {arguments.workers or 'all'} worker(s), and scored over {arguments.episodes:,} unseen episodes."
+            f"with {arguments.workers or 'all'} worker(s), "
+            f"and scored over {arguments.episodes:,} unseen episodes."
         )
         write_table("gymnasium.md", [*lines, "", how])
     sys.exit(f"Targets missed: {', '.join(missed)}" if missed else 0)

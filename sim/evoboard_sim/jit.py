@@ -1,16 +1,19 @@
 """Numba set-up shared by every compiled kernel."""
 
+import contextlib
 import functools
 import hashlib
 import re
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 from evoboard_sim.cache import cache_folder
@@ -41,6 +44,14 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+@contextlib.contextmanager
+def stopwatch() -> Iterator[Callable[[], float]]:
+    """Gives a function that reads the seconds since now, less those spent compiling or loading kernels."""
+    compiling, started = event.TimingListener(), time.monotonic()
+    with event.install_listener("numba:compiler_lock", compiling):
+        yield lambda: time.monotonic() - started - (compiling.duration if compiling.done else 0)
 
 
 def part(function: Function) -> Function:

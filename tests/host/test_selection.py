@@ -51,6 +51,13 @@ def test_lexicase_picks_specialists_and_those_within_epsilon(rng):
     )
 
 
+def test_lexicase_samples_a_large_population(rng):
+    costs = np.ones((20_000, 2))
+    costs[:100, 0] = costs[-100:, 1] = 0
+    picks = selection.lexicase(costs, 2000, rng)
+    assert [(picks < 100).mean(), (picks >= 19_900).mean()] == pytest.approx([0.5, 0.5], abs=0.04)
+
+
 def test_decimation_draws_by_fitness_without_replacement(rng):
     survivors = selection.decimate(np.repeat([0.0, 99.0], [100, 900]), 100, rng)
     assert len(set(survivors)) == 100 and (survivors < 100).sum() > 70

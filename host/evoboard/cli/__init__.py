@@ -65,6 +65,12 @@ def evoboard(
 
 def main() -> None:
     try:
-        app(prog_name="evoboard")
+        sys.exit(app(prog_name="evoboard", standalone_mode=False) or 0)
     except EvoboardError as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
+    except typer.TyperException as error:
+        # Without arguments, the message is the help page.
+        message = error.format_message()
+        sys.exit(message if message.startswith("Usage:") else f"error: {message} (see --help)")
+    except typer.Abort:
+        sys.exit("error: no answer was given")

@@ -22,9 +22,11 @@ WORKER_SECONDS = 60
 def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise EvoboardError("--scheduler needs Dask; install Evoboard with the extra [cluster]") from error
     try:
+        get_address_host_port(address)
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise EvoboardError(f"no Dask scheduler answers at {address}; check the address") from error

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import hashlib
 import secrets
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from evoboard.search.island import Habitat
 from evoboard.search.settings import Settings, make_settings
 from evoboard.search.statistics import Row
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.jit import stopwatch
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
 from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for
@@ -99,7 +99,7 @@ def evolve(
             folder.write_plan(
                 Plan(source_of(problem), parameters_of(problem), digest, seed, preset, fields, ports)
             )
-        stopped = run.go(progress, elsewhere)
+        stopped = run.go(stack.enter_context(stopwatch()), progress, elsewhere)
     search = run.search
     result = Result(
         **vars(judge(plant, habitat, search, seed, workers)),
@@ -187,19 +187,24 @@ class _Run:
         )
         self.rows: list[Row] = []
 
-    def go(self, progress: Callable[[Progress], None] | None, elsewhere: EpochRunner | None) -> Reason:
+    def go(
+        self,
+        clock: Callable[[], float],
+        progress: Callable[[Progress], None] | None,
+        elsewhere: EpochRunner | None,
+    ) -> Reason:
         search, settings = self.search, self.habitat.breeder.settings
-        started, next_save = time.monotonic() - self.seconds, self.seconds + CHECKPOINT_SECONDS
+        started, next_save = clock() - self.seconds, self.seconds + CHECKPOINT_SECONDS
         try:
             while not (reason := search.reason_to_stop(settings, self.habitat.goal is not None)):
                 if settings.seconds and self.seconds >= settings.seconds:
                     reason = "seconds"
                     break
                 self.rows += search.advance(self.habitat, True, elsewhere)
-                self.seconds = time.monotonic() - started
+                self.seconds = clock() - started
                 if self.folder and self.seconds >= next_save:
                     self._save(self.folder)
-                    saving = time.monotonic() - started - self.seconds
+                    saving = clock() - started - self.seconds
                     next_save = self.seconds + max(CHECKPOINT_SECONDS, saving / MOST_TIME_SAVING)
                 if progress:
                     front = search.front

@@ -10,6 +10,8 @@ from evoboard_sim.jit import kernel
 
 OVER_SELECTION_FROM = 1000
 OVER_SELECTED_SHARE = 0.8
+LEXICASE_ENTRANTS = 1400
+"""A larger population is sampled for each pick, or time would grow with its square."""
 MOST_SIZE_CHANGE = 0.25
 
 
@@ -94,9 +96,9 @@ def _lexicase(
     cases, population = costs.shape
     for pick in range(len(chosen)):
         start_stream(stream, seed, pick)
-        remaining = population
-        for member in range(population):
-            pool[member] = member
+        remaining = min(population, LEXICASE_ENTRANTS)
+        for place in range(remaining):
+            pool[place] = place if remaining == population else below(stream, population)
         for turn in range(cases):
             swap = turn + below(stream, cases - turn)
             order[turn], order[swap] = order[swap], order[turn]

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
 from evoboard_sim.problem import Problem
 
@@ -39,6 +40,10 @@ class Cart(Problem[State]):
     functions = "+ - * % GT ABS"
     constants = (-1,)
     reference = "(GT (* -1 X) (* V (ABS V)))"
+
+    def __post_init__(self) -> None:
+        if self.mass <= 0 or self.radius < 0:
+            raise EvoboardError("the mass must be above 0, and the radius 0 or more")
 
     def start(self, rng: np.random.Generator, case: int) -> State:
         return State(*rng.uniform(-START_RANGE, START_RANGE, 2))
