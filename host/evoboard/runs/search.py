@@ -18,6 +18,7 @@ from evoboard_sim.uncompiled import AnyPlant
 
 DEFAULT_CASES = 64
 """For problems whose cases vary, unless the problem asks for more: fewer invite overfitting."""
+FEWEST_CASES = 16
 USUAL_STEPS = 500
 DEFAULT_EVALUATIONS = 3_000_000
 WORTHWHILE_GAIN = 0.005
@@ -32,7 +33,7 @@ def affordable_cases(problem: Problem[Any], chosen: int | None, usual: int) -> i
     """The user's choice; else the usual number, fewer if cases are long, but at least the problem's own."""
     if chosen or not problem.varied:
         return chosen or problem.cases
-    return max(problem.cases, min(usual, usual * USUAL_STEPS // problem.steps))
+    return max(problem.cases, FEWEST_CASES, min(usual, usual * USUAL_STEPS // problem.steps))
 
 
 def training_cases(plant: AnyPlant, settings: Settings, seed: int) -> Integers:
