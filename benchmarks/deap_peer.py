@@ -243,16 +243,16 @@ class Solved(Exception):
 
 
 def run_simple(
-    peer: Peer, toolbox: Any, population: int, shares: tuple[float, float], generations: int
+    peer: Peer, toolbox: Any, population: int, shares: tuple[float, float], generations: int, goal: float
 ) -> tuple[float, int]:
-    """`eaSimple` until the cost is 0. Returns the best cost and the node-steps simulated."""
+    """`eaSimple` until the cost reaches the goal. Returns the best cost and the node-steps simulated."""
     best, node_steps = math.inf, 0
 
     def evaluate(individual: Any) -> tuple[float]:
         nonlocal best, node_steps
         cost, steps = peer.simulate(individual)
         best, node_steps = min(best, cost), node_steps + steps * len(individual)
-        if cost == 0:
+        if cost <= goal:
             raise Solved
         return (1 / (1 + cost),)
 
@@ -264,14 +264,14 @@ def run_simple(
 
 
 def koza_run(peer: Peer, seed: int, generations: int = 51) -> tuple[float, int]:
-    """Koza's table 6.1. DEAP counts depth in edges."""
+    """Koza's table 6.1, for all its generations even if solved. DEAP counts depth in edges."""
     random.seed(seed)
     toolbox = base.Toolbox()
     toolbox.register("expr", gp.genHalfAndHalf, peer.primitives, 1, 5)
     toolbox.register("select", tools.selRoulette)
     toolbox.register("mate", gp.cxOnePointLeafBiased, termpb=0.1)
     toolbox.decorate("mate", gp.staticLimit(operator.attrgetter("height"), 16))
-    return run_simple(peer, toolbox, 500, (0.9, 0.0), generations)
+    return run_simple(peer, toolbox, 500, (0.9, 0.0), generations, -math.inf)
 
 
 def example_run(peer: Peer, seed: int) -> tuple[float, int]:
@@ -284,4 +284,4 @@ def example_run(peer: Peer, seed: int) -> tuple[float, int]:
     toolbox.register(
         "mutate", gp.mutUniform, expr=functools.partial(gp.genFull, min_=0, max_=2), pset=peer.primitives
     )
-    return run_simple(peer, toolbox, 300, (0.5, 0.2), 41)
+    return run_simple(peer, toolbox, 300, (0.5, 0.2), 41, 0)

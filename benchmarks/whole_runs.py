@@ -18,28 +18,27 @@ from evaluation import peer_for
 SEED = 10_000
 
 
-def koza() -> Iterator[str]:
+def koza(name: str) -> Iterator[str]:
     """500 x 51 under both. Runs bloat differently, so node-steps per second are compared too."""
-    for name in ("cart", "ant"):
-        problem = evoboard.load_problem(name)
-        start = time.perf_counter()
-        _, deap_work = deap_peer.koza_run(peer_for(problem, SEED), SEED)
-        deap_seconds = time.perf_counter() - start
-        yield f"{name}: DEAP {deap_seconds:.1f} s, {deap_work / 1e9:.2f} G node-steps"
-        evoboard.evolve(problem, preset="koza", generations=2)
-        for workers in (1, 2):
-            seconds, work = [], []
-            for seed in range(SEED, SEED + 20):
-                start = time.perf_counter()
-                result = evoboard.evolve(problem, preset="koza", seed=seed, workers=workers, test_cases=0)
-                if result.generations == 51:
-                    seconds.append(time.perf_counter() - start)
-                    work.append(result.node_steps)
-            yield (
-                f"  Evoboard on {workers}: mean of {len(seconds)} full runs {mean(seconds):.3f} s, "
-                f"{mean(work) / 1e9:.2f} G node-steps; {deap_seconds / mean(seconds):.0f} times by time, "
-                f"{sum(work) / sum(seconds) / (deap_work / deap_seconds):.0f} by node-steps"
-            )
+    problem = evoboard.load_problem(name)
+    start = time.perf_counter()
+    _, deap_work = deap_peer.koza_run(peer_for(problem, SEED), SEED)
+    deap_seconds = time.perf_counter() - start
+    yield f"{name}: DEAP {deap_seconds:.1f} s, {deap_work / 1e9:.2f} G node-steps"
+    evoboard.evolve(problem, preset="koza", generations=2)
+    for workers in (1, 2):
+        seconds, work = [], []
+        for seed in range(SEED, SEED + 20):
+            start = time.perf_counter()
+            result = evoboard.evolve(problem, preset="koza", seed=seed, workers=workers, test_cases=0)
+            if result.generations == 51:
+                seconds.append(time.perf_counter() - start)
+                work.append(result.node_steps)
+        yield (
+            f"  Evoboard on {workers}: mean of {len(seconds)} full runs {mean(seconds):.3f} s, "
+            f"{mean(work) / 1e9:.2f} G node-steps; {deap_seconds / mean(seconds):.0f} times by time, "
+            f"{sum(work) / sum(seconds) / (deap_work / deap_seconds):.0f} by node-steps"
+        )
 
 
 def first_solution() -> Iterator[str]:
@@ -120,7 +119,8 @@ def large_population() -> Iterator[str]:
 
 
 MEASUREMENTS = {
-    "koza": koza,
+    "koza-cart": lambda: koza("cart"),
+    "koza-ant": lambda: koza("ant"),
     "first-solution": first_solution,
     "start-up": start_up,
     "large-population": large_population,
