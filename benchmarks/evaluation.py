@@ -96,12 +96,13 @@ def compare(problem: Problem[Any], count: int, seed: int) -> list[str]:
             raise SystemExit(f"{problem.name}: {rival} simulated {steps:,} steps and Evoboard {our_steps:,}")
         rows.append(
             f"| {problem.name} | {ours.sizes.mean():.0f} | {our_steps:,} | {our_seconds * 1e3:.2f} "
-            f"| {rival} | {steps:,} | {seconds * 1e3:,.0f} | **{seconds / steps / (our_seconds / our_steps):.0f}** |"
+            f"| {rival} | {steps:,} | {seconds * 1e3:,.0f} "
+            f"| **{seconds / steps / (our_seconds / our_steps):.0f}** |"
         )
     return rows
 
 
-HEADING = """| Problem | Mean nodes | Steps | Evoboard, ms | Rival | Its steps | Its ms | Times faster a step |
+HEADING = """| Problem | Mean nodes | Steps | Evoboard, ms | Rival | Its steps | Its ms | Ratio a step |
 |---|---|---|---|---|---|---|---|"""
 
 
