@@ -22,7 +22,7 @@ WORKER_SECONDS = 60
 def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise EvoboardError("--scheduler needs Dask; install Evoboard with the extra [cluster]") from error
     try:
