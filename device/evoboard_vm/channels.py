@@ -50,7 +50,18 @@ class Gain:
         return value if self.boost == fixed.ONE else fixed.multiply(value, self.boost)
 
 
-class Input:
+class Channel:
+    def __init__(self, name: str, unit: str, end: object, driver: type, advice: str) -> None:
+        kind = type(self).__name__
+        require(isinstance(name, str) and isinstance(unit, str), "an %s starts with its name and unit" % kind)
+        is_function = callable(end) and not isinstance(end, type)
+        require(isinstance(end, driver) or is_function, "%s: %s, or a function" % (name, advice))
+        self.name = name
+        self.unit = unit
+        self.value = 0
+
+
+class Input(Channel):
     """A reading: `gain` times what the source reads, plus `offset`. docs/rigs.md has the arguments."""
 
     def __init__(
@@ -65,11 +76,7 @@ class Input:
         ready: "Range" = (None, None),
         stuck_after: "float | None" = None,
     ) -> None:
-        require(isinstance(name, str) and isinstance(unit, str), "an Input starts with its name and unit")
-        require(
-            isinstance(source, Source) or (callable(source) and not isinstance(source, type)),
-            "%s: the source must be a sensor driver, such as Analog(26), or a function" % name,
-        )
+        super().__init__(name, unit, source, Source, "the source must be a sensor driver, such as Analog(26)")
         require(is_number(gain) and gain and is_number(offset), "%s: bad gain or offset" % name)
         require_range(name, "trip", trip)
         require_range(name, "ready", ready)
@@ -77,15 +84,12 @@ class Input:
             stuck_after is None or (is_number(stuck_after) and stuck_after > 0),
             "%s: stuck_after is a time in seconds" % name,
         )
-        self.name = name
-        self.unit = unit
         self.source = source
         self.gain = gain
         self.offset = offset
         self.trip = trip
         self.ready = ready
         self.stuck_after = stuck_after
-        self.value = 0
         self.unchanged = 0
 
     def bind(self, scale: float, is_flag: bool, beat_us: int) -> None:
@@ -118,7 +122,7 @@ class Input:
         return ("%s is %.4g %s" % (self.name, self.value * self.scale / fixed.ONE, self.unit)).strip()
 
 
-class Output:
+class Output(Channel):
     """A command: `centre` gives no drive and `centre + full` full drive. docs/rigs.md has the arguments."""
 
     def __init__(
@@ -131,33 +135,26 @@ class Output:
         centre: float = 0.0,
         limits: "Range" = (None, None),
         slew: "float | None" = None,
-        safe: float = 0.0,
+        safe: "float | None" = None,
     ) -> None:
-        require(isinstance(name, str) and isinstance(unit, str), "an Output starts with its name and unit")
-        require(
-            isinstance(drive, Drive) or (callable(drive) and not isinstance(drive, type)),
-            "%s: the drive must be a driver, such as HBridge(14, 15), or a function" % name,
-        )
+        super().__init__(name, unit, drive, Drive, "the drive must be a driver, such as HBridge(14, 15)")
         require(is_number(full) and full and is_number(centre), "%s: bad full or centre" % name)
         require_range(name, "limits", limits)
         require(slew is None or (is_number(slew) and slew > 0), "%s: slew must be above 0" % name)
-        self.name = name
-        self.unit = unit
         self.drive = drive
         self.full = full
         self.centre = centre
         self.slew = slew
-        self.safe = safe
+        self.safe = centre if safe is None else safe
         self.low = centre - abs(full)
         self.high = centre + abs(full)
         self.narrow(*limits)
         require(
-            is_number(safe) and self.low <= safe <= self.high,
+            is_number(self.safe) and self.low <= self.safe <= self.high,
             "%s: give a safe value from %g to %g" % (name, self.low, self.high),
         )
-        # Both are offsets from `safe`, like a controller's outputs.
+        # This and `value` are offsets from `safe`, like a controller's outputs.
         self.wanted = 0
-        self.value = 0
         self.pushing = False
 
     def narrow(self, low: "float | None", high: "float | None") -> None:
@@ -194,8 +191,10 @@ class Output:
                 drive.write(level)
             else:
                 drive.release()
-        elif armed:
-            drive(self.safe + value * self.scale / fixed.ONE)
+        else:
+            command = self.safe + value * self.scale / fixed.ONE
+            if armed:
+                drive(command)
 
     def make_safe(self) -> None:
         """At once, whatever the slew rate."""

@@ -19,7 +19,7 @@ rig = Rig(
         Input("UPRIGHT", "m/s^2", imu.accel_z, trip=(5.0, None), ready=(9.0, None)),
         Input("TURNING", "rad/s", imu.gyro_z, ready=(-0.2, 0.2)),
         # Through a divider that passes a third of the voltage.
-        Input("BATTERY", "V", Analog(34), gain=3 * 3.1, trip=(4.4, None)),
+        Input("BATTERY", "V", Analog(34), gain=3 * 3.3, trip=(4.4, None)),
     ],
     outputs=[
         Output("LEFT-WHEEL", "m/s", HBridge(25, 26), full=0.4, slew=4.0),

@@ -90,7 +90,10 @@ class ADC:
 
         def atten(self, attenuation):
             check(attenuation == ADC.ATTN_11DB, "the bench models 11 dB")
-            self.full_millivolts = 3100
+            self.full_millivolts = 3550  # Of this chip; the next has another.
+
+        def read_uv(self):
+            return 1000 * min(bench.millivolts[self.number], self.full_millivolts)
 
     def read_u16(self):
         raw = min(4095, bench.millivolts[self.number] * 4095 // self.full_millivolts)

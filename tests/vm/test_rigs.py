@@ -122,6 +122,18 @@ except ValueError as error:
     assert complaint in run_micropython(tmp_path, bench_script("pico-ant") + change + code)
 
 
+def test_an_output_function_adds_a_garbage_collection_to_the_time_bound(tmp_path):
+    code = """
+from evoboard_vm import timing
+from evoboard_vm.channels import Output
+output = Output("U", "", lambda value: None)
+output.bind(1.0, -1.0, 1.0, 20000)
+print(json.dumps([timing.collection_time(work) for work in (rig.write, lambda: output.write(False))]))
+"""
+    of_drivers, of_function = on_bench(tmp_path, "pico-cart", code)
+    assert of_drivers == 0 < of_function
+
+
 @settings(max_examples=200, derandomize=True)
 @given(st.floats(-6, 7.9), st.sampled_from([-1, 1]), st.integers(-fixed.LIMIT, fixed.LIMIT))
 def test_a_gain_matches_floats(exponent, sign, value):

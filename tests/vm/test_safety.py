@@ -128,16 +128,41 @@ def interrupt_twice():
     assert_stopped("esp32-ant", with_fault(tmp_path, "esp32-ant", "interrupt_twice()", script), "Ctrl-C", 1)
 
 
-def test_a_failing_output_does_not_keep_the_others_running(tmp_path):
+@pytest.mark.parametrize("paired", [False, True])
+def test_a_failing_output_does_not_keep_the_others_running(tmp_path, paired):
     script = """
 import machine
 def break_left_motor():
     duty_u16 = machine.PWM.duty_u16
     machine.PWM.duty_u16 = lambda pwm, duty: 1 // 0 if pwm.number in (25, 26) else duty_u16(pwm, duty)
 """
-    report = with_fault(tmp_path, "esp32-ant", "break_left_motor()", script)
+    rig = rover_with_a_motor_pair(tmp_path) if paired else None
+    report = with_fault(tmp_path, "esp32-ant", "break_left_motor()", script, rig=rig)
     assert report.journal[-2][1]["32"] > 0
     assert (report.duties[32], report.duties[33], report.ending) == (0, 0, "reset")
+
+
+def rover_with_a_motor_pair(folder):
+    text = (SHIPPED / "esp32-ant.py").read_text().replace("HBridge(25, 26)", "pair.drive")
+    text = text.replace("HBridge(32, 33)", "pair.steer").replace('"RIGHT-WHEEL": 0.2', '"RIGHT-WHEEL": 0')
+    pair = "from evoboard_vm.drivers.pairs import MotorPair\n"
+    pair += "pair = MotorPair(HBridge(25, 26), HBridge(32, 33))\n"
+    (folder / "pair.py").write_text(text.replace("imu = ", pair + "imu = "))
+    return folder / "pair.py"
+
+
+def test_a_motor_pair_opens_both_motors_even_if_nothing_steers(tmp_path):
+    rig = rover_with_a_motor_pair(tmp_path)
+    rig.write_text(rig.read_text().replace("pair.steer", "lambda speed: None"))
+    assert power_up(tmp_path, "esp32-ant", rig=rig, autostart=False).duties == {25: 0, 26: 0, 32: 0, 33: 0}
+
+
+def test_a_stop_leaves_a_motor_off_wherever_its_centre_is(tmp_path):
+    text = (SHIPPED / "pico-cart.py").read_text()
+    fan = 'outputs=[Output("FAN", "%", HBridge(12, 13), centre=50, full=50), '
+    (tmp_path / "fan.py").write_text(text.replace("outputs=[", fan))
+    report = with_fault(tmp_path, "pico-cart", "interrupt()", INTERRUPT, rig=tmp_path / "fan.py")
+    assert report.duties == {12: 0, 13: 0, 14: 0, 15: 0}
 
 
 def test_the_watchdog_catches_a_hung_loop_and_the_board_stays_disarmed(tmp_path):

@@ -1,4 +1,4 @@
-"""An ADC pin. It reads from 0 to 1, the fraction of full scale."""
+"""An ADC pin. It reads from 0 to 1, the fraction of 3.3 V."""
 
 from evoboard_vm.drivers import Source
 
@@ -13,8 +13,12 @@ class Analog(Source):
         from machine import ADC, Pin
 
         self.adc = ADC(Pin(self.pins[0]))
-        if hasattr(ADC, "ATTN_11DB"):  # Without attenuation an ESP32 stops at about 1 V.
+        self.is_esp32 = hasattr(ADC, "ATTN_11DB")
+        if self.is_esp32:  # Without attenuation it stops at about 1 V.
             self.adc.atten(ADC.ATTN_11DB)
 
     def sample(self) -> None:
-        self.value = self.adc.read_u16()
+        if self.is_esp32:  # Its raw scale differs from chip to chip; `read_uv` is calibrated.
+            self.value = self.adc.read_uv() // 1000 * 65535 // 3300  # type: ignore[attr-defined]
+        else:
+            self.value = self.adc.read_u16()

@@ -37,10 +37,8 @@ class SensorPair(Part):
 
 
 class Share(Drive):
-    def __init__(self, pair: "MotorPair", motor: Drive) -> None:
-        self.pair = pair
-        # Between them the two shares bring both motors into the rig.
-        self.built_on = self.motor = motor
+    def __init__(self, pair: "MotorPair") -> None:
+        self.built_on = self.pair = pair
         self.level = 0
 
     def write(self, level: int) -> None:
@@ -49,19 +47,39 @@ class Share(Drive):
 
     def release(self) -> None:
         self.level = 0
-        self.motor.release()
+        self.pair.release()
 
 
-class MotorPair:
+class MotorPair(Drive):
     """Two motors as `drive` and `steer`: the left gets drive - steer, and the right drive + steer."""
 
     def __init__(self, left: Drive, right: Drive) -> None:
         require(isinstance(left, Drive) and isinstance(right, Drive), "MotorPair takes two motor drivers")
-        self.drive = Share(self, left)
-        self.steer = Share(self, right)
+        require(left.built_on is right.built_on, "MotorPair takes two motors that are built on the same part")
+        self.built_on = left.built_on
+        self.left = left
+        self.right = right
+        self.pins = left.pins + right.pins
+        self.settle_ms = max(left.settle_ms, right.settle_ms)
+        self.drive = Share(self)
+        self.steer = Share(self)
+
+    def open(self) -> None:
+        self.left.open()
+        self.right.open()
+
+    def check(self) -> None:
+        self.left.check()
+        self.right.check()
+
+    def release(self) -> None:
+        self.left.release()
+        self.right.release()
 
     def mix(self) -> None:
         drive = self.drive.level
         steer = self.steer.level
-        self.drive.motor.write(max(-fixed.ONE, min(fixed.ONE, drive - steer)))
-        self.steer.motor.write(max(-fixed.ONE, min(fixed.ONE, drive + steer)))
+        try:
+            self.left.write(max(-fixed.ONE, min(fixed.ONE, drive - steer)))
+        finally:  # A stop must reach the right motor even if the left has failed.
+            self.right.write(max(-fixed.ONE, min(fixed.ONE, drive + steer)))
