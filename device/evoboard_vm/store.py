@@ -4,6 +4,8 @@ import os
 
 DIRECTORY = 0x4000
 ADLER_MODULUS = 65521
+# Beside main.py, so that whoever misses that file finds this one.
+NEXT_MAIN = "main.py.evoboard"
 
 
 def exists(path: str) -> bool:
@@ -43,6 +45,12 @@ def checksum(path: str) -> "tuple[int, int, int] | None":
             high %= ADLER_MODULUS
 
 
+def make_folders(paths: "list[str]") -> None:
+    for path in paths:
+        if not exists(path):
+            os.mkdir(path)
+
+
 def remove(path: str) -> None:
     if exists(path):
         if os.stat(path)[0] & DIRECTORY:
@@ -72,21 +80,24 @@ def write_main(draft: str, target: str, first: bytes, hook: bytes) -> None:
     os.rename(draft, target)
 
 
+def restore_main() -> None:
+    """FAT renames by deleting the target first, and the power may have failed in between."""
+    if exists(NEXT_MAIN) and not exists("main.py"):
+        os.rename(NEXT_MAIN, "main.py")
+
+
 def set_hook(folder: str, hook: bytes, wanted: bool) -> None:
     """Add the line that starts a controller to the top of main.py, or take it out again."""
-    draft, ready, before = folder + "/main.draft", folder + "/main.ready", folder + "/main.before"
-    # FAT renames by deleting the target first, and the power may have failed in between.
-    if exists(ready) and not exists("main.py"):
-        os.rename(ready, "main.py")
+    draft, before = folder + "/main.draft", folder + "/main.before"
     if has_line("main.py", hook) == wanted:
         return
     if wanted and exists("main.py"):
         write_main(draft, before, b"", hook)
-    write_main(draft, ready, hook + b"\n" if wanted else b"", hook)
-    if os.stat(ready)[6] or exists(before):
-        os.rename(ready, "main.py")
+    write_main(draft, NEXT_MAIN, hook + b"\n" if wanted else b"", hook)
+    if os.stat(NEXT_MAIN)[6] or exists(before):
+        os.rename(NEXT_MAIN, "main.py")
     else:
-        os.remove(ready)
+        os.remove(NEXT_MAIN)
         os.remove("main.py")
     if not wanted:
         remove(before)

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -173,6 +174,33 @@ def test_mismatches_are_refused_before_the_port_is_opened(tmp_path):
         flash(controller(1), str(tmp_path / "no port"), autostart=True)
 
 
+def test_autostart_is_refused_if_a_tick_would_not_fit_on_that_board(virtual, tmp_path):
+    slow = RIG.replace("lambda: 0.0", "lambda: __import__('time').sleep(0.02) or 0.0")
+    (tmp_path / "slow.py").write_text(slow.format(1))
+    with pytest.raises(EvoboardError, match="only 16,000 us are free"):
+        flash(controller(1), virtual.port, rig=tmp_path / "slow.py", autostart=True)
+    assert running(virtual.port) == 0
+
+
+def test_a_rig_that_the_board_cannot_run_is_flashed_with_a_warning(virtual, put, tmp_path):
+    assert not put(1, virtual.port).rig_fault
+    (tmp_path / "pc.py").write_text("import dataclasses\n" + RIG)
+    assert "dataclasses" in flash(controller(3), virtual.port, rig=tmp_path / "pc.py").rig_fault
+
+
+def test_a_slow_copy_shows_progress(put, monkeypatch, capsys):
+    monkeypatch.setattr(install, "REPORT_SECONDS", 0.0)
+    written = put(0, "virtual").files_written
+    printed = capsys.readouterr()
+    done = [int(count.replace(",", "")) for count in re.findall(r": ([\d,]+) of", printed.err)]
+    assert len(done) == written - 1 and done == sorted(done) and not printed.out
+
+
+def test_mpremote_is_ended_if_it_takes_too_long(tmp_path):
+    with open_board("virtual") as board, pytest.raises(EvoboardError, match="mpremote got no answer"):
+        board.mpremote(["sleep", "60"], tmp_path, 0.5)
+
+
 def test_a_file_that_arrives_altered_is_never_switched_to(virtual, put):
     def alter(direction, data):
         return data.replace(b"rig 1", b"rig 9") if direction == TO_BOARD else data
@@ -250,18 +278,21 @@ def test_a_power_cut_after_any_change_of_an_upgrade_on_fat(virtual, put, tmp_pat
         patch.setattr(install, "runtime_for", lambda _: (name, small))
         put(1, virtual.port)
     put(2, virtual.port)
-    seen = []
+    seen, restored = [], 0
     for cut in sorted(cuts.iterdir(), key=lambda path: int(path.name)):
         (cut / "boot.py").unlink()
         with VirtualBoard(cut) as board:
             if not (cut / "main.py").exists():
                 # Caught inside FAT's rename of main.py. The next command finishes it.
-                assert OWN_FILES["main.py"] in files(cut).values()
+                assert files(cut)["main.py.evoboard"].endswith(OWN_FILES["main.py"])
+                board_info(board.port)
+                assert files(cut)["main.py"].endswith(OWN_FILES["main.py"])
+                restored += 1
                 uninstall(board.port)
                 assert files(cut) == OWN_FILES
             else:
                 seen.append(running(board.port))
-    assert len(seen) >= 100
+    assert len(seen) >= 100 and restored == 2
     assert seen == sorted(seen)
     assert set(seen) == {0, 1, 2}
 

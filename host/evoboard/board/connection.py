@@ -5,8 +5,9 @@ import contextlib
 import os
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -141,20 +142,36 @@ class Board:
         except (ValueError, SyntaxError) as error:
             raise LinkLost(f"the answer from {self.port} was garbled; check the cable") from error
 
-    def mpremote(self, arguments: Sequence[str], folder: Path, seconds: float) -> None:
-        """Lend the port to the real mpremote, run in `folder`."""
+    def mpremote(
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        seconds: float,
+        on_line: Callable[[str], None] = lambda line: None,
+    ) -> None:
+        """Lend the port to the real mpremote, run in `folder`. `on_line` hears what it prints."""
         self.close()
-        command = [sys.executable, "-P", "-m", "mpremote", "connect", f"port:{self.port}", *arguments]
-        try:
+        command = [sys.executable, "-Pu", "-m", "mpremote", "connect", f"port:{self.port}", *arguments]
+        said = ""
+        with subprocess.Popen(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ) as process:
             # mpremote can hang past its own time-outs.
-            result = subprocess.run(
-                command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-            )
-        except subprocess.TimeoutExpired as error:
-            raise LinkLost(f"mpremote got no answer from {self.port}; reset it and try again") from error
-        if result.returncode:
-            cause = _text(result.stderr or result.stdout).strip().rpartition("\n")[2]
-            raise LinkLost(f"mpremote failed on {self.port} ({cause}); check the cable and the free space")
+            deadline = time.monotonic() + seconds
+            timer = threading.Timer(seconds, process.kill)
+            timer.start()
+            try:
+                for line in process.stdout or ():
+                    said = _text(line).strip() or said
+                    on_line(_text(line))
+                process.wait()
+            finally:
+                timer.cancel()
+                process.kill()
+        if process.returncode and time.monotonic() >= deadline:
+            raise LinkLost(f"mpremote got no answer from {self.port}; reset it and try again")
+        if process.returncode:
+            raise LinkLost(f"mpremote failed on {self.port} ({said}); check the cable and the free space")
         self.connect()
 
     def close(self) -> None:

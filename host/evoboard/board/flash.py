@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evoboard.board.connection import Board, open_board
+from evoboard.board.episodes import RigSession
 from evoboard.board.firmware import FIRMWARE
 from evoboard.board.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
 from evoboard.board.line import LinkLost
-from evoboard.board.rigs import load_rig
+from evoboard.board.rigs import RigFile, load_rig
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
 
@@ -15,7 +16,7 @@ ENTRY, NEW_ENTRY = f"{FOLDER}/__init__.py", f"{FOLDER}/entry.new"
 STAGING, TRIAL = f"{FOLDER}/new", f"{FOLDER}/trial"
 IMAGE = "controller.evb"
 HOOK = b"import evoboard_store; evoboard_store.start()  # `evoboard board uninstall` removes this line."
-OWN_NAMES = {"__init__.py", "entry.new", "new", "trial", "trash", "main.draft", "main.ready", "main.before"}
+OWN_NAMES = {"__init__.py", "entry.new", "new", "trial", "trash", "main.draft", "main.before"}
 KEPT_RELEASES = 2
 
 
@@ -30,6 +31,8 @@ class Flashed:
     files_verified: int
     files_written: int
     mode: str
+    rig_fault: str = ""
+    """Why the board could not open and time the rig, which may just not be wired yet."""
 
 
 def flash(
@@ -39,8 +42,9 @@ def flash(
     if autostart and rig is None:
         raise EvoboardError("--autostart needs a rig to drive; add --rig FILE")
     files = {IMAGE: controller.image}
-    if rig is not None:
-        files["rig.py"] = load_rig(rig).bound_to(controller.interface)
+    rig_file = None if rig is None else load_rig(rig)
+    if rig_file:
+        files["rig.py"] = rig_file.bound_to(controller.interface)
     mode = "autostart" if autostart else "controller" if rig is None else "rig"
     entry = (FIRMWARE / "boot_entry.py").read_text(encoding="utf-8").encode()
     with open_board(port) as board:
@@ -60,6 +64,7 @@ def flash(
             staged[NEW_ENTRY] = entry
         written = store.install(staged)
         interpreter = _try_image(board, f"{STAGING if is_new else release.folder}/{IMAGE}", controller.image)
+        rig_fault = _try_rig(board, rig_file, controller, autostart) if rig_file else ""
         if NEW_ENTRY in staged:
             store.call("os.rename", NEW_ENTRY, ENTRY)
         _switch(store, STAGING if is_new else None, release)
@@ -67,7 +72,8 @@ def flash(
             store.discard(old.folder)
         store.drop_unused_runtimes(keep=runtime)
         path, verified = f"{release.folder}/{IMAGE}", len(runtime_files) + len(files) + 1
-        return Flashed(board.port, path, len(controller.image), interpreter, verified, len(written), mode)
+        size = len(controller.image)
+        return Flashed(board.port, path, size, interpreter, verified, len(written), mode, rig_fault)
 
 
 def flash_trial(controller: Controller, board: Board) -> Flashed:
@@ -133,6 +139,25 @@ def _try_image(board: Board, path: str, image: bytes) -> str:
         raise LinkLost(f"the controller arrived damaged on {board.port}; check the cable and flash again")
     board.connect()
     return str(interpreter)
+
+
+def _try_rig(board: Board, rig: RigFile, controller: Controller, autostart: bool) -> str:
+    """Find now what a power-up would find with nobody watching. Nothing moves."""
+    try:
+        timing = RigSession(board, rig).time(controller)
+    except LinkLost:
+        raise
+    except EvoboardError as error:
+        return str(error)
+    finally:
+        board.connect()
+    if autostart and rig.rig.real_time and not timing.fits:
+        raise EvoboardError(
+            f"a tick may take {timing.controller_us + timing.rig_us:,.0f} us on {board.port}, and only "
+            f"{timing.budget_us:,} us are free for it, so the board keeps what it had; "
+            "use a smaller controller or a longer period"
+        )
+    return ""
 
 
 def _switch(store: Store, source: str | None, release: Release) -> None:

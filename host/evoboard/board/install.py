@@ -7,15 +7,18 @@ controller runs on. A release is a numbered folder; the highest number is the cu
 import ast
 import functools
 import hashlib
+import itertools
 import re
+import sys
+import time
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evoboard.board.connection import Board
+from evoboard.board.connection import Board, BoardError
 from evoboard.board.line import LinkLost
 from evoboard.board.runtime import runtime_files
 from evoboard.board.stripping import DEVICE_FOLDER, module_source, strip
@@ -26,6 +29,7 @@ TRASH = f"{FOLDER}/trash"
 RUNTIME_NAME = re.compile(r"runtime-[0-9a-f]{12}")
 # mpremote spends up to four bytes on each, at 11,520 a second; this allows several times that.
 SECONDS_PER_BYTE = 0.002
+REPORT_SECONDS = 2.0
 CHECKED = """\
 w=lambda s:sum(i*b for i,b in enumerate(s,1))
 s={!r}
@@ -49,8 +53,7 @@ class Release:
 @functools.cache
 def runtime_for(mpy: int) -> tuple[str, dict[str, bytes]]:
     """The runtime's name, and its files by their path on the board."""
-    package = DEVICE_FOLDER
-    paths = [path.relative_to(package).with_suffix("") for path in package.rglob("*.py")]
+    paths = [path.relative_to(DEVICE_FOLDER).with_suffix("") for path in DEVICE_FOLDER.rglob("*.py")]
     modules = {".".join(path.parts) for path in paths if path.name != "__init__"} - {"store"}
     files = runtime_files(modules, mpy)
     name = "runtime-" + hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:12]
@@ -58,7 +61,10 @@ def runtime_for(mpy: int) -> tuple[str, dict[str, bytes]]:
 
 
 class Store:
-    """The files of one board, through the functions of `evoboard_vm.store`."""
+    """The files of one board, through the functions of `evoboard_vm.store`.
+
+    Its first use puts back a main.py that a power cut has left aside.
+    """
 
     def __init__(self, board: Board) -> None:
         self.board = board
@@ -66,7 +72,7 @@ class Store:
 
     def eval(self, expression: str) -> Any:
         if self._program != self.board.programs_started:
-            self._run("import sys\n" + _store_source(), "exec")
+            self._run(f"import sys\n{_store_source()}restore_main()", "exec")
         value = self._run(expression, "eval")
         self._program = self.board.programs_started
         return value
@@ -107,25 +113,42 @@ class Store:
         changed = self.differing(files)
         if not changed:
             return []
-        with TemporaryDirectory() as folder:
-            for path, data in changed.items():
-                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, path).write_bytes(data)
-            seconds = 30 + SECONDS_PER_BYTE * sum(map(len, changed.values()))
-            try:
-                self.board.mpremote(["cp", "-r", "-f", FOLDER, ":"], Path(folder), seconds)
-            except LinkLost as error:
-                if not re.search("No space|ENOSPC", str(error)):
-                    raise
-                self.eval(f"[remove(path) for path in {list(changed)!r}]")
-                self.drop_unused_runtimes(keep=self.board.runtime)
-                raise EvoboardError(
-                    f"the board on {self.board.port} has no room for {sum(map(len, changed.values())):,} "
-                    "more bytes; delete some of its files and try again"
-                ) from error
+        try:
+            self._send(changed)
+        except (LinkLost, BoardError) as error:
+            if not re.search("No space|ENOSPC|OSError: 28", str(error)):
+                raise
+            self.eval(f"[remove(path) for path in {list(changed)!r}]")
+            self.drop_unused_runtimes(keep=self.board.runtime)
+            raise EvoboardError(
+                f"the board on {self.board.port} has no room for {sum(map(len, changed.values())):,} "
+                "more bytes; delete some of its files and try again"
+            ) from error
         if damaged := self.differing(changed):
             raise LinkLost(f"{min(damaged)} arrived damaged on {self.board.port}; check the cable and retry")
         return list(changed)
+
+    def _send(self, files: Mapping[str, bytes]) -> None:
+        """One `cp` a file, since mpremote names each as it starts. A slow copy reports on standard error."""
+        folders = {str(folder) for path in files for folder in PurePosixPath(path).parents[:-1]}
+        self.call("make_folders", sorted(folders))
+        sizes = [len(data) for data in files.values()]
+        sent, total = itertools.accumulate(sizes, initial=0), sum(sizes)
+        reported = time.monotonic()
+
+        def report(line: str) -> None:
+            nonlocal reported
+            done = next(sent, total) if line.startswith("cp ") else 0
+            if done and time.monotonic() - reported >= REPORT_SECONDS:
+                reported = time.monotonic()
+                print(f"Copying to {self.board.port}: {done:,} of {total:,} bytes", file=sys.stderr)
+
+        with TemporaryDirectory() as folder:
+            commands = []
+            for number, (path, data) in enumerate(files.items()):
+                Path(folder, str(number)).write_bytes(data)
+                commands += ["+", "cp", "-f", str(number), f":{path}"]
+            self.board.mpremote(commands[1:], Path(folder), 30 + SECONDS_PER_BYTE * total, report)
 
     def discard(self, path: str) -> None:
         """Remove a folder so that it is never seen half empty under its own name."""

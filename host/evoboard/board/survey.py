@@ -1,4 +1,4 @@
-"""What a board is and what Evoboard has put on it. Looking writes nothing."""
+"""What a board is and what Evoboard has put on it. Looking installs nothing."""
 
 from dataclasses import dataclass
 

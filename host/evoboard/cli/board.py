@@ -52,6 +52,8 @@ def flash(
         f"Flashed a {flashed.bytes}-byte controller to {port}: {flashed.files_verified} files verified, "
         f"{flashed.files_written} written, {flashed.interpreter} interpreter.\n{MODES[flashed.mode]}"
     )
+    if flashed.rig_fault:
+        text += f"\nThe rig does not work yet, so nothing was timed: {flashed.rig_fault}."
     if port.lower() == "virtual":
         text += "\nThat board has now stopped; `evoboard board virtual` keeps one running."
     finish(as_json, {**asdict(flashed), "verified": True}, text)
@@ -93,6 +95,7 @@ def selftest(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Check that a board computes exactly what the simulator does. It drives no pins."""
     from evoboard.board.selftest import self_test
 
+    say(f"Testing the board at {port}; the first time may take a minute")
     result = self_test(port)
     lines = [f"interpreter: {result.interpreter}"] + [
         f"{each.problem}: {each.steps:,} steps, {'same as' if each.is_equal else 'NOT as'} in the simulator"
