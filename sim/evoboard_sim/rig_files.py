@@ -1,5 +1,7 @@
 """Runs a rig file on the PC, which gives its declaration and opens no hardware."""
 
+import contextlib
+import sys
 from pathlib import Path
 
 from evoboard_sim.errors import EvoboardError, error_in_users_file
@@ -16,7 +18,8 @@ def read_rig_source(path: Path) -> str:
 def declared_rig(source: str, name: str) -> Rig:
     namespace: dict[str, object] = {"__name__": "rig"}
     try:
-        exec(compile(source, name, "exec"), namespace)
+        with contextlib.redirect_stdout(sys.stderr):  # What it prints must not spoil --json.
+            exec(compile(source, name, "exec"), namespace)
     except SyntaxError as error:
         raise EvoboardError(f"{name}, line {error.lineno or 1}: {error.msg}") from error
     except ModuleNotFoundError as error:

@@ -5,6 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+import evoboard
 from evoboard.board.rigs import SHIPPED
 from evoboard.board.virtual import VirtualBoard
 from evoboard.cli import rig as commands
@@ -45,6 +46,13 @@ def test_run_scores_an_evb_and_never_overwrites_a_log(port, tmp_path):
     lines = log.read_text().splitlines()
     assert lines[:2] == ["time,FOOD-AHEAD,action", "0.0,1.0,1"] and len(lines) == 602
     assert "exists already" in str(invoke(*arguments).exception)
+
+
+def test_run_keeps_the_parameters_that_a_run_was_evolved_with(port, tmp_path):
+    evoboard.evolve(evoboard.load_problem("ant", steps=50), evaluations=500, workers=1, out=tmp_path / "run")
+    arguments = ["run", tmp_path / "run", "--port", port, "--rig", "sim-ant"]
+    assert facts(*arguments)["ticks"] == 50
+    assert facts(*arguments, "--set", "steps=20")["ticks"] == 20
 
 
 def test_a_trip_is_reported_and_fails_the_command(port, tmp_path):

@@ -24,6 +24,11 @@ def test_the_pc_can_read_limits_and_slew_rates():
     assert (output.name, output.low, output.high, output.slew) == ("LEFT-WHEEL", -0.4, 0.4, 4.0)
 
 
+def test_what_a_rig_prints_stays_out_of_standard_output(tmp_path, capsys):
+    load_rig(written(tmp_path, "print('hello')\n" + CART))
+    assert capsys.readouterr() == ("", "hello\n")
+
+
 def test_a_bom_and_crlf_change_nothing(tmp_path):
     rig = load_rig(written(tmp_path, "\ufeff" + CART.replace("\n", "\r\n")))
     assert rig.bound_to(Cart().interface) == load_rig("pico-cart").bound_to(Cart().interface)

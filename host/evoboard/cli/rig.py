@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -23,6 +23,7 @@ from evoboard_sim.errors import EvoboardError
 if TYPE_CHECKING:
     from evoboard.board.commissioning import Nudge
     from evoboard.board.episodes import RigSession
+    from evoboard_sim.problem import Problem
 
 RigOption = Annotated[str, typer.Option("--rig", metavar="FILE", help="A rig file, or a shipped rig's name.")]
 READING_SECONDS = 0.1
@@ -120,7 +121,7 @@ def run(
     problem: Annotated[
         str | None,
         typer.Option(
-            "--problem", metavar="PROBLEM", help="What to score on; an .evb's own, if that is built in."
+            "--problem", metavar="PROBLEM", help="What to score on; the program's own, if that is built in."
         ),
     ] = None,
     settings: SetOption = None,
@@ -132,23 +133,18 @@ def run(
     """Run one episode on the real machine, and score it with the problem's own cost."""
     from evoboard.board.episodes import open_rig
     from evoboard.programs import load_controller
+    from evoboard.reality.attendant import Attendant
     from evoboard_sim.logs import require_scorable, score_log
 
-    scored_on = problem_from(problem or _built_in_problem_of(program), settings)
+    scored_on = problem_from(problem, settings) if problem else _own_problem(program, settings)
     controller = load_controller(program, scored_on)
     require_scorable(scored_on)
     if log:
         _require_new_file(log)
-    announced: set[str] = set()
-
-    def announce(obstacle: str) -> None:
-        subject = obstacle.partition(" ")[0]
-        if subject not in announced:
-            announced.add(subject)
-            say(f"Waiting: {obstacle}.")
-
     with open_rig(port, rig, controller.interface) as session:
-        episode = session.run(controller, scored_on.steps, seed=seed, wait=wait, on_wait=announce)
+        seconds = f", {scored_on.steps * scored_on.period:g} s" if session.rig.rig.real_time else ""
+        say(f"Running {scored_on.steps:,} ticks{seconds}, once the rig is ready. Ctrl-C stops it.")
+        episode = Attendant(say, wait=wait).run(session, controller, scored_on.steps, seed)
     if log:
         episode.log.save_csv(log)
     score = score_log(scored_on, episode.log)
@@ -170,15 +166,18 @@ def run(
         raise typer.Exit(1)
 
 
-def _built_in_problem_of(program: str) -> str:
+def _own_problem(program: str, settings: list[str] | None) -> "Problem[Any]":
     """A file never gets to choose which Python file is run, so only a built-in name is taken from it."""
     from evoboard.programs import load_controller
-    from evoboard_sim.problems import problem_names
+    from evoboard.runs.folder import PLAN_FILE, RunFolder
+    from evoboard_sim.problems import load_problem, problem_names
 
     name = load_controller(program).problem
     if name not in problem_names():
         raise EvoboardError(f"the controller was built for {name}; give that file with --problem")
-    return name
+    if settings or not Path(program, PLAN_FILE).exists():
+        return problem_from(name, settings)
+    return load_problem(name, **RunFolder(program).read_plan().parameters)
 
 
 def _require_new_file(path: Path) -> None:
@@ -190,7 +189,7 @@ def _require_new_file(path: Path) -> None:
     path.unlink()
 
 
-def stop(port: PortOption, as_json: JsonOption = False) -> None:
+def stop(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Stop whatever runs on a board, and leave it disarmed."""
     from evoboard.board import commissioning
 

@@ -4,8 +4,8 @@ import ast
 import re
 
 from evoboard.board.stripping import module_source, strip
-from evoboard_vm import loader
 from evoboard_vm import opcodes as op
+from evoboard_vm import timing
 
 # The functions that branch on an opcode named `code`, and the opcodes that can reach each.
 DISPATCHERS = {"tick": range(256), "binary": range(op.NEG), "unary": range(op.NEG, op.MINUS_ONE)}
@@ -15,8 +15,9 @@ def pruned_interpreter(image: bytes, entry_points: set[str]) -> str:
     """Source of the entry points and all that they call, with an underscore before each name."""
     source = strip(module_source("fixed")) + strip(module_source("machine")).replace("fixed.", "")
     functions = {node.name: node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
+    codes = {image[pc] for pc in timing.addresses(image)} - {op.ROUTINE}
     for name, reachable in DISPATCHERS.items():
-        functions[name].body = _pruned(functions[name].body, opcodes_in(image).intersection(reachable))
+        functions[name].body = _pruned(functions[name].body, codes.intersection(reachable))
     needed: set[str] = set()
     waiting = set(entry_points)
     while waiting:
@@ -24,15 +25,6 @@ def pruned_interpreter(image: bytes, entry_points: set[str]) -> str:
         waiting = {name for each in waiting for name in _names(functions[each]) if name in functions} - needed
     kept = "\n\n".join(ast.unparse(function) for name, function in functions.items() if name in needed)
     return re.sub(rf"\b({'|'.join(needed)})\(", r"_\1(", kept)
-
-
-def opcodes_in(image: bytes) -> set[int]:
-    codes = set()
-    pc = op.AT_CODE
-    while pc < len(image) - op.CHECKSUM_BYTES:
-        codes.add(image[pc])
-        pc += loader.instruction_bytes(image[pc])
-    return codes - {op.ROUTINE}
 
 
 def _names(tree: ast.AST) -> set[str]:
