@@ -1,5 +1,6 @@
 """`new`: a problem file and its rig, to start a machine of one's own from."""
 
+import keyword
 import re
 from importlib import resources
 from pathlib import Path
@@ -7,29 +8,39 @@ from string import Template
 
 from evoboard_sim.errors import EvoboardError
 
-# The template's own names, and the Python constants that a capital would make.
-TAKEN = {"State", "Machine", "Actuator", "Disturbance", "Drive", "Reading", "Sensor", "Setpoint", "Vary"}
-TAKEN |= {"None", "True", "False"}
+EXAMPLES = ("arm", "balancer", "line-follower")
 
 
-def new(name: str | Path) -> tuple[Path, Path]:
-    """Write NAME.py and NAME_rig.py, and return them. NAME may include a folder. Nothing is overwritten."""
+def _template(name: str) -> str:
+    return resources.files("evoboard").joinpath("templates", f"{name}.py.in").read_text("utf-8")
+
+
+def new(name: str | Path, example: str | None = None) -> tuple[Path, Path]:
+    """Write NAME.py and NAME_rig.py, and return them. NAME may include a folder. Nothing is overwritten.
+
+    They are a copy of `example`: by default the one called NAME, or else the arm.
+    """
     path = Path(name)
     stem = path.stem if path.suffix.lower() == ".py" else path.name
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", stem):
         raise EvoboardError(f"bad name {stem!r}: use up to 60 letters, digits, - and _, a letter first")
+    chosen = (example or stem).lower().replace("_", "-")
+    if example and chosen not in EXAMPLES:
+        raise EvoboardError(f"there is no example {example!r}; give one of {', '.join(EXAMPLES)}")
+    source = chosen.replace("-", "_") if chosen in EXAMPLES else EXAMPLES[0]
+    templates = _template(source), _template(f"{source}_rig")
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split("[-_]", stem))
+    is_taken = keyword.iskeyword(class_name) or class_name in re.findall(r"\w+", templates[0])
     problem, rig = path.with_name(f"{stem}.py"), path.with_name(f"{stem}_rig.py")
     names = {
-        "class_name": f"My{class_name}" if class_name in TAKEN else class_name,
+        "class_name": f"My{class_name}" if is_taken else class_name,
         "problem_file": problem.name,
         "rig_file": rig.name,
     }
     written: list[Path] = []
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        for file, template in ((problem, "problem.py.in"), (rig, "rig.py.in")):
-            text = resources.files("evoboard").joinpath("templates", template).read_text("utf-8")
+        for file, text in zip((problem, rig), templates, strict=True):
             with file.open("x", encoding="utf-8") as stream:
                 written.append(file)
                 stream.write(Template(text).substitute(names))

@@ -1,7 +1,8 @@
-"""The examples and the template: tuned in the simulator, then run through their rigs on real MicroPython."""
+"""What `new` writes: tuned in the simulator, then run through their rigs on real MicroPython."""
 
-import functools
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,52 +12,52 @@ from emulators import ArmBoard
 from evoboard.baseline import baseline
 from evoboard.board.rigs import load_rig
 from evoboard.board.stripping import imported_modules
-from evoboard.starter import new
+from evoboard.starter import EXAMPLES, new
 from rig_bench import BENCH, bench_script, power_up
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
-FILES = {"balancer": EXAMPLES / "balancer.py", "line-follower": EXAMPLES / "line_follower.py"}
+
+@pytest.fixture
+def run(tmp_path, tmp_path_factory):
+    def run(name, script="", seconds=8):
+        model, rig = new(tmp_path_factory.mktemp("example") / name)
+        controller = baseline(model, workers=1).controller
+        return power_up(tmp_path, name, script, controller=controller, rig=rig, seconds=seconds)
+
+    return run
 
 
-@functools.cache
-def tuned(path):
-    return baseline(path, workers=1).controller
-
-
-def rig_of(path):
-    return path.with_name(f"{path.stem}_rig.py")
-
-
-def run(folder, name, script="", seconds=8, path=None):
-    path = path or FILES[name]
-    return power_up(folder, name, script, controller=tuned(path), rig=rig_of(path), seconds=seconds)
+def test_the_examples_keep_the_projects_style_under_any_name(tmp_path):
+    for example, name in zip(EXAMPLES, ("none", "filter", "state"), strict=True):
+        problem = evoboard.load_problem(new(tmp_path / name, example)[0])
+        assert type(problem).__name__ == f"My{name.title()}"
+    config = ["--no-cache", "--config", Path(__file__).parents[2] / "pyproject.toml"]
+    for command in (["check"], ["format", "--check"]):
+        assert subprocess.call([sys.executable, "-m", "ruff", *command, *config, tmp_path]) == 0
 
 
 @pytest.mark.parametrize(("speed", "turn"), [(0.2, -1.0), (-0.15, 1.5)])
-def test_the_balancer_follows_commands_with_a_biased_gyro(tmp_path, speed, turn):
-    report = run(
-        tmp_path, "balancer", f"bench.at(4000000, lambda: bench.plant.command({speed}, {turn}))\n", 10
-    )
+def test_the_balancer_follows_commands_with_a_biased_gyro(run, speed, turn):
+    report = run("balancer", f"bench.at(4000000, lambda: bench.plant.command({speed}, {turn}))\n", 10)
     assert report.ending == "time up", report.printed
     assert report.plant["most_tilt"] < 0.25
     assert report.plant["speed"] == pytest.approx(speed, abs=0.03)
     assert report.plant["turn"] == pytest.approx(turn, abs=0.2)
 
 
-def test_the_balancer_is_not_armed_until_it_has_been_still(tmp_path):
-    report = run(tmp_path, "balancer", "bench.plant.waving_us = 10000000\n")
+def test_the_balancer_is_not_armed_until_it_has_been_still(run):
+    report = run("balancer", "bench.plant.waving_us = 10000000\n")
     assert not any(any(duties.values()) for _, duties in report.journal)
 
 
-def test_a_balancer_that_is_knocked_over_stops_both_motors(tmp_path):
-    report = run(tmp_path, "balancer", "bench.at(4000000, lambda: setattr(bench.plant, 'tilt_rate', 8.0))\n")
+def test_a_balancer_that_is_knocked_over_stops_both_motors(run):
+    report = run("balancer", "bench.at(4000000, lambda: setattr(bench.plant, 'tilt_rate', 8.0))\n")
     assert "outside its trip range" in report.printed
     assert report.duties == dict.fromkeys((12, 13, 14, 15), 0)
 
 
-def test_the_line_follower_laps_a_ring_and_stops_where_the_tape_ends(tmp_path):
+def test_the_line_follower_laps_a_ring_and_stops_where_the_tape_ends(run):
     script = "bench.at(8500000, lambda: setattr(bench.plant, 'has_tape', False))\n"
-    report = run(tmp_path, "line-follower", script, 10)
+    report = run("line-follower", script, 10)
     assert report.plant["heading"] > 2.5 * math.pi
     assert report.plant["distance"] == pytest.approx(8 * 0.3, rel=0.15)
     assert "LINE is" in report.printed
@@ -64,18 +65,19 @@ def test_the_line_follower_laps_a_ring_and_stops_where_the_tape_ends(tmp_path):
     assert not any(report.duties.values())
 
 
-def test_the_template_holds_its_arm_where_the_knob_says(tmp_path):
-    report = run(tmp_path, "arm", seconds=3, path=new(tmp_path / "arm")[0])
+def test_the_template_holds_its_arm_where_the_knob_says(run):
+    report = run("arm", seconds=3)
     assert report.plant["angle"] == pytest.approx(0.7, abs=0.04)
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_an_example_allocates_nothing_on_the_32_bit_board(name):
-    rig = load_rig(rig_of(FILES[name]))
+@pytest.mark.parametrize("name", ["balancer", "line-follower"])
+def test_an_example_allocates_nothing_on_the_32_bit_board(name, tmp_path):
+    model, rig_file = new(tmp_path / name)
+    rig = load_rig(rig_file)
     code = f"""
 import sys
 sys.path.insert(0, '/bench')
-{bench_script(name, tuned(FILES[name]), rig)}
+{bench_script(name, baseline(model, workers=1).controller, rig)}
 from evoboard_vm import engine, loop, rig, standalone
 bench.plant.waving_us = 0
 bench.locks_heap = True
@@ -95,7 +97,9 @@ print((was_locked, opened.fault, running.ticks, len(bench.journal) > 20))
         assert board.run(code).splitlines()[-1] == "(True, '', 100, True)"
 
 
-def test_the_models_tilt_filter_removes_the_gyros_bias():
-    problem = evoboard.load_problem(FILES["balancer"], robust=False, pitch_bias=0.1, yaw_bias=-0.1)
+def test_the_models_tilt_filter_removes_the_gyros_bias(tmp_path):
+    problem = evoboard.load_problem(
+        new(tmp_path / "balancer")[0], robust=False, pitch_bias=0.1, yaw_bias=-0.1
+    )
     rows = problem.replay([[0.0, 0.0]] * 100, [0.0] * 6)
     assert abs(rows).max() < 0.001

@@ -266,8 +266,7 @@ def test_the_manuals_scene_draws_a_machine(tmp_path):
     root = Path(__file__).parents[2]
     method = re.search(r"def scene.*?(?=```)", (root / "docs/reports.md").read_text(), re.DOTALL)[0]
     method = method.replace('"x"', '"offset"').replace('"y"', '"left_speed"')
-    shutil.copy(root / "examples/line_follower_rig.py", tmp_path)
-    source = (root / "examples/line_follower.py").read_text()
+    source = evoboard.new(tmp_path / "robot", "line-follower")[0].read_text()
     (tmp_path / "robot.py").write_text(f"{source}\n{textwrap.indent(method, '    ')}")
     problem = evoboard.load_problem(tmp_path / "robot.py")
     plant, controller = Plant(problem), evoboard.load_controller("(LIST2 0.5 0.5)", problem)

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,7 @@ def blocks(page, language):
 
 
 def run_command(line, bench_name):
-    words = shlex.split(line)[1:]
+    words = shlex.split(line, comments=True)[1:]
     words += SMALL.get(words[words[0] == "board"], "").split()
     if "auto" not in words:
         return CliRunner().invoke(app, words, catch_exceptions=False)
@@ -54,8 +53,6 @@ def run_command(line, bench_name):
 )
 def test_a_tutorial(page, bench_name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for path in (ROOT / "examples").glob("*.py"):
-        shutil.copy(path, tmp_path)
     lines = "".join(blocks(page, "sh")).splitlines()
     assert len(lines) >= 5
     for line in lines:
