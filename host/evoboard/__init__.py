@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from evoboard.controller import Controller as Controller
     from evoboard.export import export_controller as export_controller
     from evoboard.fitting import fit as fit
+    from evoboard.games.coevolution import Coevolution as Coevolution
     from evoboard.games.coevolution import coevolve as coevolve
     from evoboard.gym import policy as policy
     from evoboard.journey import demo as demo
     from evoboard.programs import compile as compile
     from evoboard.programs import load_controller as load_controller
+    from evoboard.reality.attendant import Attendant as Attendant
     from evoboard.reality.identification import identify as identify
     from evoboard.reality.identification import record as record
     from evoboard.reality.tuning import evolve_on_machine as evolve_on_machine
@@ -49,6 +51,8 @@ _HOMES = {
     "new": "evoboard.starter",
     "export_controller": "evoboard.export",
     "coevolve": "evoboard.games.coevolution",
+    "Coevolution": "evoboard.games.coevolution",
+    "Attendant": "evoboard.reality.attendant",
     "identify": "evoboard.reality.identification",
     "record": "evoboard.reality.identification",
     "evolve_on_machine": "evoboard.reality.tuning",
@@ -61,6 +65,10 @@ _HOMES = {
     "problem_names": "evoboard_sim.problems",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

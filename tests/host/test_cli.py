@@ -1,12 +1,16 @@
 import ast
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+import evoboard
 from commands import facts, run
+from evoboard.cli.common import problem_from
 
 ROOT = Path(__file__).parents[2]
 OPTIMAL = "(GT (* -1 X) (* V (ABS V)))"
@@ -20,6 +24,58 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def test_help_loads_nothing_heavy():
     script = "import sys, evoboard.cli; print({'numba', 'numpy', 'llvmlite'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_the_package_exports_what_it_tells_type_checkers():
+    imports = [
+        each
+        for each in ast.walk(ast.parse(Path(evoboard.__file__).read_text()))
+        if isinstance(each, ast.alias)
+    ]
+    assert {each.asname for each in imports if each.asname} == set(dir(evoboard))
+    assert [getattr(evoboard, name).__name__ for name in dir(evoboard)] == dir(evoboard)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("evo", "evolve"),
+        ("evolve ar", "arm arm.py"),
+        ("show --problem wa", "wall"),
+        ("flash --port v", "virtual"),
+    ],
+)
+def test_bash_completes(typed, offered):
+    Path("arm.py").touch()
+    script = f"""
+        evoboard --install-completion > /dev/null && . ~/.bashrc
+        COMP_WORDS=(evoboard {typed}) COMP_CWORD={len(typed.split())}
+        _evoboard_completion evoboard && echo "${{COMPREPLY[@]}}"
+    """
+    environment = {"HOME": str(Path.cwd()), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    assert subprocess.check_output(["bash", "-c", script], env=environment, text=True).strip() == offered
+
+
+def test_only_a_cold_start_says_that_it_compiles():
+    command = [sys.executable, "-m", "evoboard", "compile", "cart", "X", "-o", "x.evb"]
+    environment = os.environ | {"EVOBOARD_CACHE": "cache"}
+    cold, warm = (subprocess.run(command, env=environment, capture_output=True, check=True) for _ in range(2))
+    assert cold.stderr.count(b"Compiling for this CPU") == 1 and warm.stderr == b""
+
+
+def test_a_file_named_without_its_suffix_is_pointed_out(capsys):
+    evoboard.new("arm")
+    evoboard.new("crane")
+    assert "write crane.py" in run(capsys, "evolve", "crane")[0]
+    assert problem_from("arm", None).reference == evoboard.load_problem("arm").reference
+    assert "built-in arm; for your file, write arm.py" in capsys.readouterr().err
+
+
+def test_the_summary_shows_the_ends_of_a_long_front(capsys):
+    printed = run(capsys, "evolve", "cart", "--seed", 1, "--evaluations", 3000, "--workers", 1)[1]
+    sizes = [each["bytes"] for each in json.loads(Path("runs/cart-1/result.json").read_text())["front"]]
+    shown = [int(size) for size in re.findall(r"(\d+) B:", printed)]
+    assert len(shown) <= 7 < len(sizes) and (shown[0], shown[-1]) == (sizes[0], sizes[-1])
 
 
 def test_compile_show_and_score(capsys):
@@ -85,6 +141,9 @@ def test_effort(capsys):
         (("score", "cart", "X", "--seed", -1), "seed must be 0 or more"),
         (("show", "(+ X V)"), "give --problem"),
         (("compile", "cart", "X", "-o", "nowhere/x.evb"), "cannot write"),
+        (("compile", "cart", "X", "--out", "x.h"), "use export"),
+        (("new", "robot", "--example", "segway"), "one of arm, balancer"),
+        (("problems", "--set", "mass=1"), "name the problem"),
         (("evolve", "cart", "--population", 0), "population must be between 1"),
         (("evolve", "cart", "--preset", "kozza"), "one of default, koza"),
         (("evolve", "cart", "--option", "functions=+ SINE"), "did you mean SIN"),

@@ -10,6 +10,8 @@ from evoboard.cli import (
     board,
     coevolve,
     demo,
+    effort,
+    evolve,
     export,
     fit,
     identify,
@@ -18,29 +20,34 @@ from evoboard.cli import (
     programs,
     report,
     rig,
-    search,
 )
 from evoboard_sim.errors import EvoboardError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 for command in (
     demo.demo,
     problems.problems,
     new.new,
-    search.evolve,
+    evolve.evolve,
     programs.score,
     programs.compile,
     programs.show,
     report.report,
     board.flash,
-    search.effort,
+    effort.effort,
     coevolve.coevolve,
     fit.fit,
     identify.identify,
     export.export,
 ):
-    app.command()(command)
+    # The list of commands wraps a short help, but would cut off a docstring.
+    app.command(short_help=command.__doc__)(command)
 app.add_typer(board.board_app, name="board")
 board.board_app.command()(rig.check)
 board.board_app.command("time")(rig.time_controller)

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evoboard.cli import common
+from evoboard.cli import breeding, common
 from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersOption, finish
-from evoboard.cli.search import INTERRUPTED, GenerationsOption, PopulationOption, PresetOption
 from evoboard.cli.status import Status
 
 if TYPE_CHECKING:
@@ -17,11 +16,11 @@ if TYPE_CHECKING:
 def coevolve(
     problem: ProblemArgument,
     parameters: SetOption = None,
-    preset: PresetOption = None,
-    seed: Annotated[int | None, typer.Option(help="Repeats a run; drawn at random by default.")] = None,
-    population: PopulationOption = None,
-    generations: GenerationsOption = None,
-    seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    preset: breeding.PresetOption = None,
+    seed: breeding.SeedOption = None,
+    population: breeding.PopulationOption = None,
+    generations: breeding.GenerationsOption = None,
+    seconds: breeding.SecondsOption = None,
     against: Annotated[
         str | None,
         typer.Option(metavar="PROGRAM", help="Fixed opponents to measure by; the reference by default."),
@@ -30,31 +29,24 @@ def coevolve(
         list[str] | None,
         typer.Option(metavar="[PLAYER.]KEY=VALUE", help="Change a search setting for both players, or one."),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The run folder; a new one in runs/ by default.")
-    ] = None,
+    out: common.FolderOption = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Breed both players of a two-player problem, each against the other."""
     from evoboard.games import coevolution
-    from evoboard.runs.folder import RunFolder
-    from evoboard.search.settings import checked_changes
 
     loaded = common.problem_from(problem, parameters)
     players: dict[str, dict[str, Any]] = {}
     for key, value in common.key_values(option).items():
         player, _, setting = key.rpartition(".")
         players.setdefault(player.lower(), {})[setting] = value
-    named: dict[str, Any] = {
-        "preset": preset,
-        "population": population,
-        "generations": generations,
-        "seconds": seconds,
-    }
-    changes = checked_changes(players.pop("", {})) | {k: v for k, v in named.items() if v is not None}
-    out = out or RunFolder.next_free(Path("runs"), loaded.name).path
-    with Status() as status:
+    for_both = [f"{key}={value}" for key, value in players.pop("", {}).items()]
+    changes = breeding.changed_settings(
+        for_both, preset=preset, population=population, generations=generations, seconds=seconds
+    )
+    out = out or common.fresh_folder(loaded.name)
+    with Status("Preparing the search") as status:
         result = coevolution.coevolve(
             loaded,
             seed=seed,
@@ -67,7 +59,7 @@ def coevolve(
         )
     finish(as_json, result.facts() | {"folder": str(out)}, _describe_result(result, out))
     if result.interrupted:
-        raise typer.Exit(INTERRUPTED)
+        raise typer.Exit(breeding.INTERRUPTED)
 
 
 def _describe_generation(row: "Row") -> str:

@@ -1,5 +1,6 @@
 """Options and output that the commands share."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,11 +13,31 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
 
 if TYPE_CHECKING:
+    from evoboard.controller import Controller
     from evoboard_sim.problem import Problem
 
-ProblemArgument = Annotated[
-    str, typer.Argument(metavar="PROBLEM", help="A built-in name, a .py file or gym:ID.")
-]
+
+def complete_problem(incomplete: str) -> list[str]:
+    """The shell offers files only when nothing here matches, so arm.py must come with arm."""
+    from evoboard_sim.problems import problem_names
+
+    names = [name for name in problem_names() if name.startswith(incomplete)]
+    return names and names + sorted(path.name for path in Path().glob(f"{incomplete}*.py"))
+
+
+def output_option(help: str) -> Any:
+    return typer.Option("--output", "--out", "-o", metavar="FILE", help=help)
+
+
+def port_option(help: str) -> Any:
+    return typer.Option("--port", metavar="PORT", help=help, autocompletion=lambda: ["auto", "virtual"])
+
+
+def problem_argument(metavar: str, help: str) -> Any:
+    return typer.Argument(metavar=metavar, help=help, autocompletion=complete_problem)
+
+
+ProblemArgument = Annotated[str, problem_argument("PROBLEM", "A built-in name, a .py file or gym:ID.")]
 ProgramArgument = Annotated[
     str,
     typer.Argument(metavar="PROGRAM", help="An S-expression, a file holding one, an .evb or a run folder."),
@@ -29,12 +50,20 @@ SetOption = Annotated[
     ),
 ]
 PORT_HELP = "A serial device, a pyserial URL, auto or virtual."
-PortOption = Annotated[str, typer.Option("--port", metavar="PORT", help=PORT_HELP)]
-PortsOption = Annotated[
-    list[str] | None, typer.Option("--port", metavar="PORT", help=f"{PORT_HELP} Repeat to share the work.")
-]
+PortOption = Annotated[str, port_option(PORT_HELP)]
+PortsOption = Annotated[list[str] | None, port_option(f"{PORT_HELP} Repeat to share the work.")]
 ProblemOption = Annotated[
-    str | None, typer.Option("--problem", metavar="PROBLEM", help="The problem that an S-expression is for.")
+    str | None,
+    typer.Option(
+        "--problem",
+        metavar="PROBLEM",
+        help="The problem that an S-expression is for.",
+        autocompletion=complete_problem,
+    ),
+]
+FolderOption = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", help="The folder to write; a new one in runs/ by default."),
 ]
 WorkersOption = Annotated[int | None, typer.Option(help="Simulator threads; all cores by default.")]
 
@@ -47,8 +76,12 @@ def key_values(pairs: Sequence[str] | None) -> dict[str, str]:
 
 
 def problem_from(name: str, pairs: Sequence[str] | None) -> "Problem[Any]":
-    from evoboard_sim.problems import load_problem
+    from evoboard_sim.problems import load_problem, problem_names
 
+    if os.path.isfile(f"{name}.py"):  # noqa: PTH113 - Path.is_file raises on long text
+        if name.lower() not in problem_names():
+            raise EvoboardError(f"unknown problem {name!r}; for your file, write {name}.py")
+        say(f"This is the built-in {name}; for your file, write {name}.py.")
     values: dict[str, Any] = {}
     for pair in pairs or ():
         is_file = pair.lower().endswith(".toml") and "=" not in pair
@@ -60,6 +93,16 @@ def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[
     if name is None and pairs:
         raise EvoboardError("--set changes a problem's parameters; give --problem too")
     return None if name is None else problem_from(name, pairs)
+
+
+def fresh_folder(name: str) -> Path:
+    from evoboard.runs.folder import RunFolder
+
+    return RunFolder.next_free(Path("runs"), name).path
+
+
+def controller_facts(controller: "Controller") -> dict[str, Any]:
+    return {"problem": controller.problem, "program": controller.program, "bytes": len(controller.image)}
 
 
 def say(text: str) -> None:

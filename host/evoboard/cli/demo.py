@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import JsonOption, PortOption, finish
+from evoboard.cli.common import JsonOption, PortOption, controller_facts, finish
 from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
 
@@ -20,29 +20,22 @@ def demo(
     from evoboard.trees.views import formula
 
     reports, lines = [], []
-    with Status() as status:
+    with Status("Working") as status:
         for stage in journey.demo(port, seed, status.search, status.note):
-            controller = stage.controller
-            facts = {
-                "problem": controller.problem,
-                "program": controller.program,
-                "bytes": len(controller.image),
+            controller, size = stage.controller, len(stage.controller.image)
+            scores = {
+                "simulator": asdict(stage.simulator),
+                "board": asdict(stage.board),
+                "equal": stage.equal,
             }
-            reports.append(
-                {
-                    **facts,
-                    "simulator": asdict(stage.simulator),
-                    "board": asdict(stage.board),
-                    "equal": stage.equal,
-                }
-            )
+            reports.append(controller_facts(controller) | scores)
             if not stage.equal:
                 raise EvoboardError(
                     f"{controller.problem} scored {stage.board} on the board but {stage.simulator} "
                     "in the simulator; run `evoboard board selftest`"
                 )
             lines += [
-                f"\n{controller.problem}: {facts['bytes']} bytes, after {stage.evaluations:,} evaluations",
+                f"\n{controller.problem}: {size} bytes, after {stage.evaluations:,} evaluations",
                 f"  {controller.program}",
                 f"  {formula(controller.program, controller.interface)}",
                 f"  simulator  {stage.simulator}",

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import JsonOption, WorkersOption, finish, key_values, say
-from evoboard.cli.search import ChangeOption, EvaluationsOption
+from evoboard.cli import breeding
+from evoboard.cli.common import JsonOption, WorkersOption, finish, output_option, say
+from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
 
 
@@ -19,18 +20,15 @@ def fit(
     ] = None,
     tolerance: Annotated[float | None, typer.Option(help="Stop when every error is within this.")] = None,
     folds: Annotated[int, typer.Option(help="Parts of the table, each held out in turn.")] = 5,
-    seed: Annotated[int | None, typer.Option(help="Repeats a fit; drawn at random by default.")] = None,
-    evaluations: EvaluationsOption = None,
-    option: ChangeOption = None,
-    out: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.evb", help="Save the compiled formula.")
-    ] = None,
+    seed: breeding.SeedOption = None,
+    evaluations: breeding.EvaluationsOption = None,
+    option: breeding.ChangeOption = None,
+    out: Annotated[Path | None, output_option("Save the compiled formula as an .evb.")] = None,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit a formula to a column of a table, with cross-validation."""
     from evoboard import fitting
-    from evoboard.search.settings import checked_changes
     from evoboard.trees.views import formula
     from evoboard_sim.problems.table import Table
 
@@ -39,10 +37,9 @@ def fit(
     table = Table(str(file), target, tuple(inputs or ()), tolerance)
     for note in table.notes:
         say(note)
-    changes = checked_changes(key_values(option)) | (
-        {} if evaluations is None else {"evaluations": evaluations}
-    )
-    found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=say, **changes)
+    changes = breeding.changed_settings(option, evaluations=evaluations)
+    with Status("Fitting") as status:
+        found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=status.show, **changes)
     controller = found.controller
     if out:
         controller.save(out)

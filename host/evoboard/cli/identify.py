@@ -6,17 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evoboard.cli.common import (
-    PORT_HELP,
-    JsonOption,
-    ProblemArgument,
-    SetOption,
-    WorkersOption,
-    finish,
-    problem_from,
-    say,
-)
+from evoboard.cli import common
+from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersOption, finish, say
 from evoboard.cli.episodes import RigOption, attendant
+from evoboard.cli.status import Status, announcing_compilation
 from evoboard_sim.errors import EvoboardError
 
 if TYPE_CHECKING:
@@ -30,9 +23,7 @@ def identify(
     logs: Annotated[
         list[Path] | None, typer.Argument(metavar="[LOG]...", help="CSV files of time, sensors and outputs.")
     ] = None,
-    port: Annotated[
-        str | None, typer.Option("--port", metavar="PORT", help=f"Record first. {PORT_HELP}")
-    ] = None,
+    port: Annotated[str | None, common.port_option(f"Record first. {common.PORT_HELP}")] = None,
     rig: RigOption = None,
     episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 4,
     controller: Annotated[
@@ -42,37 +33,38 @@ def identify(
         list[str] | None, typer.Option(metavar="NAME", help="Fit only this parameter. Repeat for more.")
     ] = None,
     parameters: SetOption = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the results; a new folder in runs/ by default.")
-    ] = None,
+    out: common.FolderOption = None,
     seed: Annotated[int, typer.Option(help="Chooses a simulated rig's starts.")] = 0,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit a problem's parameters and delay to the real machine, from logs or through a rig."""
     from evoboard.reality import identification
-    from evoboard.runs.folder import RunFolder
 
     if bool(port) != bool(rig) or not (logs or port) or (controller and not port):
         raise EvoboardError("give CSV logs to fit, or --port and --rig to record some")
-    loaded, paths = problem_from(problem, parameters), list(logs or ())
+    loaded, paths = common.problem_from(problem, parameters), list(logs or ())
     names = identification.require_identifiable(
         loaded, [name for each in fit or () for name in each.split(",")]
     )
-    out = out or RunFolder.next_free(Path("runs"), f"{loaded.name}-fit").path
+    out = out or common.fresh_folder(f"{loaded.name}-fit")
     if port and rig:
-        paths += identification.record(
-            loaded,
-            port=port,
-            rig=rig,
-            out=out,
-            episodes=episodes,
-            controller=controller,
-            seed=seed,
-            workers=workers,
-            attendant=attendant(say),
-        )
-    found = identification.identify(loaded, paths, fit=names, out=out, notify=say)
+        # In plain lines, since a spinner would hide the attendant's questions.
+        say(f"Preparing to record episodes of {loaded.steps * loaded.period:g} s on {port}.")
+        with announcing_compilation(say):
+            paths += identification.record(
+                loaded,
+                port=port,
+                rig=rig,
+                out=out,
+                episodes=episodes,
+                controller=controller,
+                seed=seed,
+                workers=workers,
+                attendant=attendant(say),
+            )
+    with Status("Fitting") as status:
+        found = identification.identify(loaded, paths, fit=names, out=out, notify=status.note)
     saved, plot = out / identification.PARAMETERS_FILE, out / identification.PLOT_FILE
     ending = f"Saved {plot} and {saved}; give that file to evolve with --set."
     finish(as_json, found.facts() | {"file": str(saved), "plot": str(plot)}, f"{_described(found)}\n{ending}")

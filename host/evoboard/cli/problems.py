@@ -3,53 +3,55 @@
 import inspect
 from typing import Annotated
 
-import typer
-
-from evoboard.cli.common import JsonOption, SetOption, finish, problem_from
+from evoboard.cli.common import JsonOption, SetOption, finish, problem_argument, problem_from
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Signal
 
 
 def problems(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[PROBLEM]", help="Describe this one in full.")
-    ] = None,
+    name: Annotated[str | None, problem_argument("[PROBLEM]", "Describe this one in full.")] = None,
     parameters: SetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the built-in problems, or describe one."""
-    from evoboard_sim.problems import parameters_of, problem_class, problem_names
+    if name is not None:
+        _describe(name, parameters, as_json)
+    elif parameters:
+        raise EvoboardError("--set changes a problem's parameters; name the problem too")
+    else:
+        _list(as_json)
 
-    if name is None:
-        summaries = {
-            each: str(inspect.getdoc(problem_class(each))).splitlines()[0] for each in problem_names()
-        }
-        width = max(map(len, summaries))
-        listing = "\n".join(f"{each:{width}}  {summary}" for each, summary in summaries.items())
-        finish(
-            as_json,
-            {"problems": [{"name": each, "summary": text} for each, text in summaries.items()]},
-            listing,
-        )
-        return
+
+def _list(as_json: bool) -> None:
+    from evoboard_sim.problems import problem_class, problem_names
+
+    summaries = {name: str(inspect.getdoc(problem_class(name))).splitlines()[0] for name in problem_names()}
+    width = max(map(len, summaries))
+    facts = {"problems": [{"name": name, "summary": text} for name, text in summaries.items()]}
+    finish(as_json, facts, "\n".join(f"{name:{width}}  {text}" for name, text in summaries.items()))
+
+
+def _with_range(signal: Signal) -> str:
+    if getattr(signal, "type", "number") != "number":
+        return signal.name
+    scale = "" if signal.scale == 1 else f", scale {signal.scale:g}"
+    return f"{signal.name} ({signal.low:g} to {signal.high:g} {signal.unit}".strip() + f"{scale})"
+
+
+def _describe(name: str, parameters: list[str] | None, as_json: bool) -> None:
+    from evoboard_sim.problems import parameters_of
+
     problem = problem_from(name, parameters)
-    interface, values = problem.interface, parameters_of(problem)
-    signals = [
-        f"{each.name} ({each.low:g} to {each.high:g} {each.unit}".strip()
-        + f", scale {each.scale:g})" * (each.scale != 1)
-        + ")" * (each.scale == 1)
-        if getattr(each, "type", "number") == "number"
-        else each.name
-        for each in (*interface.sensors, *interface.actuators)
-    ]
+    interface, values, description = problem.interface, parameters_of(problem), str(inspect.getdoc(problem))
     rows = {
         "parameters": ", ".join(f"{key}={value}" for key, value in values.items()),
-        "sensors": ", ".join(signals[: len(interface.sensors)]),
+        "sensors": ", ".join(map(_with_range, interface.sensors)),
         "outputs": ", ".join(
-            signals[len(interface.sensors) :] + [action.name for action in interface.actions]
+            [*map(_with_range, interface.actuators), *(each.name for each in interface.actions)]
         ),
         "functions": problem.functions,
         "reference": problem.reference,
     }
-    description = str(inspect.getdoc(problem))
     facts = {
         "name": problem.name,
         "description": description,
@@ -58,8 +60,5 @@ def problems(
         "reference": problem.reference,
         **interface.to_dict(),
     }
-    finish(
-        as_json,
-        facts,
-        "\n".join([description, "", *(f"{key:11} {text}" for key, text in rows.items() if text)]),
-    )
+    lines = [description, "", *(f"{key:11} {text}" for key, text in rows.items() if text)]
+    finish(as_json, facts, "\n".join(lines))

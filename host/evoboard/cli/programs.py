@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,13 +10,6 @@ from evoboard.cli import common
 from evoboard.cli.common import JsonOption, ProblemArgument, ProgramArgument, SetOption, finish
 from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
-
-if TYPE_CHECKING:
-    from evoboard.controller import Controller
-
-
-def _facts(controller: "Controller") -> dict[str, Any]:
-    return {"problem": controller.problem, "program": controller.program, "bytes": len(controller.image)}
 
 
 def score(
@@ -34,8 +27,7 @@ def score(
     from evoboard.reliability import Reliability
     from evoboard_sim.machines import Machine
 
-    with Status() as status:
-        status.busy(f"Scoring on {', '.join(port)}" if port else "Scoring")
+    with Status(f"Scoring on {', '.join(port)}" if port else "Scoring"):
         loaded = common.problem_from(problem, parameters)
         result = scoring.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
     if isinstance(loaded, Machine):
@@ -48,7 +40,7 @@ def score(
 def compile(
     problem: ProblemArgument,
     program: ProgramArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The .evb to write.")],
+    output: Annotated[Path, common.output_option("The .evb to write.")],
     parameters: SetOption = None,
     simplify: Annotated[bool, typer.Option("--simplify", help="Remove what makes no difference.")] = False,
     as_json: JsonOption = False,
@@ -56,15 +48,19 @@ def compile(
     """Write a program as an .evb file."""
     from evoboard import programs
 
-    loaded = common.problem_from(problem, parameters)
-    controller = programs.compile(
-        loaded, programs.load_controller(program, loaded).program, simplify=simplify
-    )
+    if output.suffix.lower() in (".h", ".c", ".py"):
+        raise EvoboardError(f"compile writes an .evb, not {output}; for C or MicroPython use export")
     if output.exists() and output.suffix.lower() != ".evb":
         raise EvoboardError(f"{output} exists and is not an .evb; choose another name")
+    with Status("Compiling"):
+        loaded = common.problem_from(problem, parameters)
+        text = programs.load_controller(program, loaded).program
+        controller = programs.compile(loaded, text, simplify=simplify)
     controller.save(output)
     finish(
-        as_json, {**_facts(controller), "file": str(output)}, f"Wrote {output}: {len(controller.image)} bytes"
+        as_json,
+        {**common.controller_facts(controller), "file": str(output)},
+        f"Wrote {output}: {len(controller.image)} bytes",
     )
 
 
@@ -78,12 +74,13 @@ def show(
     from evoboard.programs import load_controller
     from evoboard.trees.views import disassemble, formula
 
-    controller = load_controller(program, common.optional_problem(problem, parameters))
+    with Status("Loading"):
+        controller = load_controller(program, common.optional_problem(problem, parameters))
     infix = formula(controller.program, controller.interface)
     listing = disassemble(controller.image, controller.interface)
     title = f"{controller.problem}: {len(controller.image)} bytes"
     facts = {
-        **_facts(controller),
+        **common.controller_facts(controller),
         "formula": infix,
         "disassembly": listing,
         "interface": controller.interface.to_dict(),

@@ -6,25 +6,20 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import PORT_HELP, JsonOption, finish
+from evoboard.cli.common import PORT_HELP, JsonOption, finish, output_option, port_option, say
 from evoboard.cli.status import Status
 
 
 def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="RUN/report.html by default.")
-    ] = None,
+    output: Annotated[Path | None, output_option("RUN/report.html by default.")] = None,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save the charts as PNG and the replay as GIF.")
     ] = None,
     problem: Annotated[
         str | None, typer.Option("--problem", metavar="FILE", help="The run's problem file, if it has moved.")
     ] = None,
-    port: Annotated[
-        str | None,
-        typer.Option("--port", metavar="PORT", help=f"Also score and time on a board. {PORT_HELP}"),
-    ] = None,
+    port: Annotated[str | None, port_option(f"Also score and time on a board. {PORT_HELP}")] = None,
     show: Annotated[bool, typer.Option("--open", help="Show the page in a browser.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -32,13 +27,12 @@ def report(
     from evoboard import reports
 
     page = output or run / "report.html"
-    with Status() as status:
-        status.busy("Replaying")
+    with Status("Replaying") as status:
         made = reports.report(run, problem=problem, port=port)
         made.save(page)
         status.busy("Drawing")
         pictures = made.save_figures(figures) if figures else []
-    if show:
-        webbrowser.open(page.resolve().as_uri())
+    if show and not webbrowser.open(page.resolve().as_uri()):
+        say(f"No browser could be started; open {page.resolve().as_uri()} in one.")
     text = f"Wrote {page}" + f", and {len(pictures)} figures in {figures}" * bool(pictures)
     finish(as_json, {"page": str(page), "figures": [str(each) for each in pictures]}, text)

@@ -1,6 +1,8 @@
 """Live progress on standard error: one changing line in a terminal, an occasional line elsewhere."""
 
+import contextlib
 import time
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
@@ -12,18 +14,39 @@ if TYPE_CHECKING:
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
 
 
+@contextlib.contextmanager
+def announcing_compilation(notify: Callable[[str], None]) -> Iterator[None]:
+    """Explain the wait, once, if a kernel is not in the cache."""
+    from numba.core import event
+
+    notices = ["Compiling for this CPU. It takes up to half a minute, and is kept for next time."]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            if notices:
+                notify(notices.pop())
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
+
+
 class Status:
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         self._console = Console(stderr=True)
-        self._spinner = self._console.status("Compiling for this CPU; the first time takes half a minute")
+        self._spinner = self._console.status(Text(text))
+        self._stack = contextlib.ExitStack()
         self._next_update = 0.0
 
     def __enter__(self) -> Self:
-        self._spinner.start()
+        self._stack.enter_context(self._spinner)
+        self._stack.enter_context(announcing_compilation(self.note))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._spinner.stop()
+        self._stack.close()
 
     def note(self, text: str) -> None:
         self._console.print(Text(text), soft_wrap=True)
