@@ -11,12 +11,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor
 from typer.testing import CliRunner
 
 import evoboard
 from evoboard.cli import app
 from evoboard.reports import scenes
+from evoboard.reports.curves import generation_charts
+from evoboard.reports.drawing import PALETTE
+from evoboard.reports.pictures import save_png
 from evoboard.reports.replay import replay_of
 from evoboard.reports.simulated import replays
 from evoboard.reports.svg import lay_out
@@ -222,6 +225,28 @@ def test_long_statistics_keep_the_page_small(cart, tmp_path):
     assert len(report.html) < len(evoboard.report(cart).html) + 50_000
 
 
+def test_a_restart_does_not_hide_the_best_generation():
+    usual = {"mean_cost": 90, "mean_size": 3, "best_size": 3, "variety": 1, "hits_histogram": "hits 0:5"}
+    rows = [
+        usual | {"generation": at, "best_cost": cost, "restarts": at // 3}
+        for at, cost in enumerate([8, 2, 2, 9])
+    ]
+    charts = generation_charts([rows], 2)
+    assert charts["fitness"].marks[-1].points[-1].tolist() == [3, 1]
+    assert [mark.label for mark in charts["hits"].marks] == ["generation 0", "generation 2"]
+    assert [text for _, text in lay_out(charts["fitness"]).y_ticks] == ["1", "2", "5", "10", "20", "50"]
+    assert [text for _, text in lay_out(charts["hits"]).x_ticks] == ["0", "1", "2", "3"]
+
+
+def test_a_setpoint_is_drawn_over_the_sensor_that_follows_it(tmp_path):
+    problem = evoboard.load_problem(evoboard.new(tmp_path / "arm")[0], robust=False)
+    plant = Plant(problem)
+    recording = record_case(plant, evoboard.compile(problem, "0").image, plant.cases(0)[0], 601)
+    angle, speed, *_ = replay_of(problem, "0", recording, "", "").plots
+    assert angle.marks[0].points[::2, 1] == pytest.approx(recording.states["state"]["target"], abs=1e-4)
+    assert (angle.marks[0].label, speed.marks[0].label) == ("TARGET", "")
+
+
 def test_a_large_tree_is_cut_and_no_names_overlap():
     program = "LONG-NAME"
     for _ in range(12):
@@ -230,6 +255,13 @@ def test_a_large_tree_is_cut_and_no_names_overlap():
     assert len(texts) <= MOST_NODES
     assert sum(int(each.text[1:-1]) if each.text[0] == "(" else 1 for each in texts) == 2**13 - 1
     assert all(a is b or a.y != b.y or abs(a.x - b.x) > 7 * len(a.text) for a in texts for b in texts)
+
+
+def test_a_picture_keeps_the_shape_behind_a_one_letter_node(tmp_path):
+    save_png([[tree_chart("X")]], tmp_path / "tree.png")
+    with Image.open(tmp_path / "tree.png") as picture:
+        colours = {colour: count for count, colour in picture.convert("RGB").getcolors(1 << 20)}
+    assert colours[ImageColor.getrgb(PALETTE["mint"][0])] > 300
 
 
 def test_a_board_is_set_against_the_simulator(tmp_path):

@@ -96,7 +96,7 @@ def _describe_effort(measured: "Effort") -> str:
     lines.append(f"Effort {count(measured.effort)} (95% interval {low} to {high}).")
     if blind:
         lines.append(
-            f"Random search: {blind.solutions:,} solutions in {blind.programs:,} programs, "
+            f"Random search: {blind.solutions:,} of {blind.programs:,} programs solved it, "
             f"at best {blind.best_hits:,} hits; effort {count(blind.effort)}."
         )
     return "\n".join(lines)

@@ -81,14 +81,12 @@ def report(
     if isinstance(run, Result):
         problem = problem or run.problem
         if not run.folder:
-            found = Run.of(run)
-            return Report(simulated_content(found, *found.origin.load(found.controller, problem), port))
+            return Report(simulated_content(Run.of(run), problem, port))
     path = Path(str(run.folder) if isinstance(run, Result | MachineResult) else run)
     with blaming(path):
         if (path / MACHINE_FILE).exists():
             return Report(machine_content(path, problem, port))
-        found = Run.read(path)
-        return Report(simulated_content(found, *found.origin.load(found.controller, problem), port))
+        return Report(simulated_content(Run.read(path), problem, port))
 
 
 def plot_effort(effort: Effort, path: Path | str) -> None:

@@ -13,7 +13,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 
 MOST_ROWS, MOST_ISLANDS, MOST_BARS = 400, 4, 30
-WIDE_RANGE = 200
+WIDE_RANGE = 15
 
 Row = Mapping[str, Any]
 
@@ -59,6 +59,10 @@ def cost_axis(marks: Sequence[Mark], label: str = "cost per case") -> Axis:
     return Axis(label, log=bool(is_wide))
 
 
+def was_restarted(islands: Sequence[Sequence[Row]]) -> bool:
+    return any(int(rows[-1]["restarts"]) for rows in islands)
+
+
 def generation_charts(islands: Sequence[Sequence[Row]], cases: int) -> dict[str, Chart]:
     def curve(column: str, scale: float, colour: Colour, label: str = "") -> Mark:
         parts = [np.array([(row["generation"], row[column]) for row in rows], float) for rows in islands]
@@ -68,12 +72,19 @@ def generation_charts(islands: Sequence[Sequence[Row]], cases: int) -> dict[str,
 
     x = Axis("generation", whole=True)
     fitness = [curve("mean_cost", 1 / cases, "grey", "mean"), curve("best_cost", 1 / cases, "blue", "best")]
+    rows = sorted((row for each in islands for row in each), key=lambda row: int(row["generation"]))
+    if was_restarted(islands):
+        generations, costs = np.array([(row["generation"], row["best_cost"]) for row in rows], float).T
+        record = xy(generations, np.minimum.accumulate(costs) / cases)
+        fitness.append(Mark(record, "orange", label="best so far"))
+    # The last generation may be a fresh start, so show the latest that held the best program.
+    peak = min(reversed(rows), key=lambda row: float(row["best_cost"]))
     size = [curve("mean_size", 1, "grey", "mean"), curve("best_size", 1, "blue", "of the best")]
     return {
         "fitness": Chart("Fitness: lower is better", fitness, x, cost_axis(fitness)),
         "size": Chart("Size", size, x, Axis("nodes")),
         "variety": Chart("Variety", [curve("variety", 100, "blue")], x, Axis("% without a copy", (0, 104))),
-        "hits": _hits_chart(islands[0][0], islands[0][-1]),
+        "hits": _hits_chart(rows[0], peak),
     }
 
 
@@ -92,7 +103,7 @@ def _hits_chart(first: Row, last: Row) -> Chart:
         lefts, tallest = edges[:-1] + offset * width, max(tallest, shares.max())
         bars = [box(left, 0, left + 0.42 * width, share) for left, share in zip(lefts, shares, strict=True)]
         marks.append(Mark(apart(bars), colour, "fill", label=f"generation {int(row['generation']):,}"))
-    x = Axis("hits", (edges[0] - 2, edges[-1] + 2), whole=True)
+    x = Axis("hits", (edges[0], max(edges[-1], edges[0] + 4)), whole=True)
     return Chart("Hits", marks, x, Axis("% of the population", (0, 1.05 * tallest)))
 
 

@@ -26,6 +26,8 @@ PALETTE: dict[Colour, tuple[str, str]] = {
 }
 MARGIN = 0.05
 FARTHEST = 1e100
+FEW_DECADES = 3
+"""A logarithmic axis shorter than this has ticks at 2 and 5 too."""
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
+from matplotlib.ticker import LogLocator
 from PIL import Image, PngImagePlugin
 
-from evoboard.reports.drawing import FARTHEST, PALETTE, Axis, Chart, Mark
+from evoboard.reports.drawing import FARTHEST, FEW_DECADES, PALETTE, Axis, Chart, Mark, number
 from evoboard.reports.saving import SIGNATURE, write_own
 from evoboard_sim.evaluator import Floats
 
@@ -42,7 +43,8 @@ def _add(panel: Axes, mark: Mark, order: int) -> tuple[Any, Callable[[int], None
         (artist,) = panel.plot([], "o", color=colour, markersize=width, markeredgewidth=0)
     else:
         (artist,) = panel.plot([], "--" if mark.style == "dashed" else "-", color=colour, linewidth=width)
-        artist.set_solid_capstyle("round")
+        # Snapped to pixels, the short stroke behind a one-letter node would vanish.
+        artist.set(solid_capstyle="round", snap=False)
     artist.set(zorder=1 + order / 100, label=mark.label)
 
     def show(frame: int) -> None:
@@ -60,6 +62,10 @@ def _draw(panel: Axes, chart: Chart) -> list[tuple[Any, Callable[[int], None]]]:
     panel.set_title(chart.title, loc="left", fontsize=10, weight="bold", color=LIGHT["ink"], parse_math=False)
     panel.set_xlabel(x.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
     panel.set_ylabel(y.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
+    if y.log and y_ends[1] < y_ends[0] * 10**FEW_DECADES:
+        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        panel.yaxis.set_major_formatter(lambda value, _: number(value))
+        panel.minorticks_off()
     if x.whole:
         panel.locator_params("x", integer=True)
     if y.names:

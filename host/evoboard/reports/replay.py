@@ -4,7 +4,7 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -106,13 +106,31 @@ def _scene(problem: Problem[Any], states: Any) -> Sequence[Chart]:
     return list(importlib.import_module(f"{scenes.__name__}.{name}").scene(problem, states))
 
 
+def _with_setpoints(machine: Machine[Any], plots: list[Chart], times: Floats, values: Floats) -> list[Chart]:
+    """Draw each command on the plot of the sensor that should follow it."""
+    names = [each.name for each in machine.interface.sensors]
+    commands = {
+        each.followed_by: Mark(
+            stairs(times, values[:, names.index(each.name)]), "green", "dashed", 1.5, each.name
+        )
+        for each in machine.setpoints
+        if each.followed_by
+    }
+    return [
+        replace(plot, marks=[commands[plot.title], *plot.marks]) if plot.title in commands else plot
+        for plot in plots
+    ]
+
+
 def replay_of(problem: Problem[Any], program: str, recording: Recording, title: str, caption: str) -> Replay:
     interface, ticks = problem.interface, recording.ticks
     rows = [physical(interface, wires) for wires in (recording.wires, recording.least, recording.most)]
+    shown = plotted(interface, program)
     plots = [
-        time_plot(interface, signal, ticks, [each[:, column] for each in rows])
-        for column, signal in plotted(interface, program)
+        time_plot(interface, signal, ticks, [each[:, column] for each in rows]) for column, signal in shown
     ]
+    if isinstance(problem, Machine):
+        plots = _with_setpoints(problem, plots, _times(interface, ticks)[0], rows[0])
     if len(ticks) <= ticks[-1]:
         caption += f" A frame is {ticks[1]:,} steps; grey bands show the range in between."
     return Replay(title, caption, clock_of(interface, ticks), _scene(problem, recording.states), plots)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from evoboard.controller import Controller
+from evoboard.programs import ProblemLike
 from evoboard.reports.content import Content, Section, Table, controller_section, formula_of, summary_of
-from evoboard.reports.curves import front_chart, generation_charts
+from evoboard.reports.curves import front_chart, generation_charts, was_restarted
 from evoboard.reports.drawing import number
 from evoboard.reports.hardware import board_section, cannot_use_board
 from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
@@ -17,7 +18,6 @@ from evoboard.reports.runs import Run
 from evoboard.scoring import TEST, TRAINING, Score, stream
 from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
 from evoboard_sim.plant import Plant
-from evoboard_sim.problem import Problem
 from evoboard_sim.recording import record_case
 from evoboard_sim.simulator import Simulator
 from evoboard_sim.uncompiled import UncompiledProblem
@@ -80,9 +80,9 @@ def search_section(run: Run, title: str = "Search") -> Section:
         f"{facts['evaluations']:,} evaluations over {facts['generations']:,} generations in "
         f"{facts['seconds']:,.1f} s from seed {facts['seed']}; {ending}."
     )
-    if any(int(rows[-1]["restarts"]) for rows in run.islands):
+    if was_restarted(run.islands):
         note += " The curves jump where a stalled population was started afresh."
-    note += f" Curves are drawn for {len(run.islands)} islands, hits for the first." * (len(run.islands) > 1)
+    note += f" Curves are drawn for {len(run.islands)} islands." * (len(run.islands) > 1)
     return Section(title, [note], charts={**charts, "front": front_chart(facts)})
 
 
@@ -138,7 +138,8 @@ def _headlines(run: Run) -> Sequence[tuple[str, str]]:
     facts = run.facts
     score = facts["test"] or facts
     cases = f"{score['cases']:,} {'unseen' if facts['test'] else 'training'} cases"
-    label = f"mean score, {cases}" if score["cases"] > 1 else "score"
+    kind = "cost" if score["raw"] == score["cost"] else "score"
+    label = f"mean {kind}, {cases}" if score["cases"] > 1 else kind
     rival = facts["reference"] and [(number(_mean(facts["reference"], "raw")), f"by the {_rival(facts)}")]
     return [
         (f"{len(run.controller.image):,}", f"bytes, {facts['size']:,} nodes"),
@@ -148,7 +149,8 @@ def _headlines(run: Run) -> Sequence[tuple[str, str]]:
     ]
 
 
-def simulated_content(run: Run, problem: Problem[Any] | None, obstacle: str, port: str | None) -> Content:
+def simulated_content(run: Run, given: ProblemLike | None, port: str | None) -> Content:
+    problem, obstacle = run.origin.load(run.controller, given)
     if isinstance(problem, UncompiledProblem):
         obstacle = f"{problem.name} runs only in its own simulator."
     first, last = [no_replay(obstacle)], []

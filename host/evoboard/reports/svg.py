@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard.reports.drawing import Axis, Chart, Mark, Text
+from evoboard.reports.drawing import FEW_DECADES, Axis, Chart, Mark, Text
 from evoboard_sim.evaluator import Floats
 
 LEFT, TOP, RIGHT, BOTTOM = 62, 8, 14, 42
@@ -45,6 +45,10 @@ def _ticks(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
     """Round values between two ends, both as `Axis.scaled` gives them."""
     if axis.names:
         return list(enumerate(axis.names))
+    if axis.log and high - low < FEW_DECADES:
+        decades = range(math.floor(low), math.ceil(high))
+        values = [factor * 10.0**decade for decade in decades for factor in (1, 2, 5)]
+        return [(math.log10(each), _short(each)) for each in values if low <= math.log10(each) <= high]
     rough = (high - low) / max(most, 3)
     unit = 10.0 ** math.floor(math.log10(rough))
     step = min((unit * factor for factor in (1, 2, 5, 10)), key=lambda each: abs(math.log(each / rough)))
