@@ -12,6 +12,7 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import write_atomically
+from evoboard_sim.machines.machine import nominal
 from evoboard_sim.problem import Problem
 
 ACTION = "action"
@@ -57,13 +58,13 @@ class LogScore:
 
 def score_log(problem: Problem[Any], log: Log) -> LogScore:
     """Replay the outputs through the problem, with its state set from the readings at every logged tick."""
+    problem = nominal(problem)
     state = problem.start(np.random.default_rng(0), 0)
     columns = [log.outputs[actuator.name] for actuator in problem.actuators] or [log.outputs[ACTION]]
-    rows = {tick: row for row, tick in enumerate(log.ticks)}
-    row = steps = out_of_range = 0
+    row, steps, out_of_range = -1, 0, 0
     while True:
-        if steps in rows:
-            row = rows[steps]
+        if steps == log.ticks[row + 1]:
+            row += 1
             readings = [log.readings[sensor.name][row] for sensor in problem.sensors]
             problem.observe(state, readings)
             ranges = zip(problem.sensors, readings, strict=True)

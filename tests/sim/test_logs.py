@@ -1,13 +1,17 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Sensor
 from evoboard_sim.logs import ACTION, Log, require_scorable, score_log
+from evoboard_sim.problems import wall
 from evoboard_sim.problems.ant import MOVE, RIGHT, Ant
 from evoboard_sim.problems.cart import Cart
+from evoboard_sim.problems.robust_wall import RobustWall
+from evoboard_sim.room import HEADINGS
 
 
 def cart_log(positions, fault="", stride=1):
@@ -24,6 +28,44 @@ def test_the_readings_decide_and_not_the_model():
 def test_the_ant_eats_what_the_real_one_saw():
     log = Log(1.0, range(5), {"FOOD-AHEAD": [0, 1, 1, 0, 1]}, {ACTION: [MOVE, RIGHT, MOVE, MOVE, 0]})
     assert score_log(Ant(steps=4), log).raw == 1
+
+
+def wall_log(problem, stride=1.0, noise=0.0):
+    """Of the reference controller, with wheels that cover a share of each move; and the tiles it touched."""
+    rng, rows, actions = np.random.default_rng(0), [], []
+    robot, tiles = problem.start(rng, 0).robot, set()
+    for _ in range(problem.steps + 1):
+        sonars = robot.sonars() * rng.normal(1, noise, 12)
+        rows.append([*sonars, min(sonars), min(sonars[2:4])])
+        edges_in = sonars[0] > 2.3 >= min(sonars) and actions[-1:] != [wall.LEFT]
+        actions.append(wall.RIGHT if sonars[2] <= 2.3 else wall.LEFT if edges_in else wall.FORWARD)
+        if actions[-1] != wall.FORWARD:
+            robot.turn(1 if actions[-1] == wall.LEFT else -1)
+        elif min(robot.sonars()[:6]) >= wall.CLEARANCE:
+            east, north = HEADINGS[robot.heading]
+            robot.place(problem.floor, robot.x + stride * east, robot.y + stride * north)
+            tiles.add(problem.edge_number[problem.floor.tile_at(robot.x, robot.y)])
+    readings = dict(zip([each.name for each in problem.sensors], np.transpose(rows), strict=True))
+    return Log(1.0, range(len(rows)), readings, {ACTION: actions}), len(tiles - {0})
+
+
+@pytest.mark.parametrize(("stride", "noise", "slack"), [(1, 0, 0), (0.7, 0.02, 2), (0, 0.02, 0)])
+def test_the_sonars_tell_which_tiles_a_real_robot_touched(stride, noise, slack):
+    problem = wall.Wall(steps=120)
+    log, touched = wall_log(problem, stride, noise)
+    assert (touched > 10) == (stride > 0)
+    assert abs(score_log(problem, log).raw - touched) <= slack
+
+
+def test_a_robot_that_is_not_where_the_problem_says_is_not_scored():
+    log, _ = wall_log(wall.Wall(steps=20))
+    with pytest.raises(EvoboardError, match="from tick 0 on, the sonars do not fit"):
+        score_log(wall.Wall(x=3, y=24, steps=20), log)
+
+
+def test_a_random_room_cannot_score_a_real_robot():
+    with pytest.raises(EvoboardError, match="score it on wall"):
+        require_scorable(RobustWall())
 
 
 def test_the_model_fills_the_gaps_of_a_thinned_log():

@@ -159,6 +159,17 @@ def test_compiled_and_plain_python_agree_and_a_log_scores_the_same(arm):
     assert logged.cost == pytest.approx(cost, abs=0.015)
 
 
+def test_the_nominal_model_fills_the_gaps_of_a_log_and_keeps_its_setpoint():
+    uncertain = declared(
+        Vary("gain", 0.9),
+        Disturbance("wind", 3),
+        setpoints=(Setpoint("GOAL", -1, 1, hold=0.3),),
+        penalty=lambda self, state, u: abs(state.x - state.goal),
+    )
+    log = Log(0.1, [0, 5, 10], {"X": [2.0] * 3, "GOAL": [2.0] * 3}, {"U": [2.0] * 3})
+    assert score_log(uncertain(), log).cost == 0
+
+
 def test_the_rigs_limits_slew_and_trips_are_simulated(arm):
     machine = evoboard.load_problem(arm, robust=False)
     trial, driven = machine.start(np.random.default_rng(0), 0), []

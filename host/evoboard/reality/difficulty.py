@@ -1,6 +1,5 @@
 """Episodes differ in their starts and setpoints. The model tells how much, so that trials compare fairly."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard_sim.logs import Log
-from evoboard_sim.machines import Machine
+from evoboard_sim.machines.machine import Machine, nominal
 from evoboard_sim.machines.wiring import field_of
 from evoboard_sim.problem import Problem
 from evoboard_vm import machine
@@ -19,13 +18,11 @@ def difficulty(problem: Problem[Any], controller: Controller, log: Log) -> float
     """The nominal model's cost under this controller, from the log's start and with its setpoints."""
     if not problem.varied or not problem.actuators:
         return 1.0
-    if isinstance(problem, Machine):
-        problem = dataclasses.replace(problem, robust=False)
+    problem = nominal(problem)
     state = problem.start(np.random.default_rng(0), 0)
     problem.observe(state, [log.readings[sensor.name][0] for sensor in problem.sensors])
     rows = np.searchsorted(log.ticks, np.arange(problem.steps), "right") - 1
     memory = machine.new_memory(controller.image)
-    machine.reset(controller.image, memory)
     first_output = op.FIRST_SENSOR + len(problem.sensors)
     for row in rows.tolist():
         if isinstance(problem, Machine) and problem.setpoints:

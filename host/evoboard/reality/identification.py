@@ -1,6 +1,5 @@
 """`identify`: a plant's parameters and delay from logs of the real machine."""
 
-import dataclasses
 import importlib.util
 import itertools
 import math
@@ -26,7 +25,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import write_atomically
 from evoboard_sim.logs import require_scorable
-from evoboard_sim.machines import Machine
+from evoboard_sim.machines.machine import Machine, nominal
 from evoboard_sim.options import convert
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
@@ -159,14 +158,12 @@ def identify(
     from evoboard.reality import fitting, plots
 
     _require_new([Path(out, name) for name in (PARAMETERS_FILE, PLOT_FILE)] if out else [])
-    nominal = dataclasses.replace(problem, robust=False) if isinstance(problem, Machine) else problem
-    windows, used = _windows(nominal, [logs] if isinstance(logs, str | Path) else logs, notify)
-    split = round(len(windows) * (1 - HELD_OUT_SHARE))
-    fitted, held = windows[: min(split, MOST_FITTED_WINDOWS)], windows[split:][-MOST_FITTED_WINDOWS:]
-    estimates = fitting.fit(nominal, names, fitted, used)
+    guess = nominal(problem)
+    fitted, held, used = _windows(guess, [logs] if isinstance(logs, str | Path) else logs, notify)
+    estimates = fitting.fit(guess, names, fitted, used)
     values = {each.name: float(f"{each.value:.6g}") for each in estimates if math.isfinite(each.error)}
-    model = with_values(nominal, values)
-    before, after = misses_of(nominal, held, used), misses_of(model, held, used)
+    model = with_values(guess, values)
+    before, after = misses_of(guess, held, used), misses_of(model, held, used)
     agreements = _agreements(problem, before, after, misses_of(model, list(map(_steadied, held)), used), used)
     if out:
         _make_folder(Path(out))
@@ -182,8 +179,8 @@ def identify(
 
 def _windows(
     problem: Problem[Any], logs: Sequence[Path | str], notify: Callable[[str], None]
-) -> tuple[list[Window], list[bool]]:
-    """Also says which sensors count: those that the machine itself moves, and that moved."""
+) -> tuple[list[Window], list[Window], list[bool]]:
+    """Those to fit, those to hold out, and which sensors count: the ones that the machine itself moved."""
     setpoints = [each.name for each in problem.setpoints] if isinstance(problem, Machine) else []
     measured = [sensor.name not in setpoints for sensor in problem.sensors]
     stretches = [each for log in logs for each in read_recording(log, problem.interface, measured, notify)]
@@ -193,7 +190,8 @@ def _windows(
         raise EvoboardError(
             f"that is too little to fit and test a model on; give logs of {seconds:g} s or more"
         )
-    early = windows[: min(round(len(windows) * (1 - HELD_OUT_SHARE)), MOST_FITTED_WINDOWS)]
+    split = round(len(windows) * (1 - HELD_OUT_SHARE))
+    early = windows[:split][:MOST_FITTED_WINDOWS]
     if np.ptp(np.vstack([window.outputs for window in early]), axis=0).max() < 1e-9:
         raise EvoboardError(
             "the outputs hardly change in the part to be fitted; record the machine being driven"
@@ -202,7 +200,7 @@ def _windows(
     used = [bool(needed and moves) for needed, moves in zip(measured, moved, strict=True)]
     if not any(used):
         raise EvoboardError("no sensor changes in the log; check the wiring with `board check`")
-    return windows, used
+    return early, windows[split:][-MOST_FITTED_WINDOWS:], used
 
 
 def _steadied(window: Window) -> Window:

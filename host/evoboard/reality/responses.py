@@ -38,7 +38,6 @@ def _readings_under(image: bytes, plant: Plant, cases: Integers) -> Words:
     readings = np.zeros((len(cases), min(PROBE_TICKS, plant.steps), sensors), np.int32)
     for case, rows in zip(cases, readings, strict=True):
         memory = machine.new_memory(image)
-        machine.reset(image, memory)
         wires = np.frombuffer(memory, np.int32)[op.FIRST_SENSOR :]
         running = worlds.start(0, case)
         for row in rows:

@@ -7,7 +7,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from evoboard_sim.machines.trial import Line, Trial, trips
 from evoboard_sim.machines.wiring import Wiring
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, State
+
+AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 
 
 @dataclass(kw_only=True)
@@ -209,6 +211,7 @@ class Machine(Problem[Trial[State]]):
     def observe(self, trial: Trial[State], readings: Sequence[float], /) -> None:
         self.infer(trial.state, readings)
         trial.readings = list(readings)
+        trial.timers = [-1] * len(trial.timers)  # From now on only the log changes a setpoint.
 
     def replay(
         self,
@@ -223,18 +226,25 @@ class Machine(Problem[Trial[State]]):
         It starts from `state`, or `initial`, with `first_readings` inferred into it. `earlier` rows fill the
         delay. Rows after the model diverges are NaN.
         """
-        nominal = dataclasses.replace(self, robust=False) if self.robust else self
-        trial = nominal.start(np.random.default_rng(0), 0)
+        model = nominal(self)
+        trial = model.start(np.random.default_rng(0), 0)
         trial.state = trial.state if state is None else state
         if first_readings is not None:
-            nominal.infer(trial.state, [float(each) for each in first_readings])
+            model.infer(trial.state, [float(each) for each in first_readings])
         for row in np.asarray(earlier, float).tolist():
-            nominal._deliver(trial, row)
+            model._deliver(trial, row)
         readings = np.full((len(outputs), len(self.sensors)), np.nan)
         try:
             for at, row in enumerate(np.asarray(outputs, float).tolist()):
-                readings[at] = nominal.measure(trial.state)
-                nominal.advance(trial.state, *nominal._deliver(trial, row))
+                readings[at] = model.measure(trial.state)
+                model.advance(trial.state, *model._deliver(trial, row))
         except (ArithmeticError, ValueError):
             pass
         return readings
+
+
+def nominal(problem: AnyProblem) -> AnyProblem:
+    """What to set beside a real machine's log: the model with nothing drawn at random but its start."""
+    if isinstance(problem, Machine) and problem.robust:
+        return dataclasses.replace(problem, robust=False)
+    return problem

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
@@ -71,6 +72,9 @@ class RobustWall(wall.Wall):
     def sense(self, state: State) -> tuple[float, ...]:  # type: ignore[override]
         sonars = [true * gain for true, gain in zip(state.robot.sonars(), state.gains, strict=True)]
         return *sonars, min(sonars), min(sonars[2], sonars[3])
+
+    def observe(self, *_: object) -> NoReturn:
+        raise EvoboardError("a real robot has one room and start; score it on wall, with room, x and y set")
 
     def step(self, state: State, action: int) -> None:  # type: ignore[override]
         for number, room in enumerate(self.rooms):

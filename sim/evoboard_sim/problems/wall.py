@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,14 @@ import numpy as np
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.grids import read_grid
 from evoboard_sim.interface import Action, Sensor
+from evoboard_sim.localisation import locate
 from evoboard_sim.problem import Problem
 from evoboard_sim.room import DIRECTIONS, HEADINGS, TILE, Room, koza_walls
 
 FORWARD, BACKWARD, LEFT, RIGHT = 1, 2, 3, 4
 FORWARD_FEET, BACKWARD_FEET, CLEARANCE = 1.0, 1.3, 1.1
 SOUTH = 9
+LOST_TICKS = 10
 SONAR_NAMES = [f"S{number:02}" for number in range(DIRECTIONS)]
 
 
@@ -95,6 +98,24 @@ class Wall(Problem[State]):
     def sense(self, state: State) -> Sequence[float]:
         sonars = state.robot.sonars()
         return *sonars, min(sonars), min(sonars[2], sonars[3])
+
+    def observe(self, state: State, readings: Sequence[float]) -> None:
+        """Only the tiles on which the sonars put the robot count; the model's moves are a first guess."""
+        robot, notch = state.robot, math.tau / DIRECTIONS
+        # Not a field, which the compiled state would have to carry.
+        tiles = vars(state).setdefault("tiles", [])
+        pose = locate(self.floor, (robot.x, robot.y, robot.heading * notch), readings[:DIRECTIONS])
+        if pose:
+            robot.heading = round(pose[2] / notch) % DIRECTIONS
+            robot.place(self.floor, pose[0], pose[1])
+        tiles.append(pose and self.edge_number[self.floor.tile_at(robot.x, robot.y)])
+        if tiles[-LOST_TICKS:] == [None] * LOST_TICKS:
+            raise EvoboardError(
+                f"from tick {len(tiles) - LOST_TICKS} on, the sonars do not fit the room; "
+                "check their order, the room, and that the robot starts at x, y facing south"
+            )
+        # As in `step`, the start touches nothing.
+        state.touched = len(set(tiles[1:]) - {0, None})
 
     def step(self, state: State, action: int) -> None:
         robot = state.robot
