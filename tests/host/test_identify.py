@@ -15,6 +15,7 @@ from evoboard.reality.identification import identify
 from evoboard.reality.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Interface
 from evoboard_sim.machines import Actuator, Machine, Sensor
 from evoboard_sim.problems import load_problem
 from slider_bench import MODEL, NO_LAG, RIG, slider_board
@@ -112,6 +113,12 @@ def test_logs_as_people_save_them_read_like_a_clean_one(tmp_path, text):
     (clean,), (found,) = stretches(tmp_path, text_of()), stretches(tmp_path, text)
     assert found.readings == pytest.approx(clean.readings, abs=1e-6)
     assert found.outputs == pytest.approx(clean.outputs, abs=1e-6)
+
+
+def test_a_sensor_named_like_a_clock_is_not_taken_for_it(tmp_path):
+    oven = Interface((Sensor("T", "", 0, 99),), (Actuator("HEAT"),), period=1.0)
+    log = saved(tmp_path, text_of([(20 + 2 * at, at, 1) for at in range(30)], ("T", "time", "HEAT")))
+    assert read_recording(log, oven, [True], print)[0].readings[:3, 0].tolist() == [20, 22, 24]
 
 
 def test_a_clock_that_starts_again_splits_the_log(tmp_path):

@@ -121,6 +121,23 @@ def test_a_controller_that_trips_the_rig_is_not_run_again(board, tmp_path):
     assert not (tmp_path / "run" / "best.evb").exists()
 
 
+def test_a_saved_controller_that_later_trips_the_rig_is_withdrawn(board, tmp_path):
+    run(board, tmp_path / "run", 1)
+    assert (tmp_path / "run" / "best.evb").exists()
+    reversed_motor = changed_rig(tmp_path, "self.command = command", "self.command = -command")
+    with pytest.raises(EvoboardError, match="without a trip"):
+        run(board, tmp_path / "run", 5, rig=reversed_motor, resume=True)
+    assert not (tmp_path / "run" / "best.evb").exists()
+
+
+def test_an_episode_is_kept_even_if_its_scoring_fails(board, tmp_path, monkeypatch):
+    monkeypatch.setattr("evoboard.reality.tuning.score_log", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run(board, tmp_path, 3)
+    assert [each["interruption"] for each in journalled(tmp_path)] == ["division by zero"]
+    assert (tmp_path / "logs" / "0001.csv").exists()
+
+
 def test_every_episode_waits_until_the_rig_is_ready(board, tmp_path):
     button = 'Input("START", "", lambda: int("pressed" in __import__("os").listdir("/")), ready=(1, 1)),'
     rig, pressed, events = changed_rig(tmp_path, "inputs=[", f"inputs=[{button}"), board.root / "pressed", []

@@ -45,7 +45,7 @@ class Trial:
     """The model's cost for one fixed controller, from this episode's start and with its setpoints."""
     trip: str = ""
     interruption: str = ""
-    """Why there is no log: the board was lost, or the user pressed Ctrl-C."""
+    """Why it has no cost: the board was lost, the user pressed Ctrl-C, or the scoring failed."""
     worst_tick_us: int | None = None
     jitter_us: int | None = None
     overruns: int | None = None

@@ -44,7 +44,7 @@ def read_recording(
     table = read_table(path)
     for note in table.notes:
         notify(note)
-    clock, times = _times(table)
+    clock, times = _times(table, interface)
     readings = np.column_stack(
         [
             _column(table, sensor) if needed or table.has(sensor.name) else np.zeros(len(times))
@@ -56,8 +56,9 @@ def read_recording(
     if (steps < 0).sum() > (steps > 0).sum():
         times, readings, outputs, steps = times[::-1], readings[::-1], outputs[::-1], -steps[::-1]
     usual = _usual_step(table, clock, steps, interface.period)
-    breaks = np.flatnonzero((steps < 0) | (steps > GAP_STEPS * max(usual, interface.period))) + 1
-    if steps[steps <= GAP_STEPS * max(usual, interface.period)].clip(0).sum() > MAX_TICKS * interface.period:
+    is_break = (steps < 0) | (steps > GAP_STEPS * max(usual, interface.period))
+    breaks = np.flatnonzero(is_break) + 1
+    if steps[~is_break].sum() > MAX_TICKS * interface.period:
         raise EvoboardError(f"{path} spans more than the limit of {MAX_TICKS:,} periods; give a part of it")
     parts = zip(*(np.split(array, breaks) for array in (times, readings, outputs)), strict=True)
     stretches = [_resampled(when, read, driven, interface.period) for when, read, driven in parts]
@@ -72,9 +73,11 @@ def read_recording(
     return stretches
 
 
-def _times(table: Table) -> tuple[str, Floats]:
+def _times(table: Table, interface: Interface) -> tuple[str, Floats]:
     """The unit is in brackets, or in the name as in `time_ms` and `millis`; or else it is seconds."""
-    for name in table.names:
+    signals = {spelling(each.name) for each in (*interface.sensors, *interface.actuators)}
+    # A sensor named T is a temperature, unless no other column can be the clock.
+    for name in sorted(table.names, key=lambda name: spelling(name) in signals):
         stem, _, suffix = spelling(name).partition("_")
         if (stem in CLOCKS and suffix in ("", *SECONDS_PER)) or (
             stem in SECONDS_PER and len(stem) > 1 and not suffix

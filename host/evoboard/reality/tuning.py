@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import math
 import os
 import secrets
 import statistics
@@ -28,7 +29,7 @@ from evoboard.search.breeder import Breeder
 from evoboard.search.settings import checked_changes, make_settings
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import write_atomically
-from evoboard_sim.logs import require_scorable, score_log
+from evoboard_sim.logs import Log, require_scorable, score_log
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
 
@@ -214,20 +215,30 @@ class _Run:
         except (LinkLost, KeyboardInterrupt) as error:
             self.journal.add(dataclasses.replace(trial, interruption=str(error) or "Ctrl-C"))
             raise
-        log, score = episode.log, score_log(self.problem, episode.log)
-        trial = dataclasses.replace(
-            trial, worst_tick_us=episode.worst_tick_us, jitter_us=episode.jitter_us, overruns=episode.overruns
-        )
-        if score.cost == float("inf"):
-            trial = dataclasses.replace(trial, trip=log.fault or "its cost is not a number")
-        else:
-            hardness = difficulty(self.problem, self.advisor.reference, log)
-            trial = dataclasses.replace(trial, cost=score.cost, difficulty=hardness)
-        self.journal.add(trial, log)
+        timing = {name: getattr(episode, name) for name in ("worst_tick_us", "jitter_us", "overruns")}
+        trial = dataclasses.replace(trial, trip=episode.log.fault, **timing)
+        try:
+            trial = self._scored(trial, episode.log)
+        except BaseException as error:
+            trial = dataclasses.replace(trial, interruption=str(error) or "Ctrl-C")
+            raise
+        finally:
+            # The machine has moved, so its log and any trip are kept whatever becomes of the scoring.
+            self.journal.add(trial, episode.log)
+
+    def _scored(self, trial: Trial, log: Log) -> Trial:
+        cost = score_log(self.problem, log).cost
+        if not math.isfinite(cost):
+            return dataclasses.replace(trial, trip=log.fault or "its cost is not a number")
+        hardness = difficulty(self.problem, self.advisor.reference, log)
+        return dataclasses.replace(trial, cost=cost, difficulty=hardness)
 
     def save(self, stopped: Ending) -> MachineResult | None:
         standings, folder = self.advisor.standings(self.journal.trials), self.journal.path
         if not standings:
+            # What an earlier sitting saved has since tripped the rig, and must not be flashed.
+            for name in (BEST_FILE, RESULT_FILE):
+                (folder / name).unlink(missing_ok=True)
             return None
         first = next((each for each in standings if each.controller == self.advisor.reference), None)
         result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
