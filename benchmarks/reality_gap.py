@@ -50,16 +50,16 @@ def episode(session: RigSession, problem: Problem[Any], controller: Controller, 
 
 def pid_tuned_on_rig(session: RigSession, problem: Problem[Any], seed: int, episodes: int) -> Controller:
     """CMA-ES from the gains that suit the robust model. A generation shares one start, which lowers noise."""
-    starts = iter(range(seed * episodes, (seed + 1) * episodes))
+    starts, linear = iter(range(seed * episodes, (seed + 1) * episodes)), Linear(problem)
 
-    def scorer(controllers: Any) -> list[tuple[int, bool, float]]:
+    def scorer(gains: Any) -> list[tuple[int, bool, float]]:
         start = next(starts)
-        ranks = [episode(session, problem, each, start).rank for each in controllers]
+        ranks = [episode(session, problem, linear.controller(each), start).rank for each in gains]
         # Costs compare only within a generation, so the result is the best of the last.
         return [(-start, *rank) for rank in ranks]
 
     gains = baseline(problem, workers=1).gains
-    return tune(Linear(problem), scorer, episodes, seed=seed, start=gains, step=0.3, population=10).controller
+    return tune(linear, scorer, episodes, seed=seed, start=gains, step=0.3, population=10).controller
 
 
 def measure(

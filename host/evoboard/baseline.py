@@ -11,8 +11,10 @@ from cmaes import CMA
 from evoboard.controller import Controller
 from evoboard.programs import ProblemLike, as_problem, build_controller
 from evoboard.scoring import TRAINING, stream
-from evoboard.trees.language import Language
+from evoboard.trees.compiler import compile_programs
+from evoboard.trees.language import Language, constant_node
 from evoboard.trees.notation import parse
+from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.interface import Signal
@@ -29,8 +31,8 @@ LAST_STEP = 0.3
 LARGEST_GAIN = 16000.0
 CONSTANT = "1"
 
-Scorer = Callable[[Sequence[Controller]], Sequence[Any]]
-"""Gives each controller a cost, or anything else that sorts the best first."""
+Scorer = Callable[[Sequence[Floats]], Sequence[Any]]
+"""Gives each set of gains a cost, or anything else that sorts the best first."""
 
 
 def _extent(signal: Signal) -> float:
@@ -81,10 +83,13 @@ class Linear:
             ]
         )
         """For each gain, the value at which its term alone spans its actuator."""
+        count = len(self.scales)
+        self._nodes, others = (parse(self._language, self.program([each] * count)) for each in (1, 2))
+        self._is_gain = self._nodes != others
 
     def program(self, gains: Sequence[float] | Floats) -> str:
         """The S-expression, for one gain per term, output by output."""
-        numbers = (f"{gain:.4g}" for gain in np.clip(gains, -LARGEST_GAIN, LARGEST_GAIN))
+        numbers = iter(_written(gains))
         sums = [
             _sum([next(numbers) if term == CONSTANT else f"(* {next(numbers)} {term})" for term in row])
             for row in self.terms
@@ -93,6 +98,16 @@ class Linear:
 
     def controller(self, gains: Sequence[float] | Floats) -> Controller:
         return build_controller(self._language, parse(self._language, self.program(gains)), self.problem.name)
+
+    def images(self, gains: Sequence[Floats]) -> Images:
+        """Those of `controller`, without the text, which takes longer to parse than they to simulate."""
+        programs = np.tile(self._nodes, (len(gains), 1))
+        programs[:, self._is_gain] = [[constant_node(float(each)) for each in _written(row)] for row in gains]
+        return compile_programs(self._language.tables, Programs.of(list(programs)))
+
+
+def _written(gains: Sequence[float] | Floats) -> list[str]:
+    return [f"{gain:.4g}" for gain in np.clip(gains, -LARGEST_GAIN, LARGEST_GAIN)]
 
 
 def _sum(parts: list[str]) -> str:
@@ -139,7 +154,7 @@ def tune(
         points = [search.ask() for _ in range(min(search.population_size, budget - len(tried)))]
         points[0] = points[0] if tried else centre
         gains = [linear.scales * np.sinh(np.clip(point[:count], -30, 30)) for point in points]
-        costs = scorer([linear.controller(each) for each in gains])
+        costs = scorer(gains)
         tried += zip(costs, gains, strict=True)
         if len(points) == search.population_size:
             order = sorted(range(len(points)), key=costs.__getitem__)
@@ -172,8 +187,8 @@ def baseline(
 def _tune_in_simulator(
     linear: Linear, simulator: Simulator, starts: Integers, budget: int, seed: int
 ) -> Baseline:
-    def costs(controllers: Sequence[Controller]) -> list[float]:
-        return list(simulator.evaluate(Images.of([each.image for each in controllers]), starts).cost)
+    def costs(gains: Sequence[Floats]) -> list[float]:
+        return list(simulator.evaluate(linear.images(gains), starts).cost)
 
     share, best = budget // 5, None
     if share:

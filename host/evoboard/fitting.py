@@ -60,7 +60,8 @@ def fit(
         part = copy.copy(curve)
         part.samples, part.cases = samples, len(samples)
         # Polynomials fit most smooth data, but would crowd out an exact law; so each gets its own search.
-        starts: list[dict[str, Any]] = [{}, {"seeds": polynomial_programs(part)}]
+        seeds = polynomial_programs(part)
+        starts: list[dict[str, Any]] = [{}, {"seeds": seeds}] if seeds else [{}]
         return _front_of(evolve(part, seed=seed, workers=workers, **each | changes) for each in starts)
 
     fold_of = np.arange(rows) % folds

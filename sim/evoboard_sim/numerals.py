@@ -10,6 +10,11 @@ WRITTEN_WITH = {
     mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}([{other}{GROUPING}]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
     for mark, other in (".,", ",.")
 }
+PLAIN = {
+    mark: re.compile(rf"-?\d{{1,30}}{decimals}([eE][-+]?\d\d?)?")
+    for mark, decimals in ((".", r"(\.\d*)?"), (",", r"(,\d*)?"), (None, ""))
+}
+"""The usual spelling, which needs none of the slow checks."""
 
 
 def looks_numeric(cell: str) -> bool:
@@ -23,7 +28,7 @@ def _fits(cell: str, mark: str) -> bool:
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     """The mark that the first telling cell uses, or else the delimiter's usual one; None if in doubt."""
     doubtful = set()
-    for cell in filter(looks_numeric, cells):
+    for cell in filter(looks_numeric, (each for each in cells if "." in each or "," in each)):
         marks = [mark for mark in WRITTEN_WITH if _fits(cell, mark)]
         if len(marks) == 1:
             return marks[0]
@@ -34,6 +39,8 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
 
 def to_number(cell: str, mark: str | None) -> float:
     """Raises a ValueError that names cause and remedy."""
+    if PLAIN[mark].fullmatch(cell):
+        return float(cell.replace(",", "."))
     if not cell:
         raise ValueError("the cell is empty; fill it in or delete the row")
     if not looks_numeric(cell):

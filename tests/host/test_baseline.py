@@ -23,13 +23,20 @@ def test_a_setpoint_gets_its_error_and_the_integral(tmp_path):
 def test_any_scorer_is_asked_exactly_the_budget_starting_from_the_given_gains():
     asked = []
 
-    def rank(controllers):
-        asked.extend(each.program for each in controllers)
-        return [(False, abs(float(each.program.split()[2]) + 0.1)) for each in controllers]
+    def rank(gains):
+        asked.extend(gains)
+        return [(False, abs(each[0] + 0.1)) for each in gains]
 
     tuned = tune(Linear(evoboard.load_problem("cart")), rank, 203, start=[1, 2])
-    assert (len(asked), asked[0]) == (203, "(+ (* 1 X) (* 2 V))")
+    assert (len(asked), *asked[0]) == pytest.approx((203, 1, 2))
     assert tuned.gains[0] == pytest.approx(-0.1, abs=0.01)
+
+
+def test_the_images_that_are_tuned_are_those_of_the_controllers():
+    linear = Linear(evoboard.load_problem("chase"))
+    gains = [[1.23456, -1e9, 0.0, 1e-7], [-0.5, 2.0, 1.0, 300.0]]
+    images = linear.images(gains)
+    assert [images.image(at) for at in (0, 1)] == [linear.controller(each).image for each in gains]
 
 
 def test_an_acting_problem_has_none():

@@ -9,6 +9,7 @@ SAME = {
     "clean": CLEAN,
     "semicolons and decimal commas": SEMICOLONS,
     "grouped thousands": SEMICOLONS.replace("1234", "1.234"),
+    "exponents": CLEAN.replace("1234.50", "1.2345E+03").replace("0.02", "2e-2"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
