@@ -129,6 +129,13 @@ def test_a_square_of_food_scores_its_known_figure():
     assert problem.cost(state) == pytest.approx(1592.23, abs=0.005)
 
 
+def test_a_short_program_often_collects_as_well_as_the_published_best():
+    plant = plant_of("collect")
+    images = Images.of([evoboard.compile(plant.problem, plant.problem.reference).image])
+    costs = Simulator(plant, 1).evaluate(images, plant.cases(0, 40)).case_costs
+    assert (costs <= 1667).sum() >= 3 and np.median(costs) < 3000
+
+
 def test_searching_turns_the_agent_to_the_food():
     problem, state = started("collect", agents=1)
     agent = state.colony.current

@@ -35,6 +35,7 @@ class Collect(Problem[State]):
     Actions: MOVE one cell unless another agent is there; MOVE-RANDOM turns at random and moves twice;
     PICK-UP; DROP-FOOD on a cell without any. IF-FOOD-ADJACENT turns clockwise until it faces food.
     Score: the sum of distances over all ordered pairs of pellets; 7,961 untouched, 1,592 in a square.
+    Distances do not wrap round, so one pile across the torus's edge can score worse than none.
     Start: 25 pellets five cells apart on a torus of 25 x 25; agents in random cells, facing at random.
     End: each agent has had its rounds (passes of the program) or operations (actions).
     """
@@ -54,7 +55,10 @@ class Collect(Problem[State]):
     )
     marks_passes = True
     functions = "IF-FOOD-HERE IF-CARRYING-FOOD IF-FOOD-ADJACENT PROGN2"
-    reference = "(PROGN2 (MOVE-RANDOM) (IF-CARRYING-FOOD (IF-FOOD-ADJACENT (DROP-FOOD) (MOVE)) (PICK-UP)))"
+    reference = (
+        "(PROGN3 (MOVE-RANDOM) (MOVE) (IF-CARRYING-FOOD (IF-FOOD-HERE (PROGN2 (MOVE) (DROP-FOOD)) (MOVE)) "
+        "(IF-FOOD-ADJACENT (PROGN2 (MOVE) (PICK-UP)) (MOVE))))"
+    )
 
     def __post_init__(self) -> None:
         self.steps = colony_steps(self.agents, self.rounds, self.operations)
