@@ -6,6 +6,8 @@ import statistics
 from evoboard.cli.common import key_values
 from evoboard.games.coevolution import coevolve
 
+SEED = 10_000
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -17,7 +19,7 @@ def main() -> None:
     changes = {"seconds": arguments.seconds, **key_values(arguments.option)}
     print("| Seed | Pursuer's time / optimum | Evader's time / optimum | Seconds |\n|---|---|---|---|")
     rows = []
-    for seed in range(arguments.seeds):
+    for seed in range(SEED, SEED + arguments.seeds):
         result = coevolve("chase", seed=seed, workers=arguments.workers, **changes)
         ratios = [each.against_fixed.raw / result.between_fixed.raw for each in result.champions.values()]
         rows.append((*ratios, result.seconds))
