@@ -11,6 +11,7 @@ import pytest
 import evoboard
 from commands import facts, run
 from evoboard.cli.common import problem_from
+from evoboard.cli.status import Status
 
 ROOT = Path(__file__).parents[2]
 OPTIMAL = "(GT (* -1 X) (* V (ABS V)))"
@@ -61,6 +62,20 @@ def test_only_a_cold_start_says_that_it_compiles():
     environment = os.environ | {"EVOBOARD_CACHE": "cache"}
     cold, warm = (subprocess.run(command, env=environment, capture_output=True, check=True) for _ in range(2))
     assert cold.stderr.count(b"Compiling for this CPU") == 1 and warm.stderr == b""
+
+
+@pytest.mark.parametrize(("terminal", "lines"), [("xterm", 0), ("dumb", 1)])
+def test_progress_is_one_changing_line_where_it_can_be_and_seldom_elsewhere(
+    capsys, monkeypatch, terminal, lines
+):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", terminal)
+    with Status("Starting") as status:
+        for generation in range(100):
+            status.show(f"generation {generation}")
+    printed = capsys.readouterr()
+    assert "generation 0" in printed.err and printed.out == ""
+    assert len(re.findall(r"^generation \d+$", printed.err, re.MULTILINE)) == lines
 
 
 def test_a_file_named_without_its_suffix_is_pointed_out(capsys):

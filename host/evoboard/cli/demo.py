@@ -20,8 +20,8 @@ def demo(
     from evoboard.trees.views import formula
 
     reports, lines = [], []
-    with Status("Working") as status:
-        for stage in journey.demo(port, seed, status.search, status.note):
+    with Status("Starting") as status:
+        for stage in journey.demo(port, seed, status.search, status.stage):
             controller, size = stage.controller, len(stage.controller.image)
             scores = {
                 "simulator": asdict(stage.simulator),

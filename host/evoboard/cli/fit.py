@@ -39,7 +39,7 @@ def fit(
         say(note)
     changes = breeding.changed_settings(option, evaluations=evaluations)
     with Status("Fitting") as status:
-        found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=status.show, **changes)
+        found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=status.stage, **changes)
     controller = found.controller
     if out:
         controller.save(out)

@@ -54,16 +54,15 @@ class Status:
     def busy(self, text: str) -> None:
         self._spinner.update(Text(text))
 
+    def stage(self, text: str) -> None:
+        (self.busy if self._console.is_interactive else self.note)(text)
+
     def show(self, text: str) -> None:
-        if time.monotonic() < self._next_update:
-            return
-        if self._console.is_terminal:
-            self.busy(text)
-        else:
-            self.note(text)
-        self._next_update = time.monotonic() + (
-            TERMINAL_SECONDS if self._console.is_terminal else LOG_SECONDS
-        )
+        """A stage that may come too often to read."""
+        if time.monotonic() >= self._next_update:
+            self.stage(text)
+            pause = TERMINAL_SECONDS if self._console.is_interactive else LOG_SECONDS
+            self._next_update = time.monotonic() + pause
 
     def search(self, now: "Progress") -> None:
         best = f"; best: {now.best}, {now.best_bytes} bytes" if now.best else ""
