@@ -1,10 +1,12 @@
 import json
 import os
+import re
 import select
 import socket
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 import typer
@@ -75,6 +77,14 @@ def test_flashing_through_a_pyserial_url():
             threading.Thread(target=forward, args=(server, terminal), daemon=True).start()
             url = f"socket://127.0.0.1:{server.getsockname()[1]}"
             assert run("flash", "V", "--problem", "cart", "--port", url, "--json")["files_written"] == 2
+
+
+@pytest.mark.parametrize(("page", "printed"), [("boards.md", r"raw .*\nviper"), ("rigs.md", r"3\.\d+")])
+def test_the_manuals_python_examples(page, printed, capsys):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text()
+    (example,) = re.findall(r"```python\n(import evoboard\n.*?)```", text, re.DOTALL)
+    exec(example.replace('"auto"', '"virtual"'), {})
+    assert re.match(printed, capsys.readouterr().out)
 
 
 def test_list_gives_json():

@@ -53,7 +53,7 @@ def flash(
         f"{flashed.files_written} written, {flashed.interpreter} interpreter.\n{MODES[flashed.mode]}"
     )
     if flashed.rig_fault:
-        text += f"\nThe rig does not work yet, so nothing was timed: {flashed.rig_fault}."
+        text += f"\nBut the rig does not work yet, so nothing was timed.\n{flashed.rig_fault}."
     if port.lower() == "virtual":
         text += "\nThat board has now stopped; `evoboard board virtual` keeps one running."
     finish(as_json, {**asdict(flashed), "verified": True}, text)

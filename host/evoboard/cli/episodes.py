@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evoboard.cli.common import finish, say
+from evoboard.cli.common import finish, fresh_folder, say
 from evoboard.cli.status import LOG_SECONDS
 from evoboard_sim.errors import EvoboardError
 
@@ -58,18 +58,18 @@ def evolve(
 ) -> None:
     from evoboard.programs import as_problem
     from evoboard.reality.tuning import evolve_on_machine
-    from evoboard.runs.folder import RunFolder
 
     if not ports or len(ports) > 1 or rig is None or episodes is None:
         raise EvoboardError("to evolve on a real machine, give one --port, --rig and --episodes")
     if resume and out is None:
         raise EvoboardError("--resume needs the run's folder; give it with --out")
-    reported = [0.0]
+    report_at = 0.0
 
     def report_search(now: "Progress") -> None:
         """In plain lines, since a spinner would hide the questions that follow."""
-        if now.seconds >= reported[-1]:
-            reported.append(now.seconds + LOG_SECONDS)
+        nonlocal report_at
+        if now.seconds >= report_at:
+            report_at = now.seconds + LOG_SECONDS
             say(f"In the simulator first: {now.evaluations:,} evaluations; best: {now.best}")
 
     result = evolve_on_machine(
@@ -77,7 +77,7 @@ def evolve(
         port=ports[0],
         rig=rig,
         episodes=episodes,
-        out=out or RunFolder.next_free(Path("runs"), f"{as_problem(problem).name}-machine").path,
+        out=out or fresh_folder(f"{as_problem(problem).name}-machine"),
         start_from=start_from or (),
         seed=seed,
         resume=resume,

@@ -13,6 +13,7 @@ from evoboard.cli.common import (
     ProblemOption,
     ProgramArgument,
     SetOption,
+    complete_problem,
     finish,
     optional_problem,
     problem_from,
@@ -121,7 +122,10 @@ def run(
     problem: Annotated[
         str | None,
         typer.Option(
-            "--problem", metavar="PROBLEM", help="What to score on; the program's own, if that is built in."
+            "--problem",
+            metavar="PROBLEM",
+            help="What to score on; the program's own, if that is built in.",
+            autocompletion=complete_problem,
         ),
     ] = None,
     settings: SetOption = None,
