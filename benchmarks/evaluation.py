@@ -1,11 +1,12 @@
 """Evaluation speed on one core, beside DEAP and a scalar C interpreter: same programs, same cases.
 
-Half the programs come from generation 0 of a Koza run and half from generation 10. Evoboard's time includes
-compiling them to bytecode, and nothing is cached between programs.
+Half the programs come from generation 0 of five Koza runs and half from generation 10. Evoboard's time
+includes compiling them to bytecode, and nothing is cached between programs.
 """
 
 import argparse
 import ctypes
+import dataclasses
 import subprocess
 import tempfile
 import time
@@ -30,6 +31,7 @@ from evoboard_sim.problems import load_problem
 from evoboard_sim.simulator import Simulator
 
 Value = TypeVar("Value")
+RUNS = 5
 C_OPCODES = ["X", "V", "-1", "+", "-", "*", "%", "GT", "ABS"]
 # Floats and Q14.15 round differently, and a bang-bang controller can turn that into another path.
 STEP_TOLERANCE = 0.05
@@ -48,15 +50,19 @@ def timed(action: Callable[[], Value], repeats: int = 1) -> tuple[Value, float]:
 
 
 def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[Habitat, Programs]:
+    """Runs differ much in the size and kind of their programs, so several are pooled."""
     plant = Plant(problem)
     breeder = Breeder(problem, make_settings(problem, "koza", population=500))
-    habitat = make_habitat(plant, breeder, Simulator(plant, 1), seed)
-    search, rng, halves = Search.begin(habitat, seed), np.random.default_rng(seed), []
-    for generation in range(11):
-        search.advance(habitat, monitored=False)
-        if generation in (0, 10):
-            halves.append(search.islands[0].population.programs.take(rng.permutation(500)[: count // 2]))
-    return habitat, Programs.join(halves)
+    habitat = make_habitat(plant, breeder, Simulator(plant), seed)
+    rng, parts = np.random.default_rng(seed), []
+    for run in range(RUNS):
+        search = Search.begin(habitat, seed + run)
+        for generation in range(11):
+            search.advance(habitat, monitored=False)
+            if generation in (0, 10):
+                chosen = rng.permutation(500)[: count // (2 * RUNS)]
+                parts.append(search.islands[0].population.programs.take(chosen))
+    return dataclasses.replace(habitat, evaluator=Simulator(plant, 1)), Programs.join(parts)
 
 
 def peer_for(problem: Problem[Any], seed: int) -> deap_peer.Peer:

@@ -6,8 +6,8 @@ import numpy as np
 
 from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.jit import kernel, pointer, take_ticket
-from evoboard_sim.lane_runs import LaneWork, new_lane_work, run_lanes
-from evoboard_sim.lowering import MAX_NODES, lower
+from evoboard_sim.lanes.graph import MAX_NODES
+from evoboard_sim.lanes.runs import NEEDS_SCALAR, LaneWork, new_lane_work, run_lanes
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.scalar_runs import ScalarWork, new_scalar_work, run_scalar
 from evoboard_sim.stepping import Bench, new_bench
@@ -56,9 +56,10 @@ def run_batch(
             image[at] = source[at]
         some_cases = cases[first : first + CASES_PER_TICKET]
         their_outcomes = outcomes[index][first : first + CASES_PER_TICKET]
-        if plant.width > 1 and lower(work.lanes.lowering, image, bench.registers):
+        fault = NEEDS_SCALAR
+        if plant.width > 1:
             fault = run_lanes(plant, bench, work.lanes, image, some_cases, their_outcomes)
-        else:
+        if fault == NEEDS_SCALAR:
             fault = run_scalar(plant, bench, work.scalar, image, some_cases, their_outcomes)
         if fault:
             return fault

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self, get_args
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.native.maths import multiply_add
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
@@ -92,7 +93,7 @@ class Actuator(Signal):
     def decode(self, output: float) -> float:
         if self.wrapper == "bits":
             return int(output)
-        value = self.safe + output * (self.scale / fixed.ONE)
+        value = multiply_add(output, self.scale / fixed.ONE, self.safe)
         return value if self.wrapper == "bang-bang" else min(max(value, self.low), self.high)
 
 

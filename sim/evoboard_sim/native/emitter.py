@@ -55,6 +55,10 @@ class Value:
         raise Unsupported("this must be known before the run: use a constant or a parameter")
 
 
+class Uniform(Value):
+    """A truth value that is the same in all lanes."""
+
+
 def is_number(thing: object) -> bool:
     return isinstance(thing, Value | int | float | np.integer | np.floating | np.bool_)
 
@@ -152,6 +156,10 @@ class Emitter:
             self.builder.icmp_unsigned("!=", lanes, INT64(0)), likely=False
         )
         return branch
+
+    def in_every_lane(self, condition: Value) -> Uniform:
+        dissent = self.lane_bits(self.apply("&", self.mask, self.negation(condition)))
+        return Uniform(bool, self.builder.icmp_unsigned("==", dissent, INT64(0)))
 
     def usually_zero(self, number: Value) -> Value:
         builder, usual = self.builder, self.builder.block

@@ -5,7 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from evoboard_sim.native.emitter import INT64, Emitter, Kind, Value, is_number, kind_of
+from evoboard_sim.native.emitter import INT64, Emitter, Kind, Uniform, Value, is_number, kind_of
 from evoboard_sim.native.memory import Place
 
 UNSET: Any = object()
@@ -52,7 +52,7 @@ def choose(emit: Emitter, condition: Any, yes: Callable[[], Any], no: Callable[[
     condition = emit.truth(condition)
     if not isinstance(condition, Value):
         return yes() if condition else no()
-    if emit.width == 1:
+    if emit.width == 1 or isinstance(condition, Uniform):
         return _branch(emit, condition, yes, no)
     outer = emit.mask
     emit.mask = emit.apply("&", outer, condition)

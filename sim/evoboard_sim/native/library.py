@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evoboard_sim.native import maths
-from evoboard_sim.native.emitter import Emitter, Kind, Unsupported, Value, kind_of
+from evoboard_sim.native.emitter import INT_IN_LOW_BITS, Emitter, Kind, Unsupported, Value, kind_of
 from evoboard_sim.native.memory import Place
 
 MAX_UNROLLED_ITEMS = 512
@@ -134,6 +134,8 @@ NUMBER_FUNCTIONS: dict[Any, Callable[..., Any]] = {
     math.copysign: _intrinsic("copysign"),
     maths.multiply_add: lambda emit, *numbers: emit.intrinsic("fma", *numbers),
     maths.usually_zero: Emitter.usually_zero,
+    maths.in_every_lane: Emitter.in_every_lane,
+    maths.low_bits: lambda emit, whole: emit.reinterpret(emit.apply("+", whole, INT_IN_LOW_BITS), int),
     maths.nearest_whole: _intrinsic("rint"),
     maths.two_to_the: lambda emit, n: emit.reinterpret(emit.apply("<<", emit.apply("+", n, 1023), 52), float),
     maths.binary_exponent: lambda emit, x: emit.apply(

@@ -6,6 +6,7 @@ accurate to a few units in the last place for angles up to a million radians.
 
 import math
 from decimal import Decimal
+from fractions import Fraction
 
 PI = Decimal("3.14159265358979323846264338327950288")
 
@@ -16,13 +17,26 @@ def _split(constant: Decimal) -> tuple[float, float]:
     return head, float(constant - Decimal(head))
 
 
+def _shortened(series: list[Fraction], reach: float, terms: int) -> tuple[float, ...]:
+    """Chebyshev's economisation: fewer terms, and nearly the same values from 0 to `reach`."""
+    while len(series) > terms:
+        n = len(series) - 1
+        chebyshev = [
+            Fraction(math.comb(n + k, 2 * k), n + k) * (-4 / Fraction(reach)) ** k for k in range(n + 1)
+        ]
+        series = [series[k] - series[n] * chebyshev[k] / chebyshev[n] for k in range(n)]
+    return tuple(map(float, series))
+
+
 QUARTER_TURN = _split(PI / 2)
 LN2 = _split(Decimal(2).ln())
-SIN_SERIES = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(8))
-COS_SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(9))
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14))
-ATANH_SERIES = tuple(1 / (2 * k + 1) for k in range(14))
 ROOT_3 = math.sqrt(3)
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14))
+# These are series in the square of the argument.
+SIN_SERIES = _shortened([Fraction((-1) ** k, math.factorial(2 * k + 1)) for k in range(10)], 0.625, 7)
+COS_SERIES = _shortened([Fraction((-1) ** k, math.factorial(2 * k)) for k in range(10)], 0.625, 8)
+ATAN_SERIES = _shortened([Fraction((-1) ** k, 2 * k + 1) for k in range(16)], 0.072, 9)
+ATANH_SERIES = _shortened([Fraction(1, 2 * k + 1) for k in range(12)], 0.03, 8)
 
 
 def nearest_whole(x: float) -> float:
@@ -32,6 +46,16 @@ def nearest_whole(x: float) -> float:
 def usually_zero(number: int) -> int:
     """Compiled, it is a branch, so the CPU guesses the number instead of waiting for it."""
     return number
+
+
+def in_every_lane(condition: bool) -> bool:
+    """Compiled, an `if` on it is a real branch. Both sides must give the same bits where it holds."""
+    return condition
+
+
+def low_bits(whole: float) -> int:
+    """Compiled, it is one addition, and only the low 50 bits are those of the int."""
+    return int(whole)
 
 
 def two_to_the(exponent: int) -> float:
@@ -62,7 +86,7 @@ def _horner(x: float, series: tuple[float, ...]) -> float:
 def _turned_sine(x: float, extra_quarters: int) -> float:
     quarters = nearest_whole(x * (2 / math.pi))
     rest = multiply_add(quarters, -QUARTER_TURN[1], multiply_add(quarters, -QUARTER_TURN[0], x))
-    quadrant = int(quarters) + extra_quarters
+    quadrant = low_bits(quarters) + extra_quarters
     sine, cosine = rest * polynomial(rest * rest, SIN_SERIES), polynomial(rest * rest, COS_SERIES)
     value = cosine if quadrant & 1 else sine
     return -value if quadrant & 2 else value
@@ -80,6 +104,10 @@ def tan(x: float) -> float:
     return sin(x) / cos(x)
 
 
+def _small_atan(slope: float) -> float:
+    return slope * polynomial(slope * slope, ATAN_SERIES)
+
+
 def atan2(y: float, x: float) -> float:
     small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
     # Turning back by 30 degrees leaves an angle below 15, where the series is short.
@@ -87,14 +115,14 @@ def atan2(y: float, x: float) -> float:
     rise = small * ROOT_3 - large if turned else small
     run = large * ROOT_3 + small if turned else large
     slope = rise / (run if run != 0 else 1.0)
-    angle = slope * polynomial(-slope * slope, ATANH_SERIES) + (math.pi / 6 if turned else 0.0)
+    angle = _small_atan(slope) + (math.pi / 6 if turned else 0.0)
     angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
     angle = math.pi - angle if math.copysign(1.0, x) < 0 else angle
     return math.nan if math.isnan(y) else math.copysign(angle, y)
 
 
 def atan(x: float) -> float:
-    return atan2(min(max(x, -1e300), 1e300), 1.0)
+    return _small_atan(x) if in_every_lane(abs(x) <= 2 - ROOT_3) else atan2(clip(x, -1e300, 1e300), 1.0)
 
 
 def asin(x: float) -> float:

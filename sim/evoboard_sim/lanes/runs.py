@@ -5,26 +5,37 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoboard_sim.evaluator import Floats, Integers
+from evoboard_sim.interface import Sensor
 from evoboard_sim.jit import call, highest_bit, inlined_part, part, pointer
-from evoboard_sim.lanes import lane_interpreters
-from evoboard_sim.lowering import OPERATION, QUICK_OPERATION, Lowering, new_lowering
+from evoboard_sim.lanes.interpreter import lane_interpreters
+from evoboard_sim.lanes.lowering import Lowering, lower, new_lowering
 from evoboard_sim.native.entries import LANES, SATURATED
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.stepping import Bench, enter, load_case, read_outcome
-from evoboard_vm import machine
+from evoboard_vm import fixed, machine
 from evoboard_vm import opcodes as op
+
+NEEDS_SCALAR = -1
 
 
 class LaneWork(NamedTuple):
     lowering: Lowering
+    sensor_ranges: Integers
     interpreters: Integers
     case_in_lane: Integers
+
+
+def _range(sensor: Sensor) -> tuple[int, int]:
+    if sensor.type == "number":
+        return sensor.encode(sensor.low), sensor.encode(sensor.high)
+    return 0, fixed.ONE if sensor.type == "flag" else fixed.LIMIT
 
 
 def new_lane_work(plant: Plant) -> LaneWork:
     width = plant.code.width
     interpreters = lane_interpreters(width) if width > 1 else np.zeros(0, np.int64)
-    return LaneWork(new_lowering(plant.interface.sensors), interpreters, np.zeros(LANES, np.int64))
+    ranges = np.array([_range(sensor) for sensor in plant.interface.sensors], np.int64).reshape(-1, 2)
+    return LaneWork(new_lowering(), ranges, interpreters, np.zeros(LANES, np.int64))
 
 
 @inlined_part
@@ -40,10 +51,16 @@ def _copy_lane(plant: PlantCode, bench: Bench, slots: int, source: int, target: 
 def run_lanes(
     plant: PlantCode, bench: Bench, work: LaneWork, image: Any, cases: Integers, outcomes: Floats
 ) -> int:
-    """Running cases fill the lowest lanes. Each that ends gives way to a waiting one, or to the highest."""
-    code, registers = work.lowering.code.ctypes.data, bench.registers.ctypes.data
+    """Running cases fill the lowest lanes. Each that ends gives way to a waiting one, or to the highest.
+
+    Returns the plant's fault, NEEDS_SCALAR or 0.
+    """
+    ranges = work.sensor_ranges
+    if not lower(work.lowering, image, ranges, bench.registers):
+        return NEEDS_SCALAR
+    code, registers = work.lowering.schedule.code.ctypes.data, bench.registers.ctypes.data
     slots = machine.first_cell(image) + image[op.AT_CELLS]
-    waiting, count, ended = 0, 0, 0
+    waiting, count, ended, running = 0, 0, 0, 0
     while True:
         if ended:
             enter(plant, bench, plant.finish, ended)
@@ -73,11 +90,17 @@ def run_lanes(
         lanes, blocks = (1 << count) - 1, (count + plant.width - 1) // plant.width
         if count > kept:
             started = lanes >> kept << kept
-            ended = started & ~enter(plant, bench, plant.observe, started)
+            running = running & SATURATED | enter(plant, bench, plant.observe, started)
+            ended = started & ~running
+        if running & SATURATED and len(ranges):
+            # The code took every reading to be in its range. From here on it must not.
+            ranges = ranges[:0]
+            if not lower(work.lowering, image, ranges, bench.registers):
+                return NEEDS_SCALAR
         for lane in range(count, blocks * plant.width):
             _copy_lane(plant, bench, slots, 0, lane)
-        interpreter, operation = work.interpreters[blocks - 1], OPERATION
-        while not ended:
-            call(interpreter, code, registers, 0, operation)
+        interpreter, alarm = work.interpreters[blocks - 1], SATURATED if len(ranges) else 0
+        while not ended and not running & alarm:
+            call(interpreter, code, registers, 0, 0)
             running = call(plant.advance, bench.world.ctypes.data, registers, plant.tables, lanes)
-            ended, operation = lanes & ~running, OPERATION if running & SATURATED else QUICK_OPERATION
+            ended = lanes & ~running

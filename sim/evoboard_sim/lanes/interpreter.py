@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from evoboard_sim import lowering
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.jit import source_digest
+from evoboard_sim.lanes.graph import CHOOSE, FIRST, OPERATION, SLOT, UNSATURATED
+from evoboard_sim.lanes.schedule import FORMS, INSTRUCTION_WORDS, STOP, TARGET, operand_count
 from evoboard_sim.native.codegen import MachineCode, entry_point
 from evoboard_sim.native.emitter import INT32, INT64, Emitter, Value
 from evoboard_sim.native.entries import LANES
@@ -26,13 +27,16 @@ BITWISE = {op.AND: "and_", op.OR: "or_", op.XOR: "xor"}
 def _binary(emit: Emitter, code: int, a: Value, b: Value) -> Any:
     apply = emit.apply
     if code <= op.MUL:
-        return emit.clamp(_binary(emit, lowering.UNSATURATED + code, a, b), LIMIT)
-    if code == lowering.UNSATURATED + op.MUL:
-        return emit.intrinsic("trunc", apply("*", apply("*", a, b), 1 / ONE))
-    if code >= lowering.UNSATURATED:
-        return apply("+" if code == lowering.UNSATURATED + op.ADD else "-", a, b)
+        return emit.clamp(_binary(emit, UNSATURATED + code, a, b), LIMIT)
+    if code == UNSATURATED + op.MUL:
+        # The first operand may be the last to arrive, so the other is the one that is scaled.
+        return emit.intrinsic("trunc", apply("*", a, apply("*", b, 1 / ONE)))
+    if code == UNSATURATED + op.DIV:
+        return emit.intrinsic("trunc", apply("/", apply("*", a, ONE), b))
+    if code >= UNSATURATED:
+        return apply("+" if code == UNSATURATED + op.ADD else "-", a, b)
     if code == op.DIV:
-        quotient = emit.clamp(emit.intrinsic("trunc", apply("/", apply("*", a, ONE), b)), LIMIT)
+        quotient = emit.clamp(_binary(emit, UNSATURATED + code, a, b), LIMIT)
         return emit.select(apply("==", b, 0), ONE, quotient)
     if code == op.GT:
         return emit.select(apply(">", a, b), float(ONE), float(-ONE))
@@ -64,69 +68,74 @@ def _unary(emit: Emitter, code: int, a: Value) -> Any:
     return a
 
 
+def _compute(emit: Emitter, operation: int, operands: list[Value], form: int) -> Any:
+    if operation == CHOOSE:
+        return emit.select(emit.apply(">", *operands[:2]), *operands[2:])
+    if operation % UNSATURATED == op.MUL and form == 2:
+        operands.reverse()
+    return (_binary if len(operands) == 2 else _unary)(emit, operation, *operands)
+
+
+def _jump_table(function: ir.Function, targets: list[ir.Block]) -> ir.GlobalVariable:
+    kind = ir.ArrayType(ir.PointerType(), len(targets))
+    # llvmlite's own BlockAddress has a typed pointer, which cannot fill this array.
+    entries = (f"ptr blockaddress({function.get_reference()}, {each.get_reference()})" for each in targets)
+    table = ir.GlobalVariable(function.module, kind, f"{function.name}_handlers")
+    table.initializer = ir.FormattedConstant(kind, f"[{', '.join(entries)}]")
+    table.global_constant, table.linkage = True, "private"
+    return table
+
+
 def _define(function: ir.Function, width: int, blocks: int) -> None:
-    code, registers, _, column = function.args
+    code, registers, *_ = function.args
     emit = Emitter(function, width)
     emit.on_fault = lambda *_: None
     builder, vector = emit.builder, emit.llvm_type(float)
     counter = builder.alloca(ir.PointerType())
     previous = [builder.alloca(vector) for _ in range(blocks)]
     builder.store(code, counter)
-    operand_counts = {
-        **dict.fromkeys(range(op.NEG), 2),
-        **dict.fromkeys(range(op.NEG, lowering.COPY + 1), 1),
-        op.SELECT: 3,
-        **dict.fromkeys(range(lowering.UNSATURATED, lowering.FORMS), 2),
-    }
     handlers = {
-        operation + form * lowering.FORMS: builder.append_basic_block()
-        for operation, count in operand_counts.items()
-        for form in range(min(count, 2) + 1)
+        operation + form * FORMS: builder.append_basic_block()
+        for operation in range(FORMS)
+        if operation not in (STOP, SLOT)
+        for form in range(operand_count(operation) + 1)
     }
-    keep, stop, dispatch, never = (builder.append_basic_block() for _ in range(4))
+    stop, dispatch = builder.append_basic_block(), builder.append_basic_block()
 
-    def word(column: Any) -> Any:
-        address = builder.gep(
-            builder.load(counter), [INT64(column) if isinstance(column, int) else column], source_etype=INT32
-        )
-        return builder.zext(builder.load(address, typ=INT32), INT64)
+    def word_at(column: int) -> Any:
+        return builder.gep(builder.load(counter), [INT64(column)], source_etype=INT32)
+
+    def word(column: int) -> Any:
+        return builder.zext(builder.load(word_at(column), typ=INT32), INT64)
 
     def lanes_at(offset: Any, block: int) -> Any:
         return builder.gep(registers, [builder.add(offset, INT64(block * width * 8))], source_etype=BYTE)
 
     builder.branch(dispatch)
-    builder.position_at_end(dispatch)
-    switch = builder.switch(word(column), never)
-    for number, handler in {**handlers, lowering.STOP: stop}.items():
-        switch.add_case(number, handler)
     for number, handler in handlers.items():
-        form, operation = divmod(number, lowering.FORMS)
+        form, operation = divmod(number, FORMS)
         builder.position_at_end(handler)
-        offsets = [word(lowering.FIRST + at) for at in range(operand_counts[operation])]
+        offsets = [word(FIRST + at) for at in range(operand_count(operation))]
         for block in range(blocks):
-            operands = [
-                Value(
-                    float,
-                    builder.load(previous[block] if at == form - 1 else lanes_at(offset, block), typ=vector),
-                )
-                for at, offset in enumerate(offsets)
+            places = [
+                previous[block] if at == form else lanes_at(offset, block)
+                for at, offset in enumerate(offsets, 1)
             ]
-            if operation == op.SELECT:
-                result = emit.select(emit.apply(">", operands[0], 0), *operands[1:])
-            else:
-                result = (_binary if len(operands) == 2 else _unary)(emit, operation, *operands)
-            builder.store(result.llvm, previous[block])
-        builder.branch(keep)
-    builder.position_at_end(keep)
-    target = word(lowering.TARGET)
-    with builder.if_then(builder.icmp_unsigned("!=", target, INT64(0))):
-        for block in range(blocks):
-            builder.store(builder.load(previous[block]), lanes_at(target, block))
-    step = INT64(lowering.INSTRUCTION_WORDS)
-    builder.store(builder.gep(builder.load(counter), [step], source_etype=INT32), counter)
-    builder.branch(dispatch)
-    builder.position_at_end(never)
-    builder.unreachable()
+            operands = [Value(float, builder.load(place, typ=vector)) for place in places]
+            builder.store(_compute(emit, operation, operands, form).llvm, previous[block])
+        target = word(TARGET)
+        builder.store(word_at(INSTRUCTION_WORDS), counter)
+        with builder.if_then(builder.icmp_unsigned("!=", target, INT64(0))):
+            for block in range(blocks):
+                builder.store(builder.load(previous[block]), lanes_at(target, block))
+        builder.branch(dispatch)
+    # LLVM copies this jump to the end of each handler, where the CPU predicts it better.
+    builder.position_at_end(dispatch)
+    table = _jump_table(function, [handlers.get(number, stop) for number in range(max(handlers) + 1)])
+    entry = builder.gep(table, [word(OPERATION)], source_etype=ir.PointerType())
+    jump = builder.branch_indirect(builder.load(entry, typ=ir.PointerType()))
+    for handler in (*handlers.values(), stop):
+        jump.add_destination(handler)
     builder.position_at_end(stop)
     builder.ret(INT64(0))
 
@@ -135,8 +144,7 @@ def _assembly(width: int) -> str:
     module = ir.Module()
     for blocks in range(1, LANES // width + 1):
         _define(entry_point(module, f"run_{blocks}"), width, blocks)
-    # A tree of well-predicted branches measured faster than a jump table.
-    return str(module).replace(" nounwind", ' nounwind "no-jump-tables"="true"')
+    return str(module)
 
 
 @functools.cache
@@ -145,5 +153,5 @@ def _machine_code(width: int) -> MachineCode:
 
 
 def lane_interpreters(width: int) -> Integers:
-    """Addresses of run(code, registers, _, operation column) for one block of lanes, two, and so on."""
+    """Addresses of run(code, registers) for one block of lanes, two, and so on."""
     return np.array([_machine_code(width).address(f"run_{at + 1}") for at in range(LANES // width)], np.int64)
