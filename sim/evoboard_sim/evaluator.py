@@ -3,7 +3,7 @@
 import binascii
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,16 @@ COST, RAW, HITS, STEPS, OUT_OF_RANGE = range(5)
 OUTCOME_COLUMNS = 5
 
 
+def end_to_end(parts: Sequence[tuple[Any, Integers]]) -> tuple[Any, Integers]:
+    """Join pairs of a flat array and where each of its items starts."""
+    used = [flat[starts[0] : starts[-1]] for flat, starts in parts]
+    joined, offset = [np.zeros(1, np.int64)], 0
+    for flat, (_, starts) in zip(used, parts, strict=True):
+        joined.append(starts[1:] + (offset - starts[0]))
+        offset += len(flat)
+    return np.concatenate(used), np.concatenate(joined)
+
+
 class Images(NamedTuple):
     """Valid images end to end, their checksums not filled in. An empty one did not fit the machine."""
 
@@ -32,6 +42,10 @@ class Images(NamedTuple):
     def of(cls, images: Sequence[bytes]) -> Self:
         starts = np.cumsum([0, *map(len, images)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(images), np.uint8).copy(), starts)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return parts[0] if len(parts) == 1 else cls(*end_to_end(parts))
 
     @property
     def total(self) -> int:
@@ -57,13 +71,19 @@ class Scores:
     @classmethod
     def from_outcomes(cls, outcomes: Floats) -> Self:
         """Sum an array of shape (programs, cases, OUTCOME_COLUMNS), in one order for every evaluator."""
-        totals = np.ascontiguousarray(outcomes).sum(axis=1).T
+        totals = np.einsum("pcf->fp", np.ascontiguousarray(outcomes))
         hits, steps, out_of_range = totals[HITS:].astype(np.int64)
         return cls(totals[COST], totals[RAW], hits, steps, out_of_range, outcomes[:, :, COST].copy())
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def magnitude(self, row: int) -> float:
+        """What a gain is a share of. A cost may hold a large part that no program can avoid."""
+        return min(abs(float(self.cost[row])), abs(float(self.raw[row])))
 
     def take(self, rows: Integers) -> Self:
         return type(self)(*[column[rows] for column in vars(self).values()])

@@ -15,7 +15,7 @@ from evoboard.search.population import Population
 from evoboard.trees.language import FIRST_NAMED, Language
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Scores
+from evoboard_sim.evaluator import Scores, end_to_end
 
 VERSION = 1
 POPULATIONS = ("population", "front")
@@ -36,7 +36,7 @@ def dump(search: Search, language: Language, notes: dict[str, Any]) -> bytes:
         arrays[f"{number}.seen"] = np.array([list(island.seen), list(island.seen.values())], np.int64)
         for role in POPULATIONS:
             population = getattr(island, role)
-            parts = {**Programs.join([population.programs])._asdict(), **vars(population.scores)}
+            parts = {**Programs(*end_to_end([population.programs]))._asdict(), **vars(population.scores)}
             parts |= _counts(population, "programs", "scores")
             arrays |= {f"{number}.{role}.{name}": array for name, array in parts.items()}
     record = {

@@ -18,9 +18,9 @@ from evoboard.scoring import BREEDING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.island import Habitat
 from evoboard.search.settings import make_settings
+from evoboard_sim.crew import available_cores
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.simulator import available_cores
 from evoboard_sim.uncompiled import plant_for, simulator_for
 
 CERTAINTY = 0.99
@@ -97,7 +97,7 @@ def _whole(effort: float) -> int | None:
 
 def _one_run(shared: Habitat, cases: Any, seed: int, cancelled: threading.Event | None) -> tuple[int, int]:
     """The evaluations at which it was solved (0 if never), and those it spent."""
-    habitat = dataclasses.replace(cluster.for_this_thread(shared), cases=cases)
+    habitat = dataclasses.replace(cluster.for_this_thread(shared), cases=cases, pool=None)
     search = Search.begin(habitat, seed)
     while not search.solved_at and not search.reason_to_stop(habitat.breeder.settings, can_be_solved=True):
         if cancelled and cancelled.is_set():

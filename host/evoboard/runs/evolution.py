@@ -19,6 +19,7 @@ from evoboard.search.breeder import Breeder
 from evoboard.search.island import Habitat
 from evoboard.search.settings import Settings, make_settings
 from evoboard.search.statistics import Row
+from evoboard_sim.crew import Crew
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.jit import stopwatch
 from evoboard_sim.problem import Problem
@@ -79,7 +80,7 @@ def evolve(
 
             settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
             notify(estimate)
-        habitat = make_habitat(plant, Breeder(problem, settings, plant), evaluator, seed)
+        habitat = make_habitat(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
         digest = _digest(plant, habitat)
         if earlier and digest != earlier.digest:
             raise EvoboardError(

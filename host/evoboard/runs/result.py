@@ -116,7 +116,7 @@ def smallest_as_good_as_best(validation: Scores) -> int:
     with np.errstate(invalid="ignore"):
         losses = validation.case_costs - validation.case_costs[best]
         noise = losses.std(axis=1) / np.sqrt(losses.shape[1])
-        negligible = NEGLIGIBLE_GAIN * abs(validation.case_costs[best].mean())
+        negligible = NEGLIGIBLE_GAIN * validation.magnitude(best) / losses.shape[1]
         as_good = losses.mean(axis=1) <= np.maximum(noise, negligible)
     return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
 

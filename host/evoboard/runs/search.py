@@ -22,6 +22,8 @@ FEWEST_CASES = 16
 USUAL_STEPS = 500
 DEFAULT_EVALUATIONS = 3_000_000
 WORTHWHILE_GAIN = 0.005
+CLOSE_RIVAL = 0.03
+POOL_FACTOR = 16
 UNLIMITED = 1 << 62
 
 Reason = Literal["solved", "generations", "evaluations", "seconds", "patience", "interrupted"]
@@ -43,13 +45,31 @@ def training_cases(plant: AnyPlant, settings: Settings, seed: int) -> Integers:
 def make_habitat(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
     problem, cases = plant.problem, training_cases(plant, breeder.settings, seed)
     goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
-    return Habitat(breeder, evaluator, cases, goal)
+    may_grow = problem.varied and not breeder.settings.cases and breeder.settings.patience
+    pool = plant.cases(stream(seed, TRAINING), POOL_FACTOR * len(cases)) if may_grow else None
+    return Habitat(breeder, evaluator, cases, goal, pool=pool)
+
+
+def is_overfitted(habitat: Habitat, front: Population) -> bool:
+    """Whether the best program's success, or its lead over close rivals, shrinks on the rest of the pool."""
+    known = len(habitat.cases)
+    if habitat.pool is None or 2 * known == len(habitat.pool) or not len(front):
+        return False
+    trained, magnitude = front.scores.cost, front.scores.magnitude(-1)
+    rivals = np.flatnonzero(trained <= trained[-1] + CLOSE_RIVAL * magnitude)
+    everywhere = habitat.with_cases(len(habitat.pool))
+    tried = everywhere.score(front.programs.take(rivals))
+    if habitat.solves(front):
+        return not everywhere.solves(tried)
+    costs = tried.scores.case_costs[:, known:].mean(axis=1) * known
+    luck = trained[rivals] - trained[-1] - (costs - costs[-1]) if costs[-1] < np.inf else np.inf
+    return bool(np.max(luck) > WORTHWHILE_GAIN / 2 * magnitude)
 
 
 def run_epoch(
     habitat: Habitat, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
 ) -> Epoch:
-    rows = []
+    rows, habitat = [], habitat.with_cases(island.cases)
     for _ in range(generations):
         generation = Generation(habitat, island, allowance)
         generation.run()
@@ -66,6 +86,10 @@ class Search:
     record: float | None = None
     record_at: int = 0
     """The evaluation count at the last worthwhile gain."""
+    checked_at: int = 0
+    """The evaluation count at the last check for overfitting."""
+    grown_at: int = 0
+    """The evaluation count when the cases last doubled."""
 
     @classmethod
     def begin(cls, habitat: Habitat, seed: int) -> Self:
@@ -95,18 +119,20 @@ class Search:
             return "solved" if solved else "generations"
         if self.evaluations >= (settings.evaluations or (UNLIMITED if is_limited else DEFAULT_EVALUATIONS)):
             return "solved" if solved else "evaluations"
-        waited = self.evaluations - self.record_at
-        if (
-            settings.patience
-            and not (is_limited or can_be_solved)
-            and waited >= max(settings.patience, self.record_at)
-        ):
-            return "patience"
-        return None
+        seeks_goal = can_be_solved and not self.solved_at
+        is_spent = self._is_impatient(settings, self.grown_at) and not (is_limited or seeks_goal or solved)
+        return "patience" if is_spent else None
+
+    def _is_impatient(self, settings: Settings, since: int) -> bool:
+        if not settings.patience:
+            return False
+        patience = settings.patience
+        return self.evaluations >= max(self.record_at + max(patience, self.record_at), since + patience)
 
     def advance(self, habitat: Habitat, monitored: bool, elsewhere: EpochRunner | None = None) -> list[Row]:
         """One generation; or with several islands, the generations up to a migration."""
         settings = habitat.breeder.settings
+        was_solved = any(island.solved for island in self.islands)
         if len(self.islands) == 1:
             allowance = (settings.evaluations or UNLIMITED) - self.evaluations
             epochs = [run_epoch(habitat, self.islands[0], 1, monitored, allowance)]
@@ -121,12 +147,27 @@ class Search:
             else:
                 epochs = [run_epoch(habitat, island, generations, monitored) for island in self.islands]
         self.islands = [island for island, _ in epochs]
-        if not self.solved_at and any(island.solved for island in self.islands):
+        is_solved = any(island.solved for island in self.islands)
+        if is_solved and not self.solved_at:
             self.solved_at = self.evaluations
         best = min(float(island.front.scores.cost.min(initial=np.inf)) for island in self.islands)
-        if best < np.inf and (self.record is None or best < self.record - WORTHWHILE_GAIN * abs(self.record)):
+        if best < np.inf and (
+            self.record is None or best < self.record - WORTHWHILE_GAIN * self.front.scores.magnitude(-1)
+        ):
             self.record, self.record_at = best, self.evaluations
+        if is_solved > was_solved or self._is_impatient(settings, self.checked_at):
+            self.checked_at = self.evaluations
+            self._grow_while_overfitted(habitat)
         return [{"island": number, **row} for number, (_, rows) in enumerate(epochs) for row in rows]
+
+    def _grow_while_overfitted(self, habitat: Habitat) -> None:
+        while is_overfitted(habitat.with_cases(self.islands[0].cases), self.front):
+            habitat = habitat.with_cases(2 * self.islands[0].cases)
+            for island in self.islands:
+                habitat.adopt(island)
+            self.record, self.grown_at = float(self.front.scores.cost[-1]), self.evaluations
+            if not habitat.solves(self.front):
+                break
 
     def _migrate(self, breeder: Breeder) -> None:
         """Round a ring: selected emigrants replace the next island's worst."""

@@ -19,8 +19,9 @@ from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard.trees.simplifier import Simplifier
+from evoboard_sim.crew import ALONE, Crew
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Integers
+from evoboard_sim.evaluator import Images, Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant
 
@@ -29,6 +30,8 @@ CROSSOVER, SIBLING, ARCHITECTURE, REPRODUCTION = map(
     ALL_OPERATORS.index, ("crossover", "crossover_sibling", "architecture", "reproduction")
 )
 ELITE_SHARE = 0.1
+# Rough costs per node, to decide how many threads are worth waking.
+MICROSECONDS_TO_BREED, MICROSECONDS_TO_COMPILE, MICROSECONDS_TO_SIGN = 0.005, 0.01, 0.08
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,10 @@ class Brood:
 
 
 class Breeder:
-    def __init__(self, problem: Problem[Any], settings: Settings, plant: AnyPlant | None = None) -> None:
-        self.settings = settings
+    def __init__(
+        self, problem: Problem[Any], settings: Settings, plant: AnyPlant | None = None, crew: Crew = ALONE
+    ) -> None:
+        self.settings, self.crew = settings, crew
         self.language = language = Language.of(problem)
         self.genes = make_genes(problem, language, settings)
         definitions = [
@@ -83,7 +88,22 @@ class Breeder:
         return Programs.join(parts)
 
     def signatures(self, programs: Programs) -> Integers:
-        return signatures(compile_programs(self.language.unwrapped_tables, programs), self.probes)
+        def sign(first: int, count: int) -> Integers:
+            return signatures(
+                compile_programs(self.language.unwrapped_tables, programs.part(first, count)), self.probes
+            )
+
+        return np.concatenate(
+            self.crew.share(sign, programs.total, programs.node_count * MICROSECONDS_TO_SIGN)
+        )
+
+    def compile(self, programs: Programs) -> Images:
+        def compile_some(first: int, count: int) -> Images:
+            return compile_programs(self.language.tables, programs.part(first, count))
+
+        return Images.join(
+            self.crew.share(compile_some, programs.total, programs.node_count * MICROSECONDS_TO_COMPILE)
+        )
 
     def _is_lexicase(self, population: Population) -> bool:
         settings = self.settings
@@ -134,9 +154,16 @@ class Breeder:
         ]
         siblings[:, offspring.OPERATOR] = SIBLING
         programs, parents = population.programs, jobs[:, offspring.FIRST_PARENT]
-        children, accepted = offspring.run_jobs(
-            self.genes, programs, jobs[:compiled], draw_seed(rng), most_nodes
+        seed, nodes = draw_seed(rng), compiled * programs.node_count / programs.total
+        litters = self.crew.share(
+            lambda first, count: offspring.run_jobs(
+                self.genes, programs, jobs[first : first + count], seed, most_nodes
+            ),
+            compiled,
+            nodes * MICROSECONDS_TO_BREED,
         )
+        children = Programs.join([made for made, _ in litters])
+        accepted = np.concatenate([flags for _, flags in litters])
         if altered > compiled:
             changed = [
                 alter(self.language, self.genes, programs.program(at), rng)

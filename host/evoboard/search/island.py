@@ -1,7 +1,8 @@
 """One population's life: found, breed, survive, and start again when it stalls."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from evoboard.search.initialisation import draw_seed
 from evoboard.search.offspring import breed
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row, generation_statistics
-from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import MAX_NODES
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Evaluator, Integers, Scores
@@ -53,6 +53,10 @@ class Island:
     seen: dict[int, int] = field(default_factory=dict)
     """The least size met for each behaviour since the last start."""
 
+    @property
+    def cases(self) -> int:
+        return int(self.front.scores.case_costs.shape[1])
+
 
 @dataclass(frozen=True)
 class Habitat:
@@ -63,11 +67,22 @@ class Habitat:
     cases: Integers
     goal: int | None
     """The hits that solve the problem."""
+    pool: Integers | None = field(default=None, kw_only=True)
+    """`cases`, and then more that a search may go on to."""
+
+    def with_cases(self, count: int) -> Self:
+        if self.pool is None or count == len(self.cases):
+            return self
+        return replace(self, cases=self.pool[:count], goal=self.goal and self.goal // len(self.cases) * count)
+
+    def solves(self, population: Population) -> bool:
+        """Whether the last member, which on a front is the best, meets the goal."""
+        return self.goal is not None and len(population) > 0 and bool(population.scores.hits[-1] >= self.goal)
 
     def score(self, programs: Programs) -> Population:
         scores, image_bytes = [], []
         for first in range(0, max(programs.total, 1), PROGRAMS_AT_ONCE):
-            images = compile_programs(self.breeder.language.tables, programs.part(first, PROGRAMS_AT_ONCE))
+            images = self.breeder.compile(programs.part(first, PROGRAMS_AT_ONCE))
             scores.append(self.evaluator.evaluate(images, self.cases))
             image_bytes.append(images.starts[1:] - images.starts[:-1])
         return Population(programs, Scores.join(scores), programs.sizes(), np.concatenate(image_bytes))
@@ -75,8 +90,15 @@ class Habitat:
     def edited(self, population: Population) -> Population:
         programs = population.programs
         edited = Programs.of([self.breeder.simplify(programs.program(at)) for at in range(programs.total)])
-        image_bytes = np.diff(compile_programs(self.breeder.language.tables, edited).starts)
+        image_bytes = np.diff(self.breeder.compile(edited).starts)
         return Population(edited, population.scores, edited.sizes(), image_bytes)
+
+    def adopt(self, island: Island) -> None:
+        """Score an island anew on these cases."""
+        population, front = self.score(island.population.programs), self.score(island.front.programs)
+        island.population, island.front = population, front.front().front_with(population)
+        island.solved, island.stalled, island.record = self.solves(island.front), 0, math.inf
+        island.seen = {}
 
     def new_island(self, seed: np.random.SeedSequence) -> Island:
         nobody = self.score(Programs.of([]))
@@ -123,13 +145,13 @@ class Generation:
 
     def _note_progress(self, population: Population) -> None:
         """Once the problem is solved, a smaller solution is a gain too."""
-        island, goal, front = self.island, self.habitat.goal, self.island.front
-        was_solved, island.solved = (
-            island.solved,
-            goal is not None and len(front) > 0 and bool(front.scores.hits[-1] >= goal),
-        )
+        island, front = self.island, self.island.front
+        was_solved, island.solved = island.solved, self.habitat.solves(front)
         cost, size = float(population.scores.cost.min()), int(front.sizes[-1]) if island.solved else 0
-        is_gain = cost + SMALLEST_GAIN * abs(cost) < island.record
+        is_gain = (
+            cost + SMALLEST_GAIN * population.scores.magnitude(population.scores.cost.argmin())
+            < island.record
+        )
         island.stalled += self.population
         if is_gain or size < island.record_size or island.solved != was_solved or not island.age:
             island.stalled, island.record, island.record_size = 0, cost, size
@@ -140,6 +162,7 @@ class Generation:
             "generation": island.generations - 1,
             "evaluations": island.evaluations,
             "restarts": island.restarts,
+            "cases": island.cases,
         }
         return {
             **counts,
@@ -176,6 +199,11 @@ class Generation:
         founders = self.breeder.founders(
             round(size / self.settings.decimation), self.rng, not self.island.restarts
         )
+        import os
+
+        R = int(os.environ.get("R", 0))
+        if R and self.scale > 1 and self.island.restarts % R == 0:
+            founders = Programs.join([self.island.front.programs, founders])
         scored = self._evaluate(self._unseen(founders))
         return (
             scored

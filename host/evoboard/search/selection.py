@@ -1,18 +1,28 @@
 """Choosing parents, always with replacement. Costs are standardized: lower is better."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evoboard.search.initialisation import draw_seed
 from evoboard.search.settings import Settings
 from evoboard.search.streams import below, start_stream
 from evoboard_sim.evaluator import Floats, Integers
-from evoboard_sim.jit import kernel
+from evoboard_sim.jit import inlined_part, kernel
 
 OVER_SELECTION_FROM = 1000
 OVER_SELECTED_SHARE = 0.8
-LEXICASE_ENTRANTS = 1400
-"""A larger population is sampled for each pick, or time would grow with its square."""
+LEXICASE_ENTRANTS = 256
+"""If more pass the first case, they are sampled for each pick, or time would grow with its square."""
 MOST_SIZE_CHANGE = 0.25
+
+
+class _Lexicase(NamedTuple):
+    stream: Integers
+    order: Integers
+    pool: Integers
+    openers: Integers
+    opener_counts: Integers
 
 
 def adjusted_fitness(costs: Floats) -> Floats:
@@ -83,33 +93,40 @@ def tournament(weights: Floats, size: int, count: int, rng: np.random.Generator)
     return winners
 
 
+@inlined_part
+def _keep_near_best(costs: Floats, epsilon: float, members: Integers) -> int:
+    """Move the members within epsilon of their best to the front, and count them."""
+    best, kept = np.inf, 0
+    for member in members:
+        best = min(best, costs[member])
+    for member in members:
+        members[kept] = member
+        kept += costs[member] <= best + epsilon
+    return kept
+
+
 @kernel
-def _lexicase(
-    costs: Floats,
-    epsilons: Floats,
-    seed: int,
-    stream: Integers,
-    pool: Integers,
-    order: Integers,
-    chosen: Integers,
-) -> None:
-    cases, population = costs.shape
+def _lexicase(costs: Floats, epsilons: Floats, seed: int, work: _Lexicase, chosen: Integers) -> None:
+    cases, (stream, order, pool, openers, opener_counts) = len(costs), work
     for pick in range(len(chosen)):
         start_stream(stream, seed, pick)
-        remaining = min(population, LEXICASE_ENTRANTS)
-        for place in range(remaining):
-            pool[place] = place if remaining == population else below(stream, population)
+        remaining = 0
         for turn in range(cases):
             swap = turn + below(stream, cases - turn)
             order[turn], order[swap] = order[swap], order[turn]
-            row, best = costs[order[turn]], np.inf
-            for member in pool[:remaining]:
-                best = min(best, row[member])
-            bar, kept = best + epsilons[order[turn]], 0
-            for member in pool[:remaining]:
-                pool[kept] = member
-                kept += row[member] <= bar
-            remaining = kept
+            case = order[turn]
+            if turn:
+                remaining = _keep_near_best(costs[case], epsilons[case], pool[:remaining])
+            else:
+                # Who passes a first case is the same for every pick.
+                if not opener_counts[case]:
+                    for member in range(costs.shape[1]):
+                        openers[case, member] = member
+                    opener_counts[case] = _keep_near_best(costs[case], epsilons[case], openers[case])
+                passed = opener_counts[case]
+                remaining = min(passed, LEXICASE_ENTRANTS)
+                for place in range(remaining):
+                    pool[place] = openers[case, place if remaining == passed else below(stream, passed)]
             if remaining == 1:
                 break
         chosen[pick] = pool[below(stream, remaining)]
@@ -117,12 +134,20 @@ def _lexicase(
 
 def lexicase(case_costs: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Filter by the cases in a random order, keeping those within the case's median deviation of the best."""
-    costs = np.ascontiguousarray(np.minimum(case_costs, 1e300).T)
-    middle = costs.shape[1] // 2
-    deviations = np.abs(costs - np.partition(costs, middle)[:, middle, None])
-    epsilons = np.partition(deviations, middle)[:, middle].copy()
-    chosen, pool = np.empty(count, np.int64), np.empty(costs.shape[1], np.int64)
-    _lexicase(costs, epsilons, draw_seed(rng), np.zeros(1, np.int64), pool, np.arange(len(costs)), chosen)
+    costs = np.minimum(case_costs.T, 1e300, order="C")
+    cases, middle = len(costs), costs.shape[1] // 2
+    deviations = np.partition(costs, middle)
+    deviations -= deviations[:, middle, None]
+    np.abs(deviations, out=deviations).partition(middle)
+    work = _Lexicase(
+        np.zeros(1, np.int64),
+        np.arange(cases),
+        np.empty(LEXICASE_ENTRANTS, np.int64),
+        np.empty(costs.shape, np.int64),
+        np.zeros(cases, np.int64),
+    )
+    chosen = np.empty(count, np.int64)
+    _lexicase(costs, deviations[:, middle].copy(), draw_seed(rng), work, chosen)
     return chosen
 
 

@@ -27,7 +27,7 @@ def _survey(table: Integers, programs: Programs, levels: Integers, uses: Integer
             top -= not lang.is_header(node)
             level = 0 if lang.is_header(node) else levels[top]
             depth = max(depth, level)
-            for slot in range(MAX_ARITY):
+            for slot in range(MAX_ARITY if table[primitive, lang.ARITY] > 4 else 4):
                 levels[top + slot] = level + 1
             top += table[primitive, lang.ARITY]
         total += depth

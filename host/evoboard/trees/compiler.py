@@ -271,7 +271,7 @@ def compile_programs(tables: Tables, programs: Programs) -> Images:
         np.empty((ALL_ROUTINES, 3), np.int64),
         np.empty(FIRST_SHARED + len(asm.SHARED_CELLS), np.int64),
     )
-    room = 3 * int(programs.starts[-1] - programs.starts[0]) + 24 * programs.total + ROOM_PER_IMAGE
+    room = 3 * programs.node_count + 24 * programs.total + ROOM_PER_IMAGE
     images = Images(np.empty(room, np.uint8), np.zeros(programs.total + 1, np.int64))
     done = 0
     while (done := _compile_some(tables, scratch, programs, images, done)) < programs.total:

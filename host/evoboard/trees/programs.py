@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from evoboard.trees.language import ARITY, is_header, primitive_of
-from evoboard_sim.evaluator import Integers, Words
+from evoboard_sim.evaluator import Integers, Words, end_to_end
 from evoboard_sim.jit import inlined_part, kernel
 
 
@@ -22,16 +22,15 @@ class Programs(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        nodes = [part.nodes[part.starts[0] : part.starts[-1]] for part in parts]
-        starts, offset = [np.zeros(1, np.int64)], 0
-        for part, its_nodes in zip(parts, nodes, strict=True):
-            starts.append(part.starts[1:] + (offset - part.starts[0]))
-            offset += len(its_nodes)
-        return cls(np.concatenate(nodes), np.concatenate(starts))
+        return parts[0] if len(parts) == 1 else cls(*end_to_end(parts))
 
     @property
     def total(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def node_count(self) -> int:
+        return int(self.starts[-1] - self.starts[0])
 
     @property
     def lengths(self) -> Integers:

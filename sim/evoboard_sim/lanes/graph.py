@@ -161,22 +161,25 @@ def _choose_values(graph: Graph, deciding: int, yes: int, no: int) -> int:
 
 
 @part
+def _magnitude(graph: Graph, a: int) -> int:
+    a = graph.nodes[a, FIRST] if graph.nodes[a, OPERATION] == op.NEG else a
+    low, high = graph.nodes[a, LOW], graph.nodes[a, HIGH]
+    return a if low >= 0 else _node(graph, op.ABS, (a, 0, 0, 0), max(-high, 0), max(-low, high))
+
+
+@part
 def unary(graph: Graph, code: int, a: int) -> int:
     nodes = graph.nodes
     if _has_two_values(nodes, a):
         yes, no = _either_value(nodes, a)
         return _choose_values(graph, a, machine.unary(code, yes), machine.unary(code, no))
-    if code == op.ABS and nodes[a, OPERATION] == op.NEG:
-        a = nodes[a, FIRST]
-    least, most = nodes[a, LOW], nodes[a, HIGH]
-    if code == op.ABS and least >= 0:
-        return a
+    if code == op.LOG2 or code == op.SQRT:
+        a = _magnitude(graph, a)
+    if code == op.ABS:
+        return _magnitude(graph, a)
     if code == op.NEG and nodes[a, OPERATION] == op.NEG:
         return int(nodes[a, FIRST])
-    if code == op.ABS or code == op.SQRT or code == op.LOG2:
-        least, most = max(least, -most, 0), max(-least, most)
-    # Over that range each operation is monotonic.
-    ends = machine.unary(code, least), machine.unary(code, most)
+    ends = machine.unary(code, nodes[a, LOW]), machine.unary(code, nodes[a, HIGH])
     return _node(graph, code, (a, 0, 0, 0), min(ends), max(ends))
 
 
@@ -198,13 +201,24 @@ def _range(nodes: Integers, code: int, a: int, b: int) -> tuple[int, int]:
 
 
 @inlined_part
-def _is_contrast(nodes: Integers, a: int, b: int) -> bool:
-    """Whether a / b is (p - q) / (p + q) with neither negative, which lies within 1."""
-    if not (_does(nodes, a, op.SUB) and _does(nodes, b, op.ADD)):
-        return False
+def _is_of(nodes: Integers, node: int, code: int, operand: int) -> bool:
+    return bool(nodes[node, OPERATION] == code and nodes[node, FIRST] == operand)
+
+
+@part
+def _narrower_range(nodes: Integers, code: int, a: int, b: int) -> tuple[int, int]:
+    """For the ways in which routines reduce their arguments, where `a` and `b` move together."""
     p, q = nodes[a, FIRST], nodes[a, SECOND]
-    is_sum = (nodes[b, FIRST], nodes[b, SECOND]) == (min(p, q), max(p, q))
-    return bool(is_sum and min(nodes[p, LOW], nodes[q, LOW]) >= 0)
+    if code == op.SUB and _is_of(nodes, b, op.FLOOR, a):
+        return 0, ONE
+    if code == op.DIV and nodes[b, OPERATION] == op.POW2 and _is_of(nodes, nodes[b, FIRST], op.LOG2, a):
+        return -2 * ONE, 2 * ONE
+    if code == op.DIV and _does(nodes, a, op.SUB) and _does(nodes, b, op.ADD):
+        is_sum = nodes[b, FIRST] + nodes[b, SECOND] == p + q and (
+            nodes[b, FIRST] == p or nodes[b, FIRST] == q
+        )
+        return (-ONE, ONE) if is_sum and min(nodes[p, LOW], nodes[q, LOW]) >= 0 else (-LIMIT, LIMIT)
+    return -LIMIT, LIMIT
 
 
 @part
@@ -241,8 +255,8 @@ def binary(graph: Graph, code: int, a: int, b: int) -> int:
         for less, more in ((a, b), (b, a)):
             if nodes[less, HIGH] <= nodes[more, LOW]:
                 return less if code == op.MIN else more
-    if code == op.DIV and _is_contrast(nodes, a, b):
-        return _node(graph, code, (a, b, 0, 0), -ONE, ONE)
-    low, high = _range(nodes, code, a, b)
-    is_safe = code <= op.DIV and low > -LIMIT and high < LIMIT
+    wide, narrow = _range(nodes, code, a, b), _narrower_range(nodes, code, a, b)
+    low, high = max(wide[0], narrow[0]), min(wide[1], narrow[1])
+    may_divide_by_zero = code == op.DIV and nodes[b, LOW] <= 0 <= nodes[b, HIGH]
+    is_safe = code <= op.DIV and low > -LIMIT and high < LIMIT and not may_divide_by_zero
     return _node(graph, code + UNSATURATED * is_safe, (a, b, 0, 0), low, high)

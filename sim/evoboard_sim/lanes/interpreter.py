@@ -13,7 +13,15 @@ from llvmlite import ir
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.jit import source_digest
 from evoboard_sim.lanes.graph import CHOOSE, FIRST, OPERATION, SLOT, UNSATURATED
-from evoboard_sim.lanes.schedule import FORMS, INSTRUCTION_WORDS, STOP, TARGET, operand_count
+from evoboard_sim.lanes.schedule import (
+    CLIP,
+    FORMS,
+    INSTRUCTION_WORDS,
+    MULTIPLY_ADD,
+    STOP,
+    TARGET,
+    operand_count,
+)
 from evoboard_sim.native.codegen import MachineCode, entry_point
 from evoboard_sim.native.emitter import INT32, INT64, Emitter, Value
 from evoboard_sim.native.entries import LANES
@@ -49,21 +57,22 @@ def _binary(emit: Emitter, code: int, a: Value, b: Value) -> Any:
 
 
 def _unary(emit: Emitter, code: int, a: Value) -> Any:
+    """SQRT and LOG2 are given a magnitude."""
     apply = emit.apply
-    magnitude, whole = emit.intrinsic("fabs", a), emit.intrinsic("floor", apply("*", a, 1 / ONE))
+    whole = emit.intrinsic("floor", apply("*", a, 1 / ONE))
     if code == op.NEG:
         return apply("-", -0.0, a)
     if code == op.ABS:
-        return magnitude
+        return emit.intrinsic("fabs", a)
     if code == op.SQRT:
-        return emit.intrinsic("trunc", emit.intrinsic("sqrt", apply("*", magnitude, ONE)))
+        return emit.intrinsic("trunc", emit.intrinsic("sqrt", apply("*", a, ONE)))
     if code == op.FLOOR:
         return emit.clamp(apply("*", whole, ONE), LIMIT)
     if code == op.POW2:
         exponent = apply("+", emit.convert(emit.clamp(whole, 16), int), 1023 + 15)
         return emit.clamp(emit.intrinsic("trunc", emit.reinterpret(apply("<<", exponent, 52), float)), LIMIT)
     if code == op.LOG2:
-        bits = emit.reinterpret(emit.select(apply(">", magnitude, 1), magnitude, 1), int)
+        bits = emit.reinterpret(emit.select(apply(">", a, 1), a, 1), int)
         return apply("*", apply("-", apply(">>", bits, 52), 1023 + 15), float(ONE))
     return a
 
@@ -71,6 +80,11 @@ def _unary(emit: Emitter, code: int, a: Value) -> Any:
 def _compute(emit: Emitter, operation: int, operands: list[Value], form: int) -> Any:
     if operation == CHOOSE:
         return emit.select(emit.apply(">", *operands[:2]), *operands[2:])
+    if operation >= MULTIPLY_ADD:
+        first, second = (
+            (op.MAX, op.MIN) if operation == CLIP else (UNSATURATED + op.MUL, UNSATURATED + op.ADD)
+        )
+        return _binary(emit, second, _compute(emit, first, operands[:2], form), operands[2])
     if operation % UNSATURATED == op.MUL and form == 2:
         operands.reverse()
     return (_binary if len(operands) == 2 else _unary)(emit, operation, *operands)

@@ -15,6 +15,7 @@ from evoboard_sim.lanes.graph import (
     LOW,
     MAX_NODES,
     OPERATION,
+    SECOND,
     THIRD,
     UNSATURATED,
     Graph,
@@ -30,7 +31,9 @@ from evoboard_vm.fixed import ONE
 TARGET = FOURTH + 1
 INSTRUCTION_WORDS = 6
 STOP = CONSTANT
-FORMS = UNSATURATED + op.DIV + 1
+MULTIPLY_ADD, CLIP = UNSATURATED + op.DIV + 1, UNSATURATED + op.DIV + 2
+"""Two instructions in one: neither saturating, and MAX then MIN."""
+FORMS = CLIP + 1
 REGISTER_BYTES = 256
 FOREVER = MAX_NODES
 
@@ -48,9 +51,16 @@ def new_schedule() -> Schedule:
 
 @part
 def operand_count(operation: int) -> int:
-    return (
-        0 if operation == CONSTANT else 4 if operation == CHOOSE else 1 if op.NEG <= operation <= COPY else 2
-    )
+    if op.NEG <= operation <= CHOOSE:
+        return 4 if operation == CHOOSE else 1 if operation <= COPY else 0
+    return 3 if operation >= MULTIPLY_ADD else 2
+
+
+@inlined_part
+def _fused(first: int, second: int) -> int:
+    if first == UNSATURATED + op.MUL and second == UNSATURATED + op.ADD:
+        return MULTIPLY_ADD
+    return CLIP if first == op.MAX and second == op.MIN else 0
 
 
 @inlined_part
@@ -111,12 +121,17 @@ def schedule(graph: Graph, work: Schedule, results: Integers, registers: Any) ->
             for lane in range(registers.shape[1]):
                 registers[register[node], lane] = nodes[node, LOW]
             continue
+        operation += form * FORMS
         if uses_of_previous == 1 and last_use[previous] < 0:
-            code[length - 1, TARGET] = 0
-        code[length, OPERATION], code[length, TARGET] = (
-            operation + form * FORMS,
-            register[node] * REGISTER_BYTES,
-        )
+            code[length - 1, TARGET], earlier = 0, code[length - 1, OPERATION]
+            fused = _fused(earlier % FORMS, operation % FORMS)
+            if fused:
+                length -= 1
+                code[length, THIRD], operation = (
+                    code[length + 1, FIRST + SECOND - form],
+                    earlier // FORMS * FORMS + fused,
+                )
+        code[length, OPERATION], code[length, TARGET] = operation, register[node] * REGISTER_BYTES
         length, previous = length + 1, node
     for slot in range(slots):
         if results[slot] == previous:

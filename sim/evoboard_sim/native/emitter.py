@@ -1,5 +1,6 @@
 """Python's arithmetic on numbers that are only known at run time, one per lane."""
 
+import functools
 import operator
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -59,20 +60,38 @@ class Uniform(Value):
     """A truth value that is the same in all lanes."""
 
 
+NUMBER_TYPES = (Value, int, float, np.integer, np.floating, np.bool_)
+
+
 def is_number(thing: object) -> bool:
-    return isinstance(thing, Value | int | float | np.integer | np.floating | np.bool_)
+    return isinstance(thing, NUMBER_TYPES)
 
 
 def kind_of(*numbers: Any) -> Kind:
     """The narrowest kind that holds all the numbers."""
-    rank = 0
+    widest: Kind = bool
     for number in numbers:
-        if not is_number(number):
-            raise Unsupported("expected a single number here; loop over sequences, and return on every path")
         kind = number.kind if isinstance(number, Value) else type(number)
-        kind = kind if kind in KINDS else type(np.asarray(number).item())
-        rank = max(rank, KINDS.index(kind))
-    return KINDS[rank]
+        if kind not in KINDS:
+            if not is_number(number):
+                raise Unsupported(
+                    "expected a single number here; loop over sequences, and return on every path"
+                )
+            kind = type(np.asarray(number).item())
+        widest = kind if widest is bool or kind is float else widest
+    return widest
+
+
+@functools.cache
+def _llvm_type(kind: Kind, width: int) -> ir.Type:
+    element = (BIT, INT64, DOUBLE)[KINDS.index(kind)]
+    return element if width == 1 else ir.VectorType(element, width)
+
+
+@functools.lru_cache(4096)
+def _constant(kind: Kind, width: int, number: float, _spelling: str) -> ir.Constant:
+    """The spelling tells 0.0 from -0.0, which are one key."""
+    return ir.Constant(_llvm_type(kind, width), number if width == 1 else [number] * width)
 
 
 class Emitter:
@@ -89,18 +108,18 @@ class Emitter:
         return element if self.width == 1 else ir.VectorType(element, self.width)
 
     def llvm_type(self, kind: Kind) -> ir.Type:
-        return self.lanes_of((BIT, INT64, DOUBLE)[KINDS.index(kind)])
+        return _llvm_type(kind, self.width)
 
     def llvm(self, number: Any, kind: Kind) -> Any:
         return self.convert(number, kind).llvm
 
     def convert(self, number: Any, kind: Kind) -> Value:
+        if isinstance(number, Value) and number.kind is kind:
+            return number
         source, target = kind_of(number), self.llvm_type(kind)
         if not isinstance(number, Value):
             constant = kind(number) if kind is float else int(kind(number))
-            return Value(kind, ir.Constant(target, constant if self.width == 1 else [constant] * self.width))
-        if source is kind:
-            return number
+            return Value(kind, _constant(kind, self.width, constant, repr(constant)))
         if kind is bool:
             return self._compare("!=", number, 0)
         if kind is float:

@@ -1,7 +1,7 @@
 """Branches and loops whose conditions are only known at run time."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from llvmlite import ir
 
@@ -117,6 +117,21 @@ def repeat(
     return variables
 
 
+class _Scrap:
+    """Stands in for a builder and all it makes. Making real instructions takes longer than translating."""
+
+    def __getattr__(self, _: str) -> Self:
+        return self
+
+    def __call__(self, *_: Any, **__: Any) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    __enter__ = __call__
+
+
 def _carried_numbers(
     emit: Emitter, before: Variables, body: Callable[[Variables], Variables]
 ) -> tuple[Variables, list[Value]]:
@@ -129,9 +144,7 @@ def _carried_numbers(
         carried.append(Value(kind, ir.Constant(emit.llvm_type(kind), ir.Undefined)))
         return carried[-1]
 
-    real_builder = emit.builder
-    scrap = ir.Function(ir.Module(), real_builder.function.ftype, "scrap")
-    emit.builder = ir.IRBuilder(scrap.append_basic_block())
+    real_builder, emit.builder = emit.builder, _Scrap()
     shape, settled = before, None
     while settled != (len(carried), len(shape)):
         settled = (len(carried), len(shape))

@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import inspect
+import os
 import textwrap
 import types
 from collections import ChainMap
@@ -25,6 +26,7 @@ FLOW, RESULT = "<flow>", "<result>"
 RUNNING, CONTINUING, BREAKING, RETURNING = range(4)
 UNROLL_UP_TO = 16
 MAX_WHILE_TURNS = 1_000_000
+OWN_FOLDER = f"{Path(__file__).parent}{os.sep}"
 MAX_CALL_DEPTH = 24
 
 
@@ -40,7 +42,7 @@ class Compilation:
     @property
     def position(self) -> str:
         """The file and line being compiled, in the plant and not in this package's helpers."""
-        own = [call for call in self.calls if Path(__file__).parent not in Path(call.file).parents]
+        own = [call for call in self.calls if not call.file.startswith(OWN_FOLDER)]
         return f"{own[-1].file}, line {own[-1].line}" if own else "the problem"
 
     def compile(self, function: Callable[..., Any], *args: Any) -> Any:
