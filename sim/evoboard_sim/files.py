@@ -34,6 +34,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise EvoboardError(f"{path} is not valid TOML: {error}") from error
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise EvoboardError(f"cannot make the folder {path}: {error.strerror}") from error
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:

@@ -95,8 +95,7 @@ class Plant:
         rng = np.random.default_rng(seed)
         rows = np.zeros((count, self._layout.words), np.int64)
         with self._blaming_start():
-            for case, row in enumerate(rows):
-                pack(self._start(rng, case), self._layout, row)
+            pack((self._start(rng, case) for case in range(count)), self._layout, rows)
         return rows
 
     def states(self, rows: Integers) -> Any:

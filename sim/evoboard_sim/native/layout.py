@@ -2,6 +2,7 @@
 
 import dataclasses
 import typing
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,24 +60,47 @@ def layout_of(sample: Any, annotation: Any = None, name: str = "the state") -> L
     raise Unsupported(f"{name} must be a number, a dataclass, or a list or array of them that is not empty")
 
 
-def pack(value: Any, layout: Layout, words: Integers, at: int = 0) -> None:
+def pack(values: Iterable[Any], layout: Layout, rows: Integers) -> None:
+    """Fill a row of words from each value."""
+    write, size = _writer(layout, rows.reshape(-1)), layout.words
+    for row, value in enumerate(values):
+        write(value, row * size)
+
+
+def _writer(layout: Layout, words: Integers) -> Callable[[Any, int], None]:
+    """A function that puts a value at a word. This way the layout is examined once, not for each case."""
+    floats = words.view(np.float64)
+
+    def write_float(value: Any, at: int) -> None:
+        floats[at] = value
+
+    def write_int(value: Any, at: int) -> None:
+        if value != int(value):
+            raise Unsupported(f"{value} is in a field annotated int or bool; annotate it float")
+        words[at] = value
+
     if isinstance(layout, Scalar):
-        if layout.kind is float:
-            words.view(np.float64)[at] = value
-        elif value == int(value):
-            words[at] = value
+        return write_float if layout.kind is float else write_int
+    if isinstance(layout, Record):
+        fields = [(name, offset, _writer(field, words)) for name, (offset, field) in layout.fields.items()]
+
+        def write_record(value: Any, at: int) -> None:
+            for name, offset, write_field in fields:
+                write_field(getattr(value, name), at + offset)
+
+        return write_record
+    item, length, write_item = layout.item, layout.length, _writer(layout.item, words)
+
+    def write_list(value: Any, at: int) -> None:
+        if len(value) != length:
+            raise Unsupported(f"a list has {len(value)} items here and {length} elsewhere; use one length")
+        if isinstance(item, Scalar) and (item.kind is float or isinstance(value, np.ndarray)):
+            (floats if item.kind is float else words)[at : at + length] = value
         else:
-            raise Unsupported(f"{value} is in a field annotated {layout.kind.__name__}; annotate it float")
-    elif isinstance(layout, Record):
-        for name, (offset, field) in layout.fields.items():
-            pack(getattr(value, name), field, words, at + offset)
-    elif len(value) != layout.length:
-        raise Unsupported(f"a list has {len(value)} items here and {layout.length} elsewhere; use one length")
-    elif isinstance(value, np.ndarray) and isinstance(layout.item, Scalar):
-        (words.view(np.float64) if layout.item.kind is float else words)[at : at + len(value)] = value
-    else:
-        for index, item in enumerate(value):
-            pack(item, layout.item, words, at + index * layout.item.words)
+            for place, each in zip(range(at, at + length * item.words, item.words), value, strict=True):
+                write_item(each, place)
+
+    return write_list
 
 
 def dtype_of(layout: Layout) -> np.dtype[Any]:

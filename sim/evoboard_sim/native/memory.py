@@ -154,6 +154,6 @@ class Tables:
             layout = layout_of(table, name="a table")
             self._known[id(table)] = (table, layout, len(self.words))
             words = np.zeros(layout.words, np.int64)
-            pack(table, layout, words)
+            pack([table], layout, words)
             self.words = np.concatenate([self.words, words])
         return Place(memory, *self._known[id(table)][1:])
