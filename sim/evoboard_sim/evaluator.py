@@ -2,7 +2,7 @@
 
 import binascii
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -80,6 +80,11 @@ class Scores:
         if len(parts) == 1:
             return parts[0]
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def on(self, cases: Integers) -> Self:
+        """With costs that count only these cases."""
+        case_costs = self.case_costs[:, cases]
+        return replace(self, cost=case_costs.sum(axis=1), case_costs=case_costs)
 
     def magnitude(self, row: int) -> float:
         """What a gain is a share of. A cost may hold a large part that no program can avoid."""

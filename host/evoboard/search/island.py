@@ -26,6 +26,7 @@ SURVIVING_SHARE = 1 / 3
 LONG_LIFE = 4
 """A start that keeps gaining earns room this many times as fast as failed ones do."""
 SMALLEST_GAIN = 0.002
+HEAT_CASES, HEATS = 32, 8
 
 
 @dataclass
@@ -170,13 +171,32 @@ class Generation:
             **generation_statistics(self.breeder.language, island.population),
         }
 
-    def _evaluate(self, programs: Programs) -> Population:
+    def _evaluate(self, programs: Programs, races: bool = False) -> Population:
         island = self.island
-        scored = self.habitat.score(programs.part(0, self.last_evaluation - island.evaluations))
-        island.evaluations += len(scored)
-        island.node_steps += int(scored.sizes @ scored.scores.steps)
+        programs = programs.part(0, self.last_evaluation - island.evaluations)
+        island.evaluations += programs.total
+        scored = self._score(self.habitat, self._heat_winners(programs) if races else programs)
         island.front = island.front.front_with(scored)
         return scored
+
+    def _score(self, habitat: Habitat, programs: Programs) -> Population:
+        scored = habitat.score(programs)
+        self.island.node_steps += int(scored.sizes @ scored.scores.steps)
+        return scored
+
+    def _heat_winners(self, children: Programs) -> Programs:
+        """Those that would survive beside their parents on a sample of the cases."""
+        cases, parents = self.habitat.cases, self.island.population
+        sample = self.rng.choice(len(cases), min(max(HEAT_CASES, len(cases) // HEATS), len(cases)), False)
+        entrants = self._score(replace(self.habitat, cases=cases[sample]), children)
+        winners = self._survivors(Population.join([entrants, replace(parents, scores=parents.scores.on(sample))]))
+        return children.take(np.sort(winners[winners < children.total]))
+
+    def _survivors(self, everyone: Population) -> Integers:
+        places = math.ceil(SURVIVING_SHARE * self.population)
+        if self.island.solved:
+            return everyone.best_first()[:places]
+        return self.breeder.survivors(everyone, places, self.rng)
 
     def _unseen(self, programs: Programs) -> Programs:
         """Those that behave like no earlier program, or like a larger one."""
@@ -215,13 +235,11 @@ class Generation:
         island, settings, parents = self.island, self.settings, self.island.population
         elite = parents.best_first()[: settings.elitism] if settings.elitism else np.zeros(0, np.int64)
         brood = self.breeder.brood(parents, self.population - len(elite), self.rng, self.most_nodes)
-        children, self.rejected = self._evaluate(self._unseen(brood.children)), brood.rejected
+        races = settings.survival == "best" and len(self.habitat.cases) >= (settings.racing or math.inf)
+        children, self.rejected = self._evaluate(self._unseen(brood.children), races), brood.rejected
         if settings.survival == "best":
             everyone = Population.join([children, parents])
-            places = math.ceil(SURVIVING_SHARE * self.population)
-            if island.solved:
-                return everyone.take(everyone.best_first()[:places])
-            return everyone.take(self.breeder.survivors(everyone, places, self.rng))
+            return everyone.take(self._survivors(everyone))
         # Duplicates that were turned away leave places, which go to selected parents.
         places = self.population - len(children) - len(elite) - len(brood.copied)
         fillers = self.breeder.select(parents, places, self.rng) if places else elite[:0]

@@ -37,6 +37,7 @@ class Settings:
     cases: int | None = None
     validation_cases: int | None = None
     test_cases: int | None = None
+    racing: int | None = 128
 
     # Primitives and structure
     functions: str | None = None
@@ -104,7 +105,7 @@ class Settings:
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
             **dict.fromkeys(
-                ("generations", "evaluations", "patience", "restart_after", "growth", "migration_interval"),
+                ("generations", "evaluations", "patience", "restart_after", "growth", "migration_interval", "racing"),
                 (1, 1e18),
             ),
             **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),
@@ -169,6 +170,7 @@ class Settings:
             polish=0,
             cases=problem.cases,
             validation_cases=0,
+            racing=None,
             population=500,
             initial_depth=6,
             selection="over-selection",
