@@ -15,7 +15,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem
+from evoboard_sim.problems import load_problem, problem_names
 from evoboard_vm import opcodes as op
 
 ProblemLike = Problem[Any] | str | Path
@@ -54,7 +54,11 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     elif program == BASELINE and not Path(BASELINE).exists():
         from evoboard.baseline import baseline
 
-        controller = baseline(_required(problem)).controller
+        controller = baseline(_required(problem, "the baseline")).controller
+    elif str(program).lower().endswith(".py") or (program in problem_names() and not Path(program).exists()):
+        raise EvoboardError(
+            f"{program} is a problem; give a run folder, an .evb file or an S-expression here"
+        )
     elif _names_a_file(program):
         controller = _load(Path(program), problem)
     else:
@@ -76,9 +80,9 @@ def _names_a_file(program: str | Path) -> bool:
     return "(" not in program and (Path(program).suffix[1:].isalpha() or len(Path(program).parts) > 1)
 
 
-def _required(problem: Problem[Any] | None) -> Problem[Any]:
+def _required(problem: Problem[Any] | None, what: str = "an S-expression") -> Problem[Any]:
     if problem is None:
-        raise EvoboardError("an S-expression does not say which problem it is for; give --problem")
+        raise EvoboardError(f"{what} does not say which problem it is for; give --problem")
     return problem
 
 

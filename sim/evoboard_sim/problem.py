@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import is_dataclass
 from types import MappingProxyType
 from typing import Generic, TypeVar
 
@@ -57,6 +58,12 @@ class Problem(ABC, Generic[State]):
     It takes one value per actuator, in the actuator's units; or the action's number and, if any action
     takes one, the argument.
     """
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in ("sensors", "actuators", "actions", "setpoints", "robustness"):
+            if is_dataclass(vars(cls).get(name)):
+                raise EvoboardError(f"{name} must be a tuple; put a comma after its one item")
 
     @abstractmethod
     def start(self, rng: np.random.Generator, case: int) -> State:

@@ -155,6 +155,7 @@ def test_effort(capsys):
         (("score", "cart", "X", "--cases", 10**9), "between 1 and 1,000,000"),
         (("score", "cart", "X", "--seed", -1), "seed must be 0 or more"),
         (("show", "(+ X V)"), "give --problem"),
+        (("show", "cart"), "cart is a problem"),
         (("compile", "cart", "X", "-o", "nowhere/x.evb"), "cannot write"),
         (("compile", "cart", "X", "--out", "x.h"), "use export"),
         (("new", "robot", "--example", "segway"), "one of arm, balancer"),

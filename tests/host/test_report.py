@@ -231,7 +231,7 @@ def test_a_restart_does_not_hide_the_best_generation():
         usual | {"generation": at, "best_cost": cost, "restarts": at // 3}
         for at, cost in enumerate([8, 2, 2, 9])
     ]
-    charts = generation_charts([rows], 2)
+    charts = generation_charts([[row | {"cases": 2} for row in rows]])
     assert charts["fitness"].marks[-1].points[-1].tolist() == [3, 1]
     assert [mark.label for mark in charts["hits"].marks] == ["generation 0", "generation 2"]
     assert [text for _, text in lay_out(charts["fitness"]).y_ticks] == ["1", "2", "5", "10", "20", "50"]

@@ -194,6 +194,10 @@ def test_the_rigs_limits_slew_and_trips_are_simulated(arm):
         ("arm_rig.py", "lost.py", "lost.py"),
         ("delay: float = 0.015", "delay: float = 15", "it is in seconds"),
         ("def penalty", "def cost", "penalty"),
+        ("-6, 6),)", "-6, 6))", r"arm.py, line \d+: actuators must be a tuple"),
+        ("gain: float", 'gain: "Flot"', "arm.py: NameError"),
+        ("@dataclass\nclass Arm", "class Arm", "write @dataclass"),
+        ("return state.speed, self", "return self", r"derivatives\(\) must return a tuple"),
         ("def failed", "def done", r"rename Arm's to failed\(\)"),
         ("    speed: float", "    rate: float", "sensor SPEED"),
         (

@@ -24,7 +24,7 @@ from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers, Words
-from evoboard_sim.files import write_atomically
+from evoboard_sim.files import make_folder, write_atomically
 from evoboard_sim.options import hint_at
 
 GENERATIONS = 300
@@ -163,12 +163,9 @@ def _settings(
 
 
 def _empty_folder(folder: Path) -> Path:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise EvoboardError(f"{folder} is not empty; use another --out")
-    except OSError as error:
-        raise EvoboardError(f"cannot make the folder {folder}: {error.strerror}") from error
+    make_folder(folder)
+    if any(folder.iterdir()):
+        raise EvoboardError(f"{folder} is not empty; use another --out")
     return folder
 
 

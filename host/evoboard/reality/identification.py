@@ -23,7 +23,7 @@ from evoboard.reality.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.files import write_atomically
+from evoboard_sim.files import make_folder, write_atomically
 from evoboard_sim.logs import require_scorable
 from evoboard_sim.machines.machine import Machine, nominal
 from evoboard_sim.options import convert
@@ -115,7 +115,7 @@ def record(
     _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)])
     shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper, workers)
     with open_rig(port, rig, problem.interface) as session:
-        _make_folder(Path(out))
+        make_folder(Path(out))
         for number, (shaker, path) in enumerate(zip(shakers, paths, strict=True)):
             log = attendant.run(session, shaker, problem.steps, seed * MAX_EPISODES + number).log
             log.save_csv(path)
@@ -132,13 +132,6 @@ def _require_new(paths: Sequence[Path]) -> None:
     for path in paths:
         if path.exists():
             raise EvoboardError(f"{path} exists already; use another --out")
-
-
-def _make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EvoboardError(f"cannot make the folder {folder}: {error.strerror}") from error
 
 
 def identify(
@@ -166,7 +159,7 @@ def identify(
     before, after = misses_of(guess, held, used), misses_of(model, held, used)
     agreements = _agreements(problem, before, after, misses_of(model, list(map(_steadied, held)), used), used)
     if out:
-        _make_folder(Path(out))
+        make_folder(Path(out))
         write_atomically(Path(out, PLOT_FILE), plots.held_out_plot(problem, held, before, after, used))
     _require_sound(estimates, agreements, f"see {Path(out, PLOT_FILE)}, and " if out else "")
     parameters = values | _narrowed(model, estimates)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from evoboard.facts import to_json
 from evoboard.runs.folder import RunFolder
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_bytes, read_text, write_atomically
+from evoboard_sim.files import make_folder, read_bytes, read_text, write_atomically
 from evoboard_sim.logs import Log
 
 VERSION = 1
@@ -77,10 +77,7 @@ class Journal:
             )
 
     def write_plan(self, plan: Plan) -> None:
-        try:
-            (self.path / LOGS_FOLDER).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EvoboardError(f"cannot make the folder {self.path}: {error.strerror}") from error
+        make_folder(self.path / LOGS_FOLDER)
         write_atomically(self.path / PLAN_FILE, json.dumps(dataclasses.asdict(plan), indent=1).encode())
 
     def read(self) -> Plan:

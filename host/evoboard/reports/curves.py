@@ -1,7 +1,8 @@
 """Charts of a search: its generations, its front, and the effort of many runs."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -63,27 +64,35 @@ def was_restarted(islands: Sequence[Sequence[Row]]) -> bool:
     return any(int(rows[-1]["restarts"]) for rows in islands)
 
 
-def generation_charts(islands: Sequence[Sequence[Row]], cases: int) -> dict[str, Chart]:
-    def curve(column: str, scale: float, colour: Colour, label: str = "") -> Mark:
-        parts = [np.array([(row["generation"], row[column]) for row in rows], float) for rows in islands]
-        style: Style = "line" if len(parts[0]) > 1 else "dots"
-        points = np.vstack([apart(part) for part in parts]) * (1, scale)
-        return Mark(points, colour, style, 1.5 if style == "line" else 8, label)
+def _per_case(column: str) -> Callable[[Row], float]:
+    return lambda row: float(row[column]) / int(row["cases"])
 
-    x = Axis("generation", whole=True)
-    fitness = [curve("mean_cost", 1 / cases, "grey", "mean"), curve("best_cost", 1 / cases, "blue", "best")]
+
+def generation_charts(islands: Sequence[Sequence[Row]]) -> dict[str, Chart]:
+    def curve(value: Callable[[Row], Any], colour: Colour, label: str = "") -> Mark:
+        parts = [np.array([(row["generation"], value(row)) for row in rows], float) for rows in islands]
+        style: Style = "line" if len(parts[0]) > 1 else "dots"
+        return Mark(
+            np.vstack([apart(part) for part in parts]), colour, style, 1.5 if style == "line" else 8, label
+        )
+
+    x, best = Axis("generation", whole=True), _per_case("best_cost")
+    fitness = [curve(_per_case("mean_cost"), "grey", "mean"), curve(best, "blue", "best")]
     rows = sorted((row for each in islands for row in each), key=lambda row: int(row["generation"]))
     if was_restarted(islands):
-        generations, costs = np.array([(row["generation"], row["best_cost"]) for row in rows], float).T
-        record = xy(generations, np.minimum.accumulate(costs) / cases)
-        fitness.append(Mark(record, "orange", label="best so far"))
+        generations, costs = np.array([(row["generation"], best(row)) for row in rows], float).T
+        fitness.append(Mark(xy(generations, np.minimum.accumulate(costs)), "orange", label="best so far"))
     # The last generation may be a fresh start, so show the latest that held the best program.
-    peak = min(reversed(rows), key=lambda row: float(row["best_cost"]))
-    size = [curve("mean_size", 1, "grey", "mean"), curve("best_size", 1, "blue", "of the best")]
+    peak = min(reversed(rows), key=best)
+    variety = curve(lambda row: 100 * float(row["variety"]), "blue")
+    size = [
+        curve(itemgetter("mean_size"), "grey", "mean"),
+        curve(itemgetter("best_size"), "blue", "of the best"),
+    ]
     return {
         "fitness": Chart("Fitness: lower is better", fitness, x, cost_axis(fitness)),
         "size": Chart("Size", size, x, Axis("nodes")),
-        "variety": Chart("Variety", [curve("variety", 100, "blue")], x, Axis("% without a copy", (0, 104))),
+        "variety": Chart("Variety", [variety], x, Axis("% without a copy", (0, 104))),
         "hits": _hits_chart(rows[0], peak),
     }
 

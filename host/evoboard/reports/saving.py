@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import write_atomically
+from evoboard_sim.files import make_folder, write_atomically
 
 SIGNATURE = "Evoboard report"
 """Near the start of every page and picture."""
@@ -22,13 +22,6 @@ def require_replaceable(path: Path, *suffixes: str) -> None:
         raise EvoboardError(f"cannot write {path}: {error.strerror}") from error
     if start and SIGNATURE.encode() not in start:
         raise EvoboardError(f"{path} exists and is not from a report; choose another name")
-
-
-def make_folder(path: Path) -> None:
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise EvoboardError(f"cannot make the folder {path}: {error.strerror}") from error
 
 
 def write_own(path: Path, data: bytes) -> None:

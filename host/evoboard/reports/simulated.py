@@ -74,7 +74,7 @@ def results_section(run: Run) -> Section:
 
 def search_section(run: Run, title: str = "Search") -> Section:
     facts = run.facts
-    charts = generation_charts(run.islands, facts["cases"]) if run.islands else {}
+    charts = generation_charts(run.islands) if run.islands else {}
     ending = ENDINGS.get(facts["stopped"], "budget spent")
     note = (
         f"{facts['evaluations']:,} evaluations over {facts['generations']:,} generations in "

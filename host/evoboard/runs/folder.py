@@ -19,7 +19,7 @@ from evoboard.runs.search import Search
 from evoboard.search.statistics import Row
 from evoboard.trees.language import Language
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_text, write_atomically
+from evoboard_sim.files import make_folder, read_text, write_atomically
 
 VERSION = 1
 PLAN_FILE, CHECKPOINT_FILE, STATISTICS_FILE, RESULT_FILE = (
@@ -78,10 +78,7 @@ class RunFolder:
         return (self.path / RESULT_FILE).exists()
 
     def write_plan(self, plan: Plan) -> None:
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EvoboardError(f"cannot make the folder {self.path}: {error.strerror}") from error
+        make_folder(self.path)
         write_atomically(self.path / PLAN_FILE, json.dumps(dataclasses.asdict(plan), indent=1).encode())
 
     def read_plan(self) -> Plan:

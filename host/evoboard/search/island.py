@@ -150,7 +150,7 @@ class Generation:
         was_solved, island.solved = island.solved, self.habitat.solves(front)
         cost, size = float(population.scores.cost.min()), int(front.sizes[-1]) if island.solved else 0
         is_gain = (
-            cost + SMALLEST_GAIN * population.scores.magnitude(population.scores.cost.argmin())
+            cost + SMALLEST_GAIN * population.scores.magnitude(int(population.scores.cost.argmin()))
             < island.record
         )
         island.stalled += self.population
@@ -189,7 +189,9 @@ class Generation:
         cases, parents = self.habitat.cases, self.island.population
         sample = self.rng.choice(len(cases), min(max(HEAT_CASES, len(cases) // HEATS), len(cases)), False)
         entrants = self._score(replace(self.habitat, cases=cases[sample]), children)
-        winners = self._survivors(Population.join([entrants, replace(parents, scores=parents.scores.on(sample))]))
+        winners = self._survivors(
+            Population.join([entrants, replace(parents, scores=parents.scores.on(sample))])
+        )
         return children.take(np.sort(winners[winners < children.total]))
 
     def _survivors(self, everyone: Population) -> Integers:

@@ -105,7 +105,15 @@ class Settings:
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
             **dict.fromkeys(
-                ("generations", "evaluations", "patience", "restart_after", "growth", "migration_interval", "racing"),
+                (
+                    "generations",
+                    "evaluations",
+                    "patience",
+                    "restart_after",
+                    "growth",
+                    "migration_interval",
+                    "racing",
+                ),
                 (1, 1e18),
             ),
             **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),

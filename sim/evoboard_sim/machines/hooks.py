@@ -1,5 +1,6 @@
 """Finds mistakes in a machine's methods, which would otherwise be blamed on the code that calls them."""
 
+import contextlib
 import inspect
 from typing import Any
 
@@ -15,6 +16,8 @@ def require_hooks(machine: Any, base: type, state: object) -> None:
     def is_own(method: str) -> bool:
         return getattr(type(machine), method, None) is not getattr(base, method, None)
 
+    if inspect.get_annotations(type(machine)) and "__dataclass_fields__" not in vars(type(machine)):
+        raise EvoboardError(f"{name} has parameters, so write @dataclass on the line above the class")
     for method, hook in SUPPLIED.items():
         if is_own(method):
             raise EvoboardError(f"a Machine supplies {method}() itself; rename {name}'s to {hook}()")
@@ -28,6 +31,13 @@ def require_hooks(machine: Any, base: type, state: object) -> None:
             inspect.signature(getattr(machine, method)).bind(*arguments)
         except TypeError as error:
             raise EvoboardError(f"{name}.{method}() must take (self, {', '.join(arguments)})") from error
+    if is_own("derivatives") and not is_own("advance"):
+        rates = None
+        # A model may be undefined at rest, and the compiler reports other mistakes better.
+        with contextlib.suppress(Exception):
+            rates = machine.derivatives(state, *(each.safe for each in machine.actuators))
+        if isinstance(rates, float | int):
+            raise EvoboardError(f"{name}.derivatives() must return a tuple; for one rate, end with a comma")
     for sensor in machine.sensors:
         if not is_own("measure") and not hasattr(state, field_of(sensor.name)):
             raise EvoboardError(

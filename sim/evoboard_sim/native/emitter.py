@@ -83,15 +83,15 @@ def kind_of(*numbers: Any) -> Kind:
 
 
 @functools.cache
-def _llvm_type(kind: Kind, width: int) -> ir.Type:
-    element = (BIT, INT64, DOUBLE)[KINDS.index(kind)]
+def _llvm_type(rank: int, width: int) -> ir.Type:
+    element = (BIT, INT64, DOUBLE)[rank]
     return element if width == 1 else ir.VectorType(element, width)
 
 
 @functools.lru_cache(4096)
-def _constant(kind: Kind, width: int, number: float, _spelling: str) -> ir.Constant:
+def _constant(rank: int, width: int, number: float, _spelling: str) -> ir.Constant:
     """The spelling tells 0.0 from -0.0, which are one key."""
-    return ir.Constant(_llvm_type(kind, width), number if width == 1 else [number] * width)
+    return ir.Constant(_llvm_type(rank, width), number if width == 1 else [number] * width)
 
 
 class Emitter:
@@ -108,7 +108,7 @@ class Emitter:
         return element if self.width == 1 else ir.VectorType(element, self.width)
 
     def llvm_type(self, kind: Kind) -> ir.Type:
-        return _llvm_type(kind, self.width)
+        return _llvm_type(KINDS.index(kind), self.width)
 
     def llvm(self, number: Any, kind: Kind) -> Any:
         return self.convert(number, kind).llvm
@@ -119,7 +119,7 @@ class Emitter:
         source, target = kind_of(number), self.llvm_type(kind)
         if not isinstance(number, Value):
             constant = kind(number) if kind is float else int(kind(number))
-            return Value(kind, _constant(kind, self.width, constant, repr(constant)))
+            return Value(kind, _constant(KINDS.index(kind), self.width, constant, repr(constant)))
         if kind is bool:
             return self._compare("!=", number, 0)
         if kind is float:

@@ -1,5 +1,6 @@
 """Finds a problem by name or file. Each module in this package is one built-in problem."""
 
+import contextlib
 import dataclasses
 import hashlib
 import importlib
@@ -8,6 +9,7 @@ import linecache
 import pkgutil
 import sys
 import typing
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -51,18 +53,25 @@ def problem_class(name_or_path: str | Path) -> type[Problem[Any]]:
 def load_problem(name_or_path: str | Path, /, **parameters: Any) -> Problem[Any]:
     """Make a built-in problem, or the last one defined in a file. Parameters may be given as text."""
     cls = problem_class(name_or_path)
-    hints = typing.get_type_hints(cls)
+    with _blaming(cls):
+        hints = typing.get_type_hints(cls)
     values = convert(
         parameters, {name: hints[name] for name in _parameter_names(cls)}, f"parameter of {name_or_path}"
     )
     if str(name_or_path).lower().startswith(GYM):
         values["environment_id"] = str(name_or_path)[len(GYM) :]
-    try:
+    with _blaming(cls):
         return cls(**values)
+
+
+@contextlib.contextmanager
+def _blaming(cls: type) -> Iterator[None]:
+    try:
+        yield
     except EvoboardError:
         raise
     except Exception as error:
-        raise error_in_users_file(error, str(inspect.getmodule(cls).__file__)) from error  # type: ignore[union-attr]
+        raise error_in_users_file(error, str(sys.modules[cls.__module__].__file__)) from error
 
 
 def source_of(problem: Problem[Any] | str | Path) -> str:
