@@ -156,7 +156,7 @@ def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers:
     cases = (
         plant.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
         if is_tested
-        else habitat.cases
+        else habitat.with_cases(search.islands[0].cases).cases
     )
 
     def tested(controller: Controller) -> Score:

@@ -163,8 +163,7 @@ class Search:
     def _grow_while_overfitted(self, habitat: Habitat) -> None:
         while is_overfitted(habitat.with_cases(self.islands[0].cases), self.front):
             habitat = habitat.with_cases(2 * self.islands[0].cases)
-            for island in self.islands:
-                habitat.adopt(island)
+            self.islands = [habitat.rescored(island) for island in self.islands]
             self.record, self.grown_at = float(self.front.scores.cost[-1]), self.evaluations
             if not habitat.solves(self.front):
                 break

@@ -94,12 +94,13 @@ class Habitat:
         image_bytes = np.diff(self.breeder.compile(edited).starts)
         return Population(edited, population.scores, edited.sizes(), image_bytes)
 
-    def adopt(self, island: Island) -> None:
-        """Score an island anew on these cases."""
-        population, front = self.score(island.population.programs), self.score(island.front.programs)
-        island.population, island.front = population, front.front().front_with(population)
-        island.solved, island.stalled, island.record = self.solves(island.front), 0, math.inf
-        island.seen = {}
+    def rescored(self, island: Island) -> Island:
+        """The island, scored anew on these cases."""
+        population = self.score(island.population.programs)
+        front = self.score(island.front.programs).front().front_with(population)
+        return replace(
+            island, population=population, front=front, solved=self.solves(front), record=math.inf, seen={}, stalled=0
+        )
 
     def new_island(self, seed: np.random.SeedSequence) -> Island:
         nobody = self.score(Programs.of([]))
