@@ -10,7 +10,7 @@ from evoboard_sim.lanes.graph import MAX_NODES
 from evoboard_sim.lanes.runs import NEEDS_SCALAR, LaneWork, new_lane_work, run_lanes
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.scalar_runs import ScalarWork, new_scalar_work, run_scalar
-from evoboard_sim.stepping import Bench, new_bench
+from evoboard_sim.stepping import Bench, new_bench, unpack_image
 from evoboard_vm import opcodes as op
 
 CASES_PER_TICKET = 1024
@@ -20,7 +20,6 @@ class Workspace(NamedTuple):
     """One thread's arrays."""
 
     image: Integers
-    """A byte per word: Numba turns a mix of signed and unsigned integers into floats."""
     bench: Bench
     lanes: LaneWork
     scalar: ScalarWork
@@ -48,12 +47,9 @@ def run_batch(
         index, first = ticket // per_image, ticket % per_image * CASES_PER_TICKET
         if index >= len(outcomes):
             return 0
-        source = images.data[images.starts[index] : images.starts[index + 1]]
-        if len(source) == 0:
-            continue
         image = pointer(work.image)
-        for at in range(len(source)):
-            image[at] = source[at]
+        if not unpack_image(images, index, image):
+            continue
         some_cases = cases[first : first + CASES_PER_TICKET]
         their_outcomes = outcomes[index][first : first + CASES_PER_TICKET]
         fault = NEEDS_SCALAR

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Integers, Words
+from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Images, Integers, Words
 from evoboard_sim.jit import call, inlined_part, part, pointer
 from evoboard_sim.native.entries import LANES
 from evoboard_sim.native.harness import FAULT_WORD
@@ -41,6 +41,15 @@ def new_bench(plant: PlantCode, registers: int) -> Bench:
     world = aligned_zeros(plant.words * stride(plant))
     memory = np.zeros(op.MAX_SLOTS + op.MAX_STACK, np.int32)
     return Bench(world.view(np.int64), world, aligned_zeros(registers * LANES).reshape(-1, LANES), memory)
+
+
+@inlined_part
+def unpack_image(images: Images, index: int, words: Any) -> int:
+    """Copy an image, a byte per word, and return its length. Numba makes floats of mixed signs of integer."""
+    source = images.data[images.starts[index] : images.starts[index + 1]]
+    for at in range(len(source)):
+        words[at] = source[at]
+    return len(source)
 
 
 @inlined_part

@@ -12,6 +12,7 @@ from evoboard_sim.evaluator import Images, Integers, Words
 from evoboard_sim.interface import Interface
 from evoboard_sim.jit import kernel, pointer
 from evoboard_sim.plant import Plant
+from evoboard_sim.stepping import unpack_image
 from evoboard_sim.uncompiled import AnyPlant
 from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, machine
@@ -73,11 +74,8 @@ def _random_outputs(interface: Interface, readings: Words, rng: np.random.Genera
 def _sign(images: Images, readings: Words, code: Integers, words: Words, signatures: Integers) -> None:
     image, memory = pointer(code), pointer(words)
     for index in range(len(signatures)):
-        source = images.data[images.starts[index] : images.starts[index + 1]]
-        for at in range(len(source)):
-            image[at] = source[at]
         digest = 0
-        if len(source):
+        if unpack_image(images, index, image):
             machine.reset(image, memory)
             for tick in range(len(readings)):
                 for sensor in range(readings.shape[1]):

@@ -99,7 +99,13 @@ class Habitat:
         population = self.score(island.population.programs)
         front = self.score(island.front.programs).front().front_with(population)
         return replace(
-            island, population=population, front=front, solved=self.solves(front), record=math.inf, seen={}, stalled=0
+            island,
+            population=population,
+            front=front,
+            solved=self.solves(front),
+            record=math.inf,
+            seen={},
+            stalled=0,
         )
 
     def new_island(self, seed: np.random.SeedSequence) -> Island:
@@ -220,13 +226,8 @@ class Generation:
     def _found(self) -> Population:
         size = self.population
         founders = self.breeder.founders(
-            round(size / self.settings.decimation), self.rng, not self.island.restarts
+            round(size / self.settings.decimation), self.rng, self.island.restarts % 2 == 0
         )
-        import os
-
-        R = int(os.environ.get("R", 0))
-        if R and self.scale > 1 and self.island.restarts % R == 0:
-            founders = Programs.join([self.island.front.programs, founders])
         scored = self._evaluate(self._unseen(founders))
         return (
             scored
