@@ -5,18 +5,19 @@ Exits with 1 if a target is missed.
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import evoboard
 from capped_search import (
-    FIRST_SEED,
     UNSEEN,
     capped_search,
+    finish,
     is_wanted,
     print_row,
     search_arguments,
-    write_table,
+    side_by_side,
 )
 from evoboard_sim.gym.problem import TWINS
 
@@ -30,11 +31,11 @@ TARGETS = {
 MOST_BYTES = 128
 
 
-def one_seed(task, seed, arguments):
+def one_seed(task, arguments, seed):
     """Mean return, bytes and seconds."""
     # Nothing beats a return of 500, so that search may stop when it runs out of patience.
     patience = {} if task == "CartPole-v1" else {"patience": None}
-    result = capped_search(TWINS[task], FIRST_SEED + seed, arguments, **patience)
+    result = capped_search(TWINS[task], seed, arguments, **patience)
     controller = result.controller
     if len(controller.image) > MOST_BYTES:
         small = [each for each in result.front if len(each.controller.image) <= MOST_BYTES]
@@ -56,19 +57,16 @@ def main():
     lines, missed = [print_row(headings), print_row(["---"] * len(headings))], []
     for task, target in TARGETS.items():
         if is_wanted(task, arguments):
-            runs = [one_seed(task, seed, arguments) for seed in range(arguments.seeds)]
+            runs = side_by_side(partial(one_seed, task, arguments), arguments.seeds, arguments)
             returns, sizes, seconds = zip(*runs, strict=True)
             figures = f"{median(returns):.2f}", f"{min(returns):.2f}", max(sizes), f"{median(seconds):.1f}"
             lines.append(print_row([task, target, *figures]))
             missed += [task] * (median(returns) < target or max(sizes) > MOST_BYTES)
-    if arguments.write:
-        how = (
-            f"{arguments.seeds} seeds, each cut off after {arguments.seconds:g} s "
-            f"with {arguments.workers or 'all'} worker(s), "
-            f"and scored over {arguments.episodes:,} unseen episodes."
-        )
-        write_table("gymnasium.md", [*lines, "", how])
-    sys.exit(f"Targets missed: {', '.join(missed)}" if missed else 0)
+    method = (
+        f"{arguments.seeds} seeds, each cut off after {arguments.seconds:g} s, "
+        f"and scored over {arguments.episodes:,} unseen episodes."
+    )
+    finish("gymnasium.md", lines, method, missed, arguments)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 
 import evoboard
@@ -14,10 +15,11 @@ from capped_search import (
     FIRST_SEED,
     UNSEEN,
     capped_search,
+    finish,
     is_wanted,
     print_row,
     search_arguments,
-    write_table,
+    side_by_side,
 )
 
 SHARE_OF_SEEDS = 0.8
@@ -40,6 +42,11 @@ class Row:
 
     def problem(self):
         return evoboard.load_problem(self.name.split(",")[0], **self.parameters)
+
+    def score(self, program, arguments):
+        return evoboard.score(
+            self.problem(), program, cases=self.cases, seed=UNSEEN, workers=arguments.workers
+        )
 
     def value(self, score):
         return score.raw / score.cases * self.per if self.per else score.raw
@@ -100,28 +107,31 @@ ROWS = [
 ]
 
 
+def one_seed(number, preset, arguments, seed):
+    """The score, bytes and seconds of one search of ROWS[number]."""
+    row = ROWS[number]
+    result = capped_search(row.problem(), seed, arguments, preset=preset, **row.settings)
+    score = row.score(result.controller, arguments)
+    print(f"{row.name}, {preset}, seed {seed}: {row.value(score):.5g}, {result.stopped}", file=sys.stderr)
+    return score, len(result.controller.image), result.seconds
+
+
 def measure(row, arguments):
     """The row's cells, and whether its target is met."""
     problem = row.problem()
     if not row.is_met:
         arguments = Namespace(**vars(arguments) | {"seconds": arguments.other_seconds})
 
-    def score(program):
-        return evoboard.score(problem, program, cases=row.cases, seed=UNSEEN, workers=arguments.workers)
-
     def runs(preset, seeds):
-        results = [
-            capped_search(problem, FIRST_SEED + run, arguments, preset=preset, **row.settings)
-            for run in range(seeds)
-        ]
-        scores = [score(result.controller) for result in results]
+        results = side_by_side(partial(one_seed, ROWS.index(row), preset, arguments), seeds, arguments)
+        scores = [score for score, *_ in results]
         return results, scores, f"{median(map(row.value, scores)):,.4g}" if scores else "not run"
 
     *_, koza = runs("koza", arguments.koza_seeds)
     results, scores, default = runs("default", arguments.seeds if row.is_met else arguments.other_seeds)
     verdict, is_met = "", True
     if row.is_met:
-        reference = problem.reference and score(problem.reference)
+        reference = problem.reference and row.score(problem.reference, arguments)
         successes = sum(row.is_met(each, reference) for each in scores)
         verdict, is_met = (
             f"{row.target}: {successes} of {len(scores)}",
@@ -139,8 +149,8 @@ def measure(row, arguments):
         most = PUBLISHED_EFFORTS[row.name] // 5
         verdict = f"effort at most {most:,}: " + (f"{effort:,}" if effort else "never solved")
         is_met = bool(effort) and effort <= most
-    size = median(len(result.controller.image) for result in results)
-    seconds = median(result.seconds for result in results)
+    size = median(size for _, size, _ in results)
+    seconds = median(seconds for *_, seconds in results)
     return [
         row.name,
         row.measure,
@@ -178,15 +188,12 @@ def main():
             cells, is_met = measure(row, arguments)
             lines.append(print_row(cells))
             missed += [row.name] * (not is_met)
-    if arguments.write:
-        how = (
-            f"Rows with a score as their target: medians of {arguments.seeds} seeds, cut off after "
-            f"{arguments.seconds:g} s. "
-            f"Other rows: {arguments.other_seeds} seeds and {arguments.other_seconds:g} s. "
-            f"Koza preset: {arguments.koza_seeds} seed(s). Workers: {arguments.workers or 'all cores'}."
-        )
-        write_table("koza-problems.md", [*lines, "", how])
-    sys.exit(f"Targets missed: {'; '.join(missed)}" if missed else 0)
+    method = (
+        f"Rows with a score as their target: medians of {arguments.seeds} seeds, cut off after "
+        f"{arguments.seconds:g} s. Other rows: {arguments.other_seeds} seeds and {arguments.other_seconds:g} s. "
+        f"Koza preset: {arguments.koza_seeds} seeds, with the same cut-offs."
+    )
+    finish("koza-problems.md", lines, method, missed, arguments)
 
 
 if __name__ == "__main__":

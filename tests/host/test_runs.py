@@ -15,11 +15,15 @@ import pytest
 import evoboard
 from evoboard import EvoboardError
 from evoboard.runs.effort import least_effort, runs_needed
+from evoboard.runs.result import smallest_as_good_as_best
+from evoboard.scoring import TRAINING, stream
+from evoboard_sim.evaluator import Scores
 from evoboard_sim.problems import cart
 
 QUICK = {"cases": 8, "validation_cases": 50, "test_cases": 50}
 VARIETIES = [
     {"preset": "koza", "population": 100},
+    {"population": 3000},
     {},
     {"islands": 3, "migration_interval": 2, "population": 30},
     {"selection": "lexicase", "survival": "children", "elitism": 2, "random_constants": (-1, 1), "tuning": 8},
@@ -56,6 +60,58 @@ def test_one_seed_one_result_for_any_workers_and_across_a_resume(settings, tmp_p
     assert outcome(evoboard.evolve("cart", generations=12, **common | {"seed": 6})) != outcome(whole)
 
 
+@pytest.mark.parametrize("islands", [1, 2])
+def test_cases_double_on_a_noisy_problem_and_the_run_still_resumes(islands, tmp_path):
+    problem = evoboard.load_problem("lizard", cases=16)
+    common = {
+        "seed": 1,
+        "patience": 60,
+        "population": 30,
+        "racing": 64,
+        "validation_cases": 0,
+        "test_cases": 0,
+    }
+    common |= {"islands": islands, "migration_interval": 2}
+    whole = evoboard.evolve(problem, generations=40, workers=1, **common)
+    counts = [row["cases"] for row in whole.statistics]
+    assert counts == sorted(counts) and counts[0] < counts[-1] <= 8 * counts[0]
+    # Heats decide who is scored, never what the score is.
+    best = whole.best
+    assert best.training == evoboard.score(problem, best.controller, cases=best.training.cases, seed=1)
+    evoboard.evolve(problem, generations=30, workers=2, out=tmp_path, **common)
+    assert outcome(evoboard.evolve(problem, generations=40, out=tmp_path, resume=True)) == outcome(whole)
+    fixed = evoboard.evolve(problem, generations=40, cases=20, **common)
+    assert {row["cases"] for row in fixed.statistics} == {20}
+
+
+def test_a_solution_must_hold_on_further_cases():
+    exact = "(* X (+ 1 (* X (+ 1 (* X (+ 1 X))))))"
+    # A spike at one point that the first 64 cases miss, and the next ones do not.
+    problem, rng = evoboard.load_problem("quartic"), np.random.default_rng(stream(1, TRAINING))
+    points = [problem.sense(problem.start(rng, case))[0] for case in range(65)]
+    flawed = f"(+ {exact} (IFLTE (ABS (- X {points[64]:.5f})) 0.0001 5 0))"
+    runs = [evoboard.evolve("quartic", seed=1, seeds=(text,), generations=1) for text in (exact, flawed)]
+    assert [(run.solved, run.front[-1].training.cases) for run in runs] == [(True, 64), (False, 128)]
+
+
+def test_racing_simulates_less():
+    raced, full = (
+        evoboard.evolve("cart", seed=1, cases=256, generations=6, test_cases=0, racing=racing)
+        for racing in (128, None)
+    )
+    assert raced.node_steps / raced.evaluations < 0.7 * full.node_steps / full.evaluations
+
+
+def test_a_gain_is_judged_against_the_score_not_an_offset_in_the_cost():
+    costs = np.array([[1010.0] * 4, [1000.0] * 4])
+    counts = np.zeros(2, np.int64)
+    for raw, chosen in ((100_000, 0), (100, 1)):
+        scores = Scores(
+            costs.sum(axis=1) + 400_000, np.full(2, 4.0 * raw), counts, counts, counts, costs + 100_000
+        )
+        assert smallest_as_good_as_best(scores) == chosen
+
+
 def test_koza_preset_counts_and_statistics(tmp_path):
     result = evoboard.evolve("cart", preset="koza", seed=1, generations=6, out=tmp_path)
     rows = list(csv.DictReader((tmp_path / "statistics.csv").open()))
@@ -87,6 +143,14 @@ def test_a_timed_run_records_the_count_that_replays_it():
 def test_a_seeded_program_is_in_generation_0():
     result = evoboard.evolve("ant", seeds=[evoboard.load_problem("ant").reference], generations=1, seed=0)
     assert result.solved and result.best.training.hits == 89
+
+
+def test_a_seeded_program_returns_at_every_other_restart():
+    solution = evoboard.load_problem("ant").reference
+    problem = evoboard.load_problem("ant", steps=400)
+    run = evoboard.evolve(problem, seed=1, seeds=(solution,), restart_after=1, generations=16)
+    firsts = {row["restarts"]: row["best_hits"] for row in reversed(run.statistics)}
+    assert [firsts[start] >= 79 for start in range(4)] == [True, False, True, False]
 
 
 def test_ctrl_c_keeps_the_best_so_far_and_the_run_resumes(tmp_path):

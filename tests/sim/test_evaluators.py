@@ -11,7 +11,6 @@ import pytest
 
 import evoboard
 from evoboard.search.breeder import Breeder
-from evoboard.trees.compiler import compile_programs
 from evoboard_sim import Action, Actuator, Problem, Sensor
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.plant import Plant
@@ -43,10 +42,12 @@ class Recorder(Problem):
     reach: float = 4096
     stays_in_range: bool = False
     acts: bool = False
+    low: float | None = None
     steps = TICKS
 
     def __post_init__(self):
-        self.sensors = [Sensor(name, "", -self.reach, self.reach) for name in "ABC"]
+        self.low = -self.reach if self.low is None else self.low
+        self.sensors = [Sensor(name, "", self.low, self.reach) for name in "ABC"]
         if self.acts:
             self.actions = [Action(f"DO{number}", takes_argument=True) for number in range(63)]
         else:
@@ -54,8 +55,9 @@ class Recorder(Problem):
 
     def tape(self, case):
         readings = random_readings(random.Random(case), TICKS + 1)
-        limit = self.reach * fixed.ONE if self.stays_in_range else fixed.LIMIT
-        return np.clip(readings, -limit, limit).astype(int).tolist()[: TICKS + 1], 1 + case % TICKS
+        if self.stays_in_range:
+            readings = np.clip(readings, self.low * fixed.ONE, self.reach * fixed.ONE).astype(int).tolist()
+        return readings, 1 + case % TICKS
 
     def start(self, rng, case):
         readings, length = self.tape(case)
@@ -88,7 +90,28 @@ class Recorder(Problem):
 )
 def test_random_images_give_the_reference_outputs(problem, jumps, count, cases):
     rng = random.Random(count + cases)
-    images = [random_image(rng, jumps=jumps, acts=problem.acts) for _ in range(count)]
+    assert_as_the_reference(
+        problem, [random_image(rng, jumps=jumps, acts=problem.acts) for _ in range(count)], cases
+    )
+
+
+@pytest.mark.parametrize("stays_in_range", [False, True])
+@pytest.mark.parametrize(("low", "reach"), [(-3, 3), (0, 200), (0.5, 4096)])
+@pytest.mark.parametrize(
+    "functions", ["+ - * % GT ABS NEG MIN MAX IFLTZ IFLTE", "- % ABS FLOOR SRT ATG SREXPT SIN"]
+)
+def test_simplifying_by_algebra_and_ranges_changes_nothing(functions, low, reach, stays_in_range):
+    """Trees over few terminals repeat their subtrees and constants, as random images seldom do."""
+    problem = Recorder(reach, stays_in_range, low=low)
+    grammar = Recorder(reach, low=low)
+    grammar.actuators = [Actuator(name, "", -4096, 4096) for name in "PQ"]
+    grammar.constants = (-1, 0, 1, 2.5, 16383)
+    breeder = Breeder(grammar, evoboard.Settings(functions=functions, least_depth=3, initial_depth=4))
+    images = breeder.compile(breeder.founders(120, np.random.default_rng(reach), False))
+    assert_as_the_reference(problem, [images.image(at) for at in range(images.total)], 5)
+
+
+def assert_as_the_reference(problem, images, cases):
     plant = Plant(problem)
     costs = Simulator(plant).evaluate(Images.of(images), plant.cases(0, cases)).case_costs
     tapes = [problem.tape(case) for case in range(cases)]
@@ -125,7 +148,7 @@ def stepped_by_the_reference(plant, image, case):
 def test_remembered_decisions_and_skipped_laps_change_nothing(name, settings):
     plant = Plant(evoboard.load_problem(name, steps=130))
     breeder = Breeder(plant.problem, evoboard.Settings(initial_depth=4, **settings))
-    images = compile_programs(breeder.language.tables, breeder.founders(40, np.random.default_rng(1), False))
+    images = breeder.compile(breeder.founders(40, np.random.default_rng(1), False))
     cases = plant.cases(0)
     outcomes = [[stepped_by_the_reference(plant, images.image(at), cases[0])] for at in range(images.total)]
     expected, found = Scores.from_outcomes(np.array(outcomes)), Simulator(plant).evaluate(images, cases)
