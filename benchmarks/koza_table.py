@@ -190,8 +190,8 @@ def main():
             missed += [row.name] * (not is_met)
     method = (
         f"Rows with a score as their target: medians of {arguments.seeds} seeds, cut off after "
-        f"{arguments.seconds:g} s. Other rows: {arguments.other_seeds} seeds and {arguments.other_seconds:g} s. "
-        f"Koza preset: {arguments.koza_seeds} seeds, with the same cut-offs."
+        f"{arguments.seconds:g} s. Other rows: {arguments.other_seeds} seeds and "
+        f"{arguments.other_seconds:g} s. Koza preset: {arguments.koza_seeds} seeds, with the same cut-offs."
     )
     finish("koza-problems.md", lines, method, missed, arguments)
 
