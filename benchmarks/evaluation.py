@@ -35,8 +35,6 @@ RUNS = 5
 C_OPCODES = ["X", "V", "-1", "+", "-", "*", "%", "GT", "ABS"]
 # Floats and Q14.15 round differently, and a bang-bang controller can turn that into another path.
 STEP_TOLERANCE = 0.05
-# The truck's paths are chaotic enough that a difference in the last bit often ends a case elsewhere.
-TRUCK_TOLERANCE = 0.25
 
 
 def timed(action: Callable[[], Value], repeats: int = 1) -> tuple[Value, float]:
@@ -98,7 +96,7 @@ def compare(problem: Problem[Any], count: int, seed: int) -> list[str]:
     our_steps, rows = int(ours.scores.steps.sum()), []
     for rival, (action, repeats) in rivals.items():
         steps, seconds = timed(action, repeats)
-        if abs(steps / our_steps - 1) > (TRUCK_TOLERANCE if problem.name == "truck" else STEP_TOLERANCE):
+        if abs(steps / our_steps - 1) > STEP_TOLERANCE:
             raise SystemExit(f"{problem.name}: {rival} simulated {steps:,} steps and Evoboard {our_steps:,}")
         rows.append(
             f"| {problem.name} | {ours.sizes.mean():.0f} | {our_steps:,} | {our_seconds * 1e3:.2f} "

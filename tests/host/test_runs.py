@@ -64,7 +64,7 @@ def test_one_seed_one_result_for_any_workers_and_across_a_resume(settings, tmp_p
 def test_cases_double_on_a_noisy_problem_and_the_run_still_resumes(islands, tmp_path):
     problem = evoboard.load_problem("lizard", cases=16)
     common = {
-        "seed": 1,
+        "seed": 4,
         "patience": 60,
         "population": 30,
         "racing": 64,
@@ -77,7 +77,7 @@ def test_cases_double_on_a_noisy_problem_and_the_run_still_resumes(islands, tmp_
     assert counts == sorted(counts) and counts[0] < counts[-1] <= 8 * counts[0]
     # Heats decide who is scored, never what the score is.
     best = whole.best
-    assert best.training == evoboard.score(problem, best.controller, cases=best.training.cases, seed=1)
+    assert best.training == evoboard.score(problem, best.controller, cases=best.training.cases, seed=4)
     evoboard.evolve(problem, generations=30, workers=2, out=tmp_path, **common)
     assert outcome(evoboard.evolve(problem, generations=40, out=tmp_path, resume=True)) == outcome(whole)
     fixed = evoboard.evolve(problem, generations=40, cases=20, **common)
