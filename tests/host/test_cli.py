@@ -44,6 +44,8 @@ def test_the_package_exports_what_it_tells_type_checkers():
         ("evolve ar", "arm arm.py"),
         ("show --problem wa", "wall"),
         ("flash --port v", "virtual"),
+        ("flash --rig pico", "pico-ant pico-cart"),
+        ("board check --rig sim-c", "sim-cart"),
     ],
 )
 def test_bash_completes(typed, offered):

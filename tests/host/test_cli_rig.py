@@ -6,7 +6,7 @@ import typer
 from typer.testing import CliRunner
 
 import evoboard
-from evoboard.board.rigs import SHIPPED
+from evoboard.board.firmware import SHIPPED
 from evoboard.board.virtual import VirtualBoard
 from evoboard.cli import rig as commands
 from rig_bench import CENTRING, FORAGING, PUSHING

@@ -226,7 +226,14 @@ def test_long_statistics_keep_the_page_small(cart, tmp_path):
 
 
 def test_a_restart_does_not_hide_the_best_generation():
-    usual = {"mean_cost": 90, "mean_size": 3, "best_size": 3, "variety": 1, "hits_histogram": "hits 0:5"}
+    usual = {
+        "mean_cost": 90,
+        "mean_size": 3,
+        "best_size": 3,
+        "variety": 1,
+        "distinct_costs": 1,
+        "hits_histogram": "hits 0:5",
+    }
     rows = [
         usual | {"generation": at, "best_cost": cost, "restarts": at // 3}
         for at, cost in enumerate([8, 2, 2, 9])

@@ -2,7 +2,8 @@ import dataclasses
 
 import pytest
 
-from evoboard.board.rigs import SHIPPED, load_rig
+from evoboard.board.firmware import SHIPPED
+from evoboard.board.rigs import load_rig
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Interface, Sensor
 from evoboard_sim.problems.ant import Ant

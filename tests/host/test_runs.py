@@ -117,6 +117,7 @@ def test_koza_preset_counts_and_statistics(tmp_path):
     rows = list(csv.DictReader((tmp_path / "statistics.csv").open()))
     assert [int(row["evaluations"]) for row in rows] == [500, 1000, 1500, 2000, 2500, 3000]
     assert float(rows[0]["variety"]) == 1 > float(rows[-1]["variety"])
+    assert all(0 < float(row["distinct_costs"]) < float(row["distinct"]) for row in rows)
     assert result.best.training.cost == min(float(row["best_cost"]) for row in rows)
     assert sum(int(pair.split(":")[1]) for pair in rows[-1]["hits_histogram"].split()[1:]) == 500
     assert evoboard.score("cart", tmp_path, seed=1) == result.best.training

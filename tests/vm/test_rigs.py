@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evoboard.board.rigs import shipped_rigs
+from evoboard.board.firmware import shipped_rigs
 from evoboard_vm import fixed
 from evoboard_vm.channels import Gain, Output
 from rig_bench import REAL_RIGS, bench_script, power_up, run_micropython

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evoboard.board.rigs import SHIPPED
+from evoboard.board.firmware import SHIPPED
 from rig_bench import PUSHING, REAL_RIGS, has_moved, is_safe, power_up
 
 FAULT_AT = 1_500_000

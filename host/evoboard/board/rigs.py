@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoboard.board.firmware import FIRMWARE
+from evoboard.board.firmware import SHIPPED, shipped_rigs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Interface, Sensor
 from evoboard_sim.rig_files import declared_rig, read_rig_source
 from evoboard_vm.channels import Input, Output
 from evoboard_vm.drivers import RigError
 from evoboard_vm.rig import Rig
-
-SHIPPED = FIRMWARE / "rigs"
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,6 @@ def _sensor_for(each: Input) -> Sensor:
     ends = [abs(end) for end in (*each.trip, *each.ready) if end]
     extent = max(ends, default=0.0) or max(abs(each.offset), abs(each.gain), 1.0)
     return Sensor(each.name, each.unit, -extent, extent)
-
-
-def shipped_rigs() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.py"))
 
 
 def load_rig(rig: "Path | str | RigFile") -> RigFile:

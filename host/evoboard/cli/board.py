@@ -12,6 +12,7 @@ import typer
 
 from evoboard.cli.common import (
     JsonOption,
+    OptionalRigOption,
     PortOption,
     ProblemOption,
     ProgramArgument,
@@ -33,9 +34,7 @@ MODES = {
 def flash(
     program: ProgramArgument,
     port: PortOption,
-    rig: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A rig file or a shipped rig's name.")
-    ] = None,
+    rig: OptionalRigOption = None,
     autostart: Annotated[bool, typer.Option("--autostart", help="Arm the rig at every power-up.")] = False,
     problem: ProblemOption = None,
     settings: SetOption = None,

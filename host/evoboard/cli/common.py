@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from evoboard.board.firmware import shipped_rigs
 from evoboard.facts import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
@@ -17,12 +18,20 @@ if TYPE_CHECKING:
     from evoboard_sim.problem import Problem
 
 
-def complete_problem(incomplete: str) -> list[str]:
+def _completions(incomplete: str, names: Iterable[str]) -> list[str]:
     """The shell offers files only when nothing here matches, so arm.py must come with arm."""
+    matches = [name for name in names if name.startswith(incomplete)]
+    return matches and matches + sorted(path.name for path in Path().glob(f"{incomplete}*.py"))
+
+
+def complete_problem(incomplete: str) -> list[str]:
     from evoboard_sim.problems import problem_names
 
-    names = [name for name in problem_names() if name.startswith(incomplete)]
-    return names and names + sorted(path.name for path in Path().glob(f"{incomplete}*.py"))
+    return _completions(incomplete, problem_names())
+
+
+def _complete_rig(incomplete: str) -> list[str]:
+    return _completions(incomplete, shipped_rigs())
 
 
 def output_option(help: str) -> Any:
@@ -61,11 +70,19 @@ ProblemOption = Annotated[
         autocompletion=complete_problem,
     ),
 ]
+_RIG = typer.Option(
+    "--rig",
+    metavar="FILE",
+    help="The real machine: a rig file, or a shipped rig's name.",
+    autocompletion=_complete_rig,
+)
+RigOption = Annotated[str, _RIG]
+OptionalRigOption = Annotated[str | None, _RIG]
 FolderOption = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="The folder to write; a new one in runs/ by default."),
 ]
-WorkersOption = Annotated[int | None, typer.Option(help="Simulator threads; all cores by default.")]
+WorkersOption = Annotated[int | None, typer.Option(help="The cores to use; all by default.")]
 
 
 def key_values(pairs: Sequence[str] | None) -> dict[str, str]:

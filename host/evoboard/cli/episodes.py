@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from evoboard.reality.tuning import MachineResult
     from evoboard.runs.evolution import Progress
 
-RigOption = Annotated[
-    str | None,
-    typer.Option("--rig", metavar="FILE", help="The real machine: a rig file, or a shipped rig's name."),
-]
 EpisodesOption = Annotated[
     int | None, typer.Option(help="With --rig, the most episodes to run on the machine.")
 ]

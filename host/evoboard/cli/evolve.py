@@ -35,7 +35,7 @@ def evolve(
     out: common.FolderOption = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     port: PortsOption = None,
-    rig: on_machine.RigOption = None,
+    rig: common.OptionalRigOption = None,
     episodes: on_machine.EpisodesOption = None,
     workers: WorkersOption = None,
     scheduler: breeding.SchedulerOption = None,

@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evoboard.cli import common
-from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersOption, finish, say
-from evoboard.cli.episodes import RigOption, attendant
+from evoboard.cli.common import (
+    JsonOption,
+    OptionalRigOption,
+    ProblemArgument,
+    SetOption,
+    WorkersOption,
+    finish,
+    say,
+)
+from evoboard.cli.episodes import attendant
 from evoboard.cli.status import Status, announcing_compilation
 from evoboard_sim.errors import EvoboardError
 
@@ -24,7 +32,7 @@ def identify(
         list[Path] | None, typer.Argument(metavar="[LOG]...", help="CSV files of time, sensors and outputs.")
     ] = None,
     port: Annotated[str | None, common.port_option(f"Record first. {common.PORT_HELP}")] = None,
-    rig: RigOption = None,
+    rig: OptionalRigOption = None,
     episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 4,
     controller: Annotated[
         str | None, typer.Option(metavar="PROGRAM", help="Keeps the machine safe while it is recorded.")

@@ -12,6 +12,7 @@ from evoboard.cli.common import (
     PortOption,
     ProblemOption,
     ProgramArgument,
+    RigOption,
     SetOption,
     complete_problem,
     finish,
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from evoboard.board.episodes import RigSession
     from evoboard_sim.problem import Problem
 
-RigOption = Annotated[str, typer.Option("--rig", metavar="FILE", help="A rig file, or a shipped rig's name.")]
 READING_SECONDS = 0.1
 
 

@@ -84,7 +84,10 @@ def generation_charts(islands: Sequence[Sequence[Row]]) -> dict[str, Chart]:
         fitness.append(Mark(xy(generations, np.minimum.accumulate(costs)), "orange", label="best so far"))
     # The last generation may be a fresh start, so show the latest that held the best program.
     peak = min(reversed(rows), key=best)
-    variety = curve(lambda row: 100 * float(row["variety"]), "blue")
+    variety = [
+        curve(lambda row: 100 * float(row["variety"]), "grey", "programs without a copy"),
+        curve(lambda row: 100 * float(row["distinct_costs"]), "blue", "distinct scores"),
+    ]
     size = [
         curve(itemgetter("mean_size"), "grey", "mean"),
         curve(itemgetter("best_size"), "blue", "of the best"),
@@ -92,7 +95,7 @@ def generation_charts(islands: Sequence[Sequence[Row]]) -> dict[str, Chart]:
     return {
         "fitness": Chart("Fitness: lower is better", fitness, x, cost_axis(fitness)),
         "size": Chart("Size", size, x, Axis("nodes")),
-        "variety": Chart("Variety", [variety], x, Axis("% without a copy", (0, 104))),
+        "variety": Chart("Variety", variety, x, Axis("% of the population", (0, 104))),
         "hits": _hits_chart(rows[0], peak),
     }
 

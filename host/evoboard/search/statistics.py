@@ -103,6 +103,7 @@ def generation_statistics(language: Language, population: Population) -> Row:
         "mean_steps": int(scores.steps.sum()) / count,
         "variety": int(np.count_nonzero(copies == 1)) / count,
         "distinct": len(copies) / count,
+        "distinct_costs": len(_counted(np.ascontiguousarray(scores.cost).view(np.int64))) / count,
         # The first word keeps a spreadsheet from reading these as times or formulas.
         "hits_histogram": "hits "
         + " ".join(f"{hits}:{members}" for hits, members in _counted(scores.hits).tolist()),
