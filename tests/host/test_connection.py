@@ -156,6 +156,14 @@ def test_windows_is_told_that_it_has_no_virtual_board(monkeypatch):
     assert "needs Linux or macOS" in failure("virtual")
 
 
+def test_installing_micropython_survives_a_crash_at_shutdown(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import atexit, os; atexit.register(os.abort)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("EVOBOARD_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", "")
+    assert unix_port.micropython_path.__wrapped__() == tmp_path / "micropython/prefix/bin/micropython"
+
+
 def test_only_a_recent_micropython_is_taken_from_path(tmp_path, monkeypatch):
     recent = unix_port.micropython_path()
     monkeypatch.setenv("PATH", str(recent.parent))

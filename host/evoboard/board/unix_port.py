@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import os
 import re
 import shutil
 import subprocess
@@ -74,3 +75,5 @@ async def _download(folder: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(_download(Path(sys.argv[1])))
+    # Rattler's threads can crash an interpreter that is shutting down, and cannot be stopped.
+    os._exit(0)
