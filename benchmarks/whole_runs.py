@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from statistics import mean, median
 
 import deap_peer
@@ -39,6 +40,24 @@ def koza(name: str) -> Iterator[str]:
             f"{mean(work) / 1e9:.2f} G node-steps; {deap_seconds / mean(seconds):.0f} times by time, "
             f"{sum(work) / sum(seconds) / (deap_work / deap_seconds):.0f} by node-steps"
         )
+
+
+def two_workers() -> Iterator[str]:
+    """The same searches on one worker and on two, without their set-up."""
+    for name, settings in (
+        ("cart", {"preset": "koza", "population": 5000, "generations": 20}),
+        ("truck", {"preset": "koza", "population": 500, "generations": 10}),
+        ("ant", {"preset": "koza", "population": 5000, "generations": 20}),
+        ("cart", {"evaluations": 20_000}),
+        ("truck", {"evaluations": 5000}),
+    ):
+        search = partial(evoboard.evolve, name, **settings)
+        search()
+        one, two = (
+            sum(search(seed=seed, workers=workers).seconds for seed in range(SEED, SEED + 3))
+            for workers in (1, 2)
+        )
+        yield f"{name}, {settings}: {one / 3:.2f} s on one, {one / two:.2f} times as fast on two"
 
 
 def first_solution() -> Iterator[str]:
@@ -121,6 +140,7 @@ def large_population() -> Iterator[str]:
 MEASUREMENTS = {
     "koza-cart": lambda: koza("cart"),
     "koza-ant": lambda: koza("ant"),
+    "two-workers": two_workers,
     "first-solution": first_solution,
     "start-up": start_up,
     "large-population": large_population,
