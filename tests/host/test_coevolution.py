@@ -86,6 +86,10 @@ def test_ctrl_c_keeps_the_champions_so_far(tmp_path):
     assert evoboard.load_controller(tmp_path, "chase") == result.controller
 
 
+def test_many_cases_run():
+    assert coevolve("chase", **QUICK | {"cases": 200}).generations == 4
+
+
 def test_the_koza_preset_runs():
     assert coevolve("chase", preset="koza", **QUICK).generations == 4
 
@@ -112,6 +116,7 @@ def test_the_command_gives_each_player_its_own_functions_and_keeps_the_run(tmp_p
         ("chase", {"players": {"evader": {"cases": 9}}}, "same for both"),
         ("chase", {"variables": 1}, "would share"),
         ("chase", {"adfs": (1,)}, "no adfs"),
+        ("chase", {"racing": 64}, "or racing"),
         ("chase", {"evaluations": 9}, "generations or seconds"),
         ("chase", {"against": "X"}, "2 outputs"),
     ],

@@ -29,7 +29,7 @@ from evoboard_sim.options import hint_at
 
 GENERATIONS = 300
 VALIDATION_CASES, MONITORING_CASES, TEST_CASES = 100, 200, 2000
-USUAL = {"population": 200, "max_size": 50, "restart_after": None, "growth": None}
+USUAL = {"population": 200, "max_size": 50, "restart_after": None, "growth": None, "racing": None}
 """Where the default preset differs from that of `evolve`."""
 SHARED = ("generations", "seconds", "cases", "validation_cases", "test_cases")
 UNUSED = ("evaluations", "patience", "polish", "restart_after")

@@ -19,8 +19,8 @@ FINALISTS = 40
 
 class Player:
     def __init__(self, game: Game, seat: int, settings: Settings, seed: int) -> None:
-        if settings.adfs or settings.architecture or settings.islands > 1:
-            raise EvoboardError("co-evolution takes no adfs, architecture or islands; leave them out")
+        if settings.adfs or settings.architecture or settings.islands > 1 or settings.racing:
+            raise EvoboardError("co-evolution takes no adfs, architecture, islands or racing; leave them out")
         self.game, self.seat = game, seat
         self.breeder = Breeder(game.seen_from(seat), settings, game.plant)
         game.check_independent(self.breeder.genes.choices[:, NODE])
