@@ -6,6 +6,7 @@ cold time, pick it with `--only`. Run it on an idle machine.
 
 import argparse
 import contextlib
+import gc
 import os
 import resource
 import sys
@@ -15,6 +16,7 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import evoboard
@@ -51,10 +53,14 @@ class Sweep:
         self, call: Callable[[], Any], before: Callable[[], object] = lambda: None
     ) -> tuple[float, Any]:
         before()
+        gc.collect()  # Or an earlier row's garbage is charged to this one.
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             start = self.clock()
             result = call()
             return self.clock() - start, result
+
+    def median_seconds(self, call: Callable[[], Any]) -> float:
+        return median(self.timed(call)[0] for _ in range(3))
 
     def commands(self) -> Iterator[Row]:
         """Command | Cold, s | Warm, s | Its Python call, s"""
@@ -89,7 +95,7 @@ class Sweep:
                 self.timed(small)
                 # Tracing slows a call, so it has runs of its own.
                 peak, higher_peak = (self.timed(partial(peak_bytes, each))[1] for each in (small, large))
-                seconds, more_seconds = (self.timed(each)[0] for each in (small, large))
+                seconds, more_seconds = (self.median_seconds(each) for each in (small, large))
                 slower, larger = more_seconds / seconds, higher_peak / peak
                 excess = max(slower / MOST_TIME, larger / MOST_MEMORY)
                 self.too_steep += [name] * (excess > 1)
