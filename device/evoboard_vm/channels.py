@@ -138,6 +138,8 @@ class Output(Channel):
         safe: "float | None" = None,
     ) -> None:
         super().__init__(name, unit, drive, Drive, "the drive must be a driver, such as HBridge(14, 15)")
+        if isinstance(drive, Drive):
+            drive.require_complete(name)
         require(is_number(full) and full and is_number(centre), "%s: bad full or centre" % name)
         require_range(name, "limits", limits)
         require(slew is None or (is_number(slew) and slew > 0), "%s: slew must be above 0" % name)

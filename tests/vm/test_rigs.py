@@ -11,6 +11,9 @@ from hypothesis import strategies as st
 from evoboard.board.firmware import shipped_rigs
 from evoboard_vm import fixed
 from evoboard_vm.channels import Gain, Output
+from evoboard_vm.drivers import Drive, RigError
+from evoboard_vm.drivers.hbridge import HBridge
+from evoboard_vm.drivers.pairs import MotorPair
 from rig_bench import REAL_RIGS, bench_script, power_up, run_micropython
 
 
@@ -151,3 +154,15 @@ def test_an_output_keeps_to_the_tighter_limit_and_to_its_slew_rate():
         output.write(armed=True)
     output.make_safe()
     assert driven == [40, 60, 70, 70, 50, 30, 10, 10, 30, 50, 20]
+
+
+def test_a_driver_that_cannot_write_or_release_is_refused():
+    class NeverStops(Drive):
+        def write(self, level):
+            pass
+
+    for driver in (NeverStops(), MotorPair(HBridge(1, 2), HBridge(3, 4))):
+        with pytest.raises(RigError, match=f"FORCE: {type(driver).__name__} lacks"):
+            Output("FORCE", "N", driver, full=1)
+        with pytest.raises(RigError, match=f"MotorPair: {type(driver).__name__} lacks"):
+            MotorPair(HBridge(5, 6), driver)

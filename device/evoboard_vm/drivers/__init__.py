@@ -50,6 +50,14 @@ class Drive(Part):
         """Apply no power."""
         raise NotImplementedError
 
+    def require_complete(self, user: str) -> None:
+        """MicroPython has no abstract classes, and a missing method must not wait for a motor to show it."""
+        kind = type(self)
+        require(
+            kind.write is not Drive.write and kind.release is not Drive.release,
+            "%s: %s lacks write() or release(); of a MotorPair, use drive and steer" % (user, kind.__name__),
+        )
+
 
 def on_edges(pin: "Any", handler: "Callable[[Any], None]") -> None:
     edges = pin.IRQ_RISING | pin.IRQ_FALLING

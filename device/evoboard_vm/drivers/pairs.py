@@ -55,6 +55,8 @@ class MotorPair(Drive):
 
     def __init__(self, left: Drive, right: Drive) -> None:
         require(isinstance(left, Drive) and isinstance(right, Drive), "MotorPair takes two motor drivers")
+        for motor in (left, right):
+            motor.require_complete("MotorPair")
         require(left.built_on is right.built_on, "MotorPair takes two motors that are built on the same part")
         self.built_on = left.built_on
         self.left = left
