@@ -10,12 +10,12 @@ import numpy as np
 from evoboard_sim.errors import EvoboardError, error_in_users_file
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
-from evoboard_sim.native import harness
-from evoboard_sim.native.codegen import MachineCode, vector_width
-from evoboard_sim.native.emitter import Unsupported
-from evoboard_sim.native.entries import Entries
-from evoboard_sim.native.layout import Layout, Record, Repeated, dtype_of, layout_of, pack
 from evoboard_sim.problem import Problem
+from evoboard_sim.translator import harness
+from evoboard_sim.translator.codegen import MachineCode, vector_width
+from evoboard_sim.translator.emitter import Unsupported
+from evoboard_sim.translator.entries import Entries
+from evoboard_sim.translator.layout import Layout, Record, Repeated, dtype_of, layout_of, pack
 
 MAX_STEPS = 10_000_000
 MAX_CASES = 1_000_000

@@ -7,9 +7,9 @@ import numpy as np
 
 from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Images, Integers, Words
 from evoboard_sim.jit import call, inlined_part, part, pointer
-from evoboard_sim.native.entries import LANES
-from evoboard_sim.native.harness import FAULT_WORD
 from evoboard_sim.plant import PlantCode
+from evoboard_sim.translator.entries import LANES
+from evoboard_sim.translator.harness import FAULT_WORD
 from evoboard_vm import opcodes as op
 
 EXPONENT_BITS = 0x7FF << 52

@@ -22,9 +22,9 @@ from evoboard_sim.lanes.schedule import (
     TARGET,
     operand_count,
 )
-from evoboard_sim.native.codegen import MachineCode, entry_point
-from evoboard_sim.native.emitter import INT32, INT64, Emitter, Value
-from evoboard_sim.native.entries import LANES
+from evoboard_sim.translator.codegen import MachineCode, entry_point
+from evoboard_sim.translator.emitter import INT32, INT64, Emitter, Value
+from evoboard_sim.translator.entries import LANES
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE
 

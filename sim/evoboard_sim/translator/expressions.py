@@ -9,11 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from evoboard_sim.native import library, maths
-from evoboard_sim.native.emitter import Emitter, Unsupported, Value, is_number, kind_of
-from evoboard_sim.native.flow import CONFLICT, STALE, Variables, choose
-from evoboard_sim.native.layout import Record
-from evoboard_sim.native.memory import Place, checked_index
+from evoboard_sim.translator import library, maths
+from evoboard_sim.translator.emitter import Emitter, Unsupported, Value, is_number, kind_of
+from evoboard_sim.translator.flow import CONFLICT, STALE, Variables, choose
+from evoboard_sim.translator.layout import Record
+from evoboard_sim.translator.memory import Place, checked_index
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.native import library
-from evoboard_sim.native.emitter import Emitter, Unsupported, Value, is_number, kind_of
-from evoboard_sim.native.expressions import Expressions, has_conflict
-from evoboard_sim.native.flow import STALE, Variables, choose, repeat
-from evoboard_sim.native.layout import Repeated
-from evoboard_sim.native.memory import Memory, Place, Tables
+from evoboard_sim.translator import library
+from evoboard_sim.translator.emitter import Emitter, Unsupported, Value, is_number, kind_of
+from evoboard_sim.translator.expressions import Expressions, has_conflict
+from evoboard_sim.translator.flow import STALE, Variables, choose, repeat
+from evoboard_sim.translator.layout import Repeated
+from evoboard_sim.translator.memory import Memory, Place, Tables
 
 # A hidden variable says why a lane is skipping statements.
 FLOW, RESULT = "<flow>", "<result>"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evoboard_sim.interface import Interface, Sensor
-from evoboard_sim.native.maths import nearest_whole, usually_zero
 from evoboard_sim.problem import Problem
+from evoboard_sim.translator.maths import nearest_whole, usually_zero
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.native.emitter import KINDS, Kind, Unsupported, is_number, kind_of
+from evoboard_sim.translator.emitter import KINDS, Kind, Unsupported, is_number, kind_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.native.emitter import (
+from evoboard_sim.translator.emitter import (
     DOUBLE,
     INT32,
     INT64,
@@ -18,7 +18,7 @@ from evoboard_sim.native.emitter import (
     Value,
     kind_of,
 )
-from evoboard_sim.native.layout import Layout, Record, Repeated, Scalar, layout_of, pack
+from evoboard_sim.translator.layout import Layout, Record, Repeated, Scalar, layout_of, pack
 
 
 @dataclass(eq=False)

@@ -10,14 +10,14 @@ from typing import Any
 from llvmlite import ir
 
 from evoboard_sim.interface import Interface
-from evoboard_sim.native import harness
-from evoboard_sim.native.codegen import entry_point
-from evoboard_sim.native.emitter import BIT, INT32, INT64, Emitter, Value
-from evoboard_sim.native.flow import choose
-from evoboard_sim.native.layout import Layout, Repeated, Scalar
-from evoboard_sim.native.memory import Memory, Place, Tables
-from evoboard_sim.native.statements import Compilation
 from evoboard_sim.problem import Problem
+from evoboard_sim.translator import harness
+from evoboard_sim.translator.codegen import entry_point
+from evoboard_sim.translator.emitter import BIT, INT32, INT64, Emitter, Value
+from evoboard_sim.translator.flow import choose
+from evoboard_sim.translator.layout import Layout, Repeated, Scalar
+from evoboard_sim.translator.memory import Memory, Place, Tables
+from evoboard_sim.translator.statements import Compilation
 from evoboard_vm import opcodes as op
 
 LANES = 32

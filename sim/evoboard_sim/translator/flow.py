@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from llvmlite import ir
 
-from evoboard_sim.native.emitter import INT64, Emitter, Kind, Uniform, Value, is_number, kind_of
-from evoboard_sim.native.memory import Place
+from evoboard_sim.translator.emitter import INT64, Emitter, Kind, Uniform, Value, is_number, kind_of
+from evoboard_sim.translator.memory import Place
 
 UNSET: Any = object()
 CONFLICT: Any = object()

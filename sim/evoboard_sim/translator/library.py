@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.native import maths
-from evoboard_sim.native.emitter import INT_IN_LOW_BITS, Emitter, Kind, Unsupported, Value, kind_of
-from evoboard_sim.native.memory import Place
+from evoboard_sim.translator import maths
+from evoboard_sim.translator.emitter import INT_IN_LOW_BITS, Emitter, Kind, Unsupported, Value, kind_of
+from evoboard_sim.translator.memory import Place
 
 MAX_UNROLLED_ITEMS = 512
 
