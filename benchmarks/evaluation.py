@@ -17,10 +17,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 import deap_peer
-from evoboard.runs.search import Search, make_habitat
+from evoboard.runs.search import Search, make_context
 from evoboard.scoring import TRAINING, stream
 from evoboard.search.breeder import Breeder
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.search.settings import make_settings
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
@@ -47,20 +47,20 @@ def timed(action: Callable[[], Value], repeats: int = 1) -> tuple[Value, float]:
     return result, float(np.median(seconds))
 
 
-def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[Habitat, Programs]:
+def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[SearchContext, Programs]:
     """Runs differ much in the size and kind of their programs, so several are pooled."""
     plant = Plant(problem)
     breeder = Breeder(problem, make_settings(problem, "koza", population=500))
-    habitat = make_habitat(plant, breeder, Simulator(plant), seed)
+    context = make_context(plant, breeder, Simulator(plant), seed)
     rng, parts = np.random.default_rng(seed), []
     for run in range(RUNS):
-        search = Search.begin(habitat, seed + run)
+        search = Search.begin(context, seed + run)
         for generation in range(11):
-            search.advance(habitat, monitored=False)
+            search.advance(context, monitored=False)
             if generation in (0, 10):
                 chosen = rng.permutation(500)[: count // (2 * RUNS)]
                 parts.append(search.islands[0].population.programs.take(chosen))
-    return dataclasses.replace(habitat, evaluator=Simulator(plant, 1)), Programs.join(parts)
+    return dataclasses.replace(context, evaluator=Simulator(plant, 1)), Programs.join(parts)
 
 
 def peer_for(problem: Problem[Any], seed: int) -> deap_peer.Peer:
@@ -85,14 +85,14 @@ def scalar_c(texts: list[str], peer: Any) -> Callable[[], int]:
 
 def compare(problem: Problem[Any], count: int, seed: int) -> list[str]:
     """Rows of a Markdown table."""
-    habitat, programs = sample_programs(problem, count, seed)
-    texts = [to_text(habitat.breeder.language, programs.program(at)) for at in range(programs.total)]
+    context, programs = sample_programs(problem, count, seed)
+    texts = [to_text(context.breeder.language, programs.program(at)) for at in range(programs.total)]
     peer = peer_for(problem, seed)
     trees = [peer.tree(text) for text in texts]
     rivals = {"DEAP": (lambda: sum(peer.simulate(tree)[1] for tree in trees), 1)}
     if problem.name == "cart":
         rivals["scalar C"] = (scalar_c(texts, peer), 5)
-    ours, our_seconds = timed(lambda: habitat.score(programs), 51)
+    ours, our_seconds = timed(lambda: context.score(programs), 51)
     our_steps, rows = int(ours.scores.steps.sum()), []
     for rival, (action, repeats) in rivals.items():
         steps, seconds = timed(action, repeats)

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from evaluation import STEP_TOLERANCE, sample_programs, timed
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import read_forms
@@ -30,10 +30,10 @@ HEADING = """| Most nodes | Programs | Mean nodes | Evoboard, M node-steps/s | K
 
 
 def compare(
-    python: str, habitat: Habitat, programs: Programs, starts: list[list[float]], repeats: int
+    python: str, context: SearchContext, programs: Programs, starts: list[list[float]], repeats: int
 ) -> str:
     forms = [
-        read_forms(to_text(habitat.breeder.language, programs.program(at)))[0] for at in range(programs.total)
+        read_forms(to_text(context.breeder.language, programs.program(at)))[0] for at in range(programs.total)
     ]
     postfix = [
         form.fold(lambda form, parts: [*(name for part in parts for name in part), form.name])
@@ -43,7 +43,7 @@ def compare(
     command = [python, Path(__file__).with_name("kozax_cart.py")]
     answer = subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True).stdout
     theirs = json.loads(answer.splitlines()[-1])
-    ours, seconds = timed(lambda: habitat.score(programs), 51)
+    ours, seconds = timed(lambda: context.score(programs), 51)
     our_work, their_work = ours.sizes @ ours.scores.steps, ours.sizes @ np.array(theirs["steps"])
     if abs(their_work / our_work - 1) > STEP_TOLERANCE:
         raise SystemExit(f"Kozax simulated {their_work:,.0f} node-steps and Evoboard {our_work:,}")
@@ -65,12 +65,12 @@ def main() -> None:
     # Kozax's process inherits the one core.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     cart = load_problem("cart")
-    habitat, programs = sample_programs(cart, options.programs, options.seed)
-    starts = Plant(cart).states(habitat.cases)[["x", "v"]].tolist()
+    context, programs = sample_programs(cart, options.programs, options.seed)
+    starts = Plant(cart).states(context.cases)[["x", "v"]].tolist()
     print(HEADING)
     for most in options.most_nodes:
         kept = programs.take(np.flatnonzero(np.diff(programs.starts) <= most))
-        print(compare(options.python, habitat, kept, starts, options.repeats), flush=True)
+        print(compare(options.python, context, kept, starts, options.repeats), flush=True)
 
 
 if __name__ == "__main__":

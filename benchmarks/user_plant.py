@@ -54,9 +54,9 @@ class ByHand(deap_peer.Reactive):
 def compare(method: str, count: int, seed: int) -> None:
     drone: Any = load_problem(Path(__file__).with_name("drone.py"))
     type(drone).method = method
-    habitat, programs = sample_programs(drone, count, seed)
-    texts = [to_text(habitat.breeder.language, programs.program(at)) for at in range(programs.total)]
-    ours, our_seconds = timed(lambda: habitat.score(programs), 21)
+    context, programs = sample_programs(drone, count, seed)
+    texts = [to_text(context.breeder.language, programs.program(at)) for at in range(programs.total)]
+    ours, our_seconds = timed(lambda: context.score(programs), 21)
     our_steps = int(ours.scores.steps.sum())
     for name, kind in (("the same file", deap_peer.Reactive), ("written out by hand", ByHand)):
         peer = kind(drone, stream(seed, TRAINING))

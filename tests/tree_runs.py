@@ -31,7 +31,7 @@ def breeder_for(problem, **settings):
 
 
 def random_programs(breeder, count, seed=0):
-    programs = breeder.founders(count, np.random.default_rng(seed), False)
+    programs = breeder.initial_programs(count, np.random.default_rng(seed), False)
     return [programs.program(at) for at in range(count)]
 
 

@@ -123,10 +123,10 @@ def test_offspring_obey_types_scopes_and_limits(operator):
         Calculator(typed=True), functions="+ LT NOT IF DELAY", adfs=(1, 2), max_size=40, max_depth=6, **shares
     )
     rng = np.random.default_rng(0)
-    programs = breeder.founders(60, rng, False)
+    programs = breeder.initial_programs(60, rng, False)
     for _ in range(6):
-        brood = breeder.brood(population_of(programs, 0), 60, rng)
-        programs = Programs.join([brood.children, programs.take(brood.copied)])
+        offspring = breeder.breed(population_of(programs, 0), 60, rng)
+        programs = Programs.join([offspring.children, programs.take(offspring.copied)])
         assert programs.total == 60 and programs.sizes().max() <= 40
     for program in map(programs.program, range(60)):
         assert parse(breeder.language, to_text(breeder.language, program)).tolist() == program.tolist()
@@ -139,7 +139,7 @@ def shares_of_sizes(programs):
 def test_lagrange_initialisation_follows_the_law():
     assert lagrange_law(2, 31, 0)[0] == pytest.approx((1 - 2 * 0.403455) * (1 - 0.403455), abs=1e-6)
     breeder = breeder_for(CART, initialisation="lagrange", mean_size=9, **UNLIMITED)
-    programs = breeder.founders(20_000, np.random.default_rng(0), False)
+    programs = breeder.initial_programs(20_000, np.random.default_rng(0), False)
     assert shares_of_sizes(programs) == pytest.approx(lagrange_law(2, 9, 5), abs=0.01)
     assert programs.sizes().mean() == pytest.approx(9, rel=0.03)
     table = breeder.genes.table
@@ -150,7 +150,7 @@ def test_crossover_without_selection_tends_to_the_lagrange_law():
     breeder, rng = breeder_for(CART, selection="proportionate", **UNLIMITED), np.random.default_rng(0)
     programs = Programs.of([parse(breeder.language, "(+ (+ X V) (+ X V))")] * 30_000)
     for _ in range(30):
-        programs = breeder.brood(population_of(programs, 0), programs.total, rng).children
+        programs = breeder.breed(population_of(programs, 0), programs.total, rng).children
     assert shares_of_sizes(programs) == pytest.approx(lagrange_law(2, programs.sizes().mean(), 5), abs=0.012)
 
 
@@ -164,10 +164,10 @@ def test_parsimony_controls_mean_size_when_size_pays(parsimony, low, high):
     )
     rng = np.random.default_rng(0)
     full = breeder_for(CART, initialisation="full", least_depth=5, initial_depth=5, **UNLIMITED)
-    programs = full.founders(10_000, rng, False)
+    programs = full.initial_programs(10_000, rng, False)
     for _ in range(15):
         costs = rng.random(programs.total) + 2 / np.sqrt(programs.lengths)
-        programs = breeder.brood(population_of(programs, costs), programs.total, rng).children
+        programs = breeder.breed(population_of(programs, costs), programs.total, rng).children
     assert low < programs.sizes().mean() < high
 
 
@@ -194,8 +194,8 @@ def test_schema_counts_match_the_exact_prediction():
         ]
         alpha += 0.75 * p * q * np.mean([child[1:3] == schema for child in swaps])
     population, rng, counts = population_of(Programs.of(parents), costs), np.random.default_rng(0), Counter()
-    brood = breeder.brood(population, 200_000, rng)
-    children = Programs.join([brood.children, population.programs.take(brood.copied)])
+    offspring = breeder.breed(population, 200_000, rng)
+    children = Programs.join([offspring.children, population.programs.take(offspring.copied)])
     nodes = np.append(children.nodes, 0)
     counts.update(
         (nodes[children.starts[:-1] + 1] == schema[0]) & (nodes[children.starts[:-1] + 2] == schema[1])

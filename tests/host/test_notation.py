@@ -24,7 +24,7 @@ OPTIMAL = "(GT (* -1 X) (* V (ABS V)))"
 )
 def test_printing_and_parsing_gives_the_same_program(name, settings):
     breeder = Breeder(evoboard.load_problem(name), evoboard.Settings(initial_depth=4, **settings))
-    programs = breeder.founders(100, np.random.default_rng(0), False)
+    programs = breeder.initial_programs(100, np.random.default_rng(0), False)
     for program in map(programs.program, range(programs.total)):
         assert parse(breeder.language, to_text(breeder.language, program)).tolist() == program.tolist()
 

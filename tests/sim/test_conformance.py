@@ -44,7 +44,9 @@ def images_of(name):
     """The reference, if there is one, and some random programs."""
     problem = plant_of(name).problem
     breeder = Breeder(problem, evoboard.Settings(least_depth=3, initial_depth=4))
-    drawn = compile_programs(breeder.language.tables, breeder.founders(2, np.random.default_rng(0), False))
+    drawn = compile_programs(
+        breeder.language.tables, breeder.initial_programs(2, np.random.default_rng(0), False)
+    )
     known = [evoboard.compile(problem, problem.reference).image] if problem.reference else []
     return [*known, *map(drawn.image, range(drawn.total))]
 

@@ -107,7 +107,7 @@ def test_simplifying_by_algebra_and_ranges_changes_nothing(functions, low, reach
     grammar.actuators = [Actuator(name, "", -4096, 4096) for name in "PQ"]
     grammar.constants = (-1, 0, 1, 2.5, 16383)
     breeder = Breeder(grammar, evoboard.Settings(functions=functions, least_depth=3, initial_depth=4))
-    images = breeder.compile(breeder.founders(120, np.random.default_rng(reach), False))
+    images = breeder.compile(breeder.initial_programs(120, np.random.default_rng(reach), False))
     assert_as_the_reference(problem, [images.image(at) for at in range(images.total)], 5)
 
 
@@ -148,7 +148,7 @@ def stepped_by_the_reference(plant, image, case):
 def test_remembered_decisions_and_skipped_laps_change_nothing(name, settings):
     plant = Plant(evoboard.load_problem(name, steps=130))
     breeder = Breeder(plant.problem, evoboard.Settings(initial_depth=4, **settings))
-    images = breeder.compile(breeder.founders(40, np.random.default_rng(1), False))
+    images = breeder.compile(breeder.initial_programs(40, np.random.default_rng(1), False))
     cases = plant.cases(0)
     outcomes = [[stepped_by_the_reference(plant, images.image(at), cases[0])] for at in range(images.total)]
     expected, found = Scores.from_outcomes(np.array(outcomes)), Simulator(plant).evaluate(images, cases)

@@ -12,7 +12,7 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.programs import ProgramLike, build_controller, load_controller
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.search.population import Population
 from evoboard.trees import language as lang
 from evoboard.trees.compiler import compile_programs
@@ -84,8 +84,8 @@ def own_costs(seat: int, costs: Floats) -> Floats:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Arena(Habitat):
-    """A habitat in which fitness is the mean result against some opponents."""
+class Arena(SearchContext):
+    """A context in which fitness is the mean result against some opponents."""
 
     game: Game
     seat: int

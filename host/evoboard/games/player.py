@@ -5,8 +5,9 @@ import numpy as np
 from evoboard.games.game import Arena, Game
 from evoboard.scoring import BREEDING, stream
 from evoboard.search.breeder import Breeder
+from evoboard.search.generation import Generation
 from evoboard.search.genes import NODE
-from evoboard.search.island import Generation, Island
+from evoboard.search.island import Island
 from evoboard.search.settings import Settings
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
@@ -33,7 +34,9 @@ class Player:
     def opponents(self) -> Programs:
         """A sample for the other side to play against. Old champions keep old lessons from being lost."""
         if self.island is None:
-            return self.breeder.founders(1 + LIVING_OPPONENTS + PAST_OPPONENTS, self._rng, seeded=False)
+            return self.breeder.initial_programs(
+                1 + LIVING_OPPONENTS + PAST_OPPONENTS, self._rng, seeded=False
+            )
         population = self.island.population
         living = self.breeder.select(population, LIVING_OPPONENTS, self._rng)
         past = self._rng.integers(len(self.champions) // 2, len(self.champions), PAST_OPPONENTS)

@@ -28,7 +28,7 @@ LONGEST_STEP = 1.0
 """From the nearest controller that has run without a trip, in units of the first one's response."""
 SAME_BEHAVIOUR = 0.01
 STARTS_SHARE, FINAL_SHARE = 0.08, 0.12
-GENERATIONS, BROOD, PARENTS, FINALISTS, SHORTLIST = 3, 80, 4, 3, 12
+GENERATIONS, CHILDREN, PARENTS, FINALISTS, SHORTLIST = 3, 80, 4, 3, 12
 OPTIMISM = 1.0
 SIZE_COST = 0.0005
 """A node must save this share of the cost."""
@@ -195,14 +195,14 @@ class Advisor:
             parents = Programs.of(
                 leaders[:1] + [program for _, program in found[:PARENTS]] if found else leaders
             )
-            brood = variation.children(self._breeder, parents, BROOD, rng)
-            images = compile_programs(language.tables, brood)
+            offspring = variation.children(self._breeder, parents, CHILDREN, rng)
+            images = compile_programs(language.tables, offspring)
             fitting = np.flatnonzero(np.diff(images.starts)).tolist()
             sketch = self._sketch(Images.of([images.image(at) for at in fitting]))
             gaps, doubts = model.predict(sketch.views)
-            promise = sketch.level + gaps - OPTIMISM * doubts + SIZE_COST * brood.lengths[fitting]
+            promise = sketch.level + gaps - OPTIMISM * doubts + SIZE_COST * offspring.lengths[fitting]
             steps = self._distances(sketch, proven)
             wanted = np.flatnonzero(sketch.passes & (steps > SAME_BEHAVIOUR) & (steps <= LONGEST_STEP))
-            found += [(float(promise[at]), brood.program(fitting[at])) for at in wanted]
+            found += [(float(promise[at]), offspring.program(fitting[at])) for at in wanted]
             found.sort(key=lambda each: each[0])
         return [program for _, program in found[:SHORTLIST]]

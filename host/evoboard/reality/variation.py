@@ -21,7 +21,7 @@ def children(breeder: Breeder, parents: Programs, count: int, rng: np.random.Gen
     language = breeder.language
     has_gains = bool(language.interface.actuators)
     each_operator = round(count * (STRUCTURAL_SHARE if has_gains else 1) / len(STRUCTURAL))
-    broods = [
+    batches = [
         breed(
             name, breeder.genes, parents, rng.integers(parents.total, size=(each_operator, 2)), draw_seed(rng)
         )[0]
@@ -33,7 +33,7 @@ def children(breeder: Breeder, parents: Programs, count: int, rng: np.random.Gen
             parents.total, size=max(count - each_operator * len(STRUCTURAL), 0) * has_gains
         )
     ]
-    return Programs.join([*broods, Programs.of(tuned)])
+    return Programs.join([*batches, Programs.of(tuned)])
 
 
 def _with_other_gains(

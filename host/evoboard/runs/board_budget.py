@@ -24,7 +24,7 @@ def fit_to_link(
     """Time the link and shrink what the user did not choose. Also returns the estimate in words."""
     problem = plant.problem
     breeder = Breeder(problem, settings)
-    sample = breeder.founders(
+    sample = breeder.initial_programs(
         max(SAMPLE_PROGRAMS, len(settings.seeds)), np.random.default_rng(0), seeded=True
     )
     images, starts = compile_programs(breeder.language.tables, sample), plant.cases(0, settings.cases)

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evoboard.runs.search import Epoch, EpochRunner, run_epoch
-from evoboard.search.island import Habitat, Island
+from evoboard.search.context import SearchContext
+from evoboard.search.island import Island
 from evoboard_sim.errors import EvoboardError
 
 CONNECT_SECONDS = 15
@@ -45,17 +46,17 @@ def share(client: Any, value: object) -> Any:
     return client.submit(pickle.loads, pickle.dumps(value))
 
 
-def for_this_thread(habitat: Habitat) -> Habitat:
+def for_this_thread(context: SearchContext) -> SearchContext:
     """Tasks in one worker share their arguments, but each needs a simulator to itself."""
-    return dataclasses.replace(habitat, evaluator=copy.copy(habitat.evaluator))
+    return dataclasses.replace(context, evaluator=copy.copy(context.evaluator))
 
 
-def _epoch(habitat: Habitat, island: bytes, generations: int) -> Epoch:
-    return run_epoch(for_this_thread(habitat), pickle.loads(island), generations, monitored=True)
+def _epoch(context: SearchContext, island: bytes, generations: int) -> Epoch:
+    return run_epoch(for_this_thread(context), pickle.loads(island), generations, monitored=True)
 
 
-def epoch_runner(client: Any, habitat: Habitat) -> EpochRunner:
-    shared = share(client, habitat)
+def epoch_runner(client: Any, context: SearchContext) -> EpochRunner:
+    shared = share(client, context)
 
     def run(islands: Sequence[Island], generations: int) -> list[Epoch]:
         tasks = [

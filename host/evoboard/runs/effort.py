@@ -13,10 +13,10 @@ import numpy as np
 
 from evoboard.programs import ProblemLike, as_problem
 from evoboard.runs import cluster
-from evoboard.runs.search import Search, make_habitat, training_cases
+from evoboard.runs.search import Search, make_context, training_cases
 from evoboard.scoring import BREEDING, stream
 from evoboard.search.breeder import Breeder
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.search.settings import make_settings
 from evoboard_sim.crew import available_cores
 from evoboard_sim.errors import EvoboardError
@@ -95,40 +95,42 @@ def _whole(effort: float) -> int | None:
     return int(effort) if effort < math.inf else None
 
 
-def _one_run(shared: Habitat, cases: Any, seed: int, cancelled: threading.Event | None) -> tuple[int, int]:
+def _one_run(
+    shared: SearchContext, cases: Any, seed: int, cancelled: threading.Event | None
+) -> tuple[int, int]:
     """The evaluations at which it was solved (0 if never), and those it spent."""
-    habitat = dataclasses.replace(cluster.for_this_thread(shared), cases=cases, pool=None)
-    search = Search.begin(habitat, seed)
-    while not search.solved_at and not search.reason_to_stop(habitat.breeder.settings, can_be_solved=True):
+    context = dataclasses.replace(cluster.for_this_thread(shared), cases=cases, pool=None)
+    search = Search.begin(context, seed)
+    while not search.solved_at and not search.reason_to_stop(context.breeder.settings, can_be_solved=True):
         if cancelled and cancelled.is_set():
             break
-        search.advance(habitat, monitored=False)
+        search.advance(context, monitored=False)
     return search.solved_at, search.evaluations
 
 
 @contextlib.contextmanager
 def _submitter(
-    habitat: Habitat, scheduler: str | None, workers: int | None
+    context: SearchContext, scheduler: str | None, workers: int | None
 ) -> Iterator[Callable[[Any, int], Any]]:
     """Gives a function that starts a run on some cases from a seed, and returns its future."""
     if scheduler:
         with cluster.connect(scheduler) as client:
-            shared = cluster.share(client, habitat)
+            shared = cluster.share(client, context)
             yield lambda cases, seed: client.submit(_one_run, shared, cases, seed, None)
         return
     threads, cancelled = ThreadPoolExecutor(workers or available_cores()), threading.Event()
     try:
-        yield lambda cases, seed: threads.submit(_one_run, habitat, cases, seed, cancelled)
+        yield lambda cases, seed: threads.submit(_one_run, context, cases, seed, cancelled)
     finally:
         cancelled.set()
         threads.shutdown(cancel_futures=True)
 
 
-def _random_search(habitat: Habitat, goal: int, programs: int, seed: int) -> Baseline:
+def _random_search(context: SearchContext, goal: int, programs: int, seed: int) -> Baseline:
     rng, hits = np.random.default_rng(stream(seed, BREEDING)), []
     for first in range(0, programs, BASELINE_BATCH):
-        founders = habitat.breeder.founders(min(BASELINE_BATCH, programs - first), rng, seeded=False)
-        hits.append(habitat.score(founders).scores.hits)
+        drawn = context.breeder.initial_programs(min(BASELINE_BATCH, programs - first), rng, seeded=False)
+        hits.append(context.score(drawn).scores.hits)
     solutions = int((np.concatenate(hits) >= goal).sum())
     needed = int(runs_needed(np.array(solutions / programs))) if solutions else None
     return Baseline(programs, solutions, int(np.concatenate(hits).max()), needed)
@@ -160,11 +162,11 @@ def effort(
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"
         )
-    habitat = make_habitat(plant, Breeder(problem, settings, plant), simulator_for(plant, workers), seed)
-    goal = (habitat.goal or len(habitat.cases)) if hits is None else hits
-    habitat = dataclasses.replace(habitat, goal=goal)
+    context = make_context(plant, Breeder(problem, settings, plant), simulator_for(plant, workers), seed)
+    goal = (context.goal or len(context.cases)) if hits is None else hits
+    context = dataclasses.replace(context, goal=goal)
     outcomes: list[tuple[int, int]] = []
-    with _submitter(habitat, scheduler, workers) as submit:
+    with _submitter(context, scheduler, workers) as submit:
         seeds = range(seed, seed + runs)
         tasks = [submit(training_cases(plant, settings, each), each) for each in seeds]
         for task in tasks:
@@ -177,7 +179,7 @@ def effort(
     low, high = np.quantile(resampled, [0.025, 0.975], method="nearest")
     evaluations = sum(spent for _, spent in outcomes)
     blind = min(evaluations, MOST_BASELINE) if baseline is None else baseline
-    blind_habitat = dataclasses.replace(habitat, breeder=Breeder(problem, settings.changed(BLIND_SEARCH)))
+    blind_context = dataclasses.replace(context, breeder=Breeder(problem, settings.changed(BLIND_SEARCH)))
     return Effort(
         runs,
         int(np.isfinite(solved_at).sum()),
@@ -186,5 +188,5 @@ def effort(
         evaluations,
         goal,
         success_curve(solved_at),
-        _random_search(blind_habitat, goal, blind, seed) if blind else None,
+        _random_search(blind_context, goal, blind, seed) if blind else None,
     )

@@ -13,10 +13,10 @@ from evoboard.programs import BEST_FILE, ProblemLike, as_problem, build_controll
 from evoboard.runs import cluster
 from evoboard.runs.folder import Plan, RunFolder
 from evoboard.runs.result import Result, judge
-from evoboard.runs.search import EpochRunner, Reason, Search, make_habitat
+from evoboard.runs.search import EpochRunner, Reason, Search, make_context
 from evoboard.scoring import Ports, Score, open_evaluator
 from evoboard.search.breeder import Breeder
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.search.settings import Settings, make_settings
 from evoboard.search.statistics import Row
 from evoboard_sim.crew import Crew
@@ -80,18 +80,18 @@ def evolve(
 
             settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
             notify(estimate)
-        habitat = make_habitat(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
-        digest = _digest(plant, habitat)
+        context = make_context(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
+        digest = _digest(plant, context)
         if earlier and digest != earlier.digest:
             raise EvoboardError(
                 f"{problem.name}'s code or data changed since {out} began; undo that, or use another --out"
             )
         elsewhere = (
-            cluster.epoch_runner(stack.enter_context(cluster.connect(scheduler)), habitat)
+            cluster.epoch_runner(stack.enter_context(cluster.connect(scheduler)), context)
             if scheduler
             else None
         )
-        run = _Run(habitat, seed, folder, problem.name)
+        run = _Run(context, seed, folder, problem.name)
         if folder:
             fields, ports = (
                 dataclasses.asdict(settings),
@@ -103,7 +103,7 @@ def evolve(
         stopped = run.go(stack.enter_context(stopwatch()), progress, elsewhere)
     search = run.search
     result = Result(
-        **vars(judge(plant, habitat, search, seed, workers)),
+        **vars(judge(plant, context, search, seed, workers)),
         seed=seed,
         solved=any(island.solved for island in search.islands),
         stopped=stopped,
@@ -159,9 +159,9 @@ def _resumed_settings(
     return after
 
 
-def _digest(plant: AnyPlant, habitat: Habitat) -> str:
+def _digest(plant: AnyPlant, context: SearchContext) -> str:
     """Of all about the problem that steers the search."""
-    breeder = habitat.breeder
+    breeder = context.breeder
     names = [
         breeder.language.primitives[node].name if node < len(breeder.language.primitives) else node
         for node in breeder.genes.choices[:, 0].tolist()
@@ -172,18 +172,20 @@ def _digest(plant: AnyPlant, habitat: Habitat) -> str:
         breeder.language.named_constants,
         breeder.genes.constant_low,
         breeder.genes.constant_high,
-        habitat.goal,
+        context.goal,
     )
-    return hashlib.sha256(f"{facts} {plant.digest(habitat.cases)}".encode()).hexdigest()
+    return hashlib.sha256(f"{facts} {plant.digest(context.cases)}".encode()).hexdigest()
 
 
 class _Run:
     """The clock, the checkpoints and Ctrl-C around a search."""
 
-    def __init__(self, habitat: Habitat, seed: int, folder: RunFolder | None, problem_name: str) -> None:
-        self.habitat, self.folder, self.problem_name = habitat, folder, problem_name
-        self.search, self.seconds = (folder and folder.load(habitat.breeder.language)) or (
-            Search.begin(habitat, seed),
+    def __init__(
+        self, context: SearchContext, seed: int, folder: RunFolder | None, problem_name: str
+    ) -> None:
+        self.context, self.folder, self.problem_name = context, folder, problem_name
+        self.search, self.seconds = (folder and folder.load(context.breeder.language)) or (
+            Search.begin(context, seed),
             0.0,
         )
         self.rows: list[Row] = []
@@ -194,14 +196,14 @@ class _Run:
         progress: Callable[[Progress], None] | None,
         elsewhere: EpochRunner | None,
     ) -> Reason:
-        search, settings = self.search, self.habitat.breeder.settings
+        search, settings = self.search, self.context.breeder.settings
         started, next_save = clock() - self.seconds, self.seconds + CHECKPOINT_SECONDS
         try:
-            while not (reason := search.reason_to_stop(settings, self.habitat.goal is not None)):
+            while not (reason := search.reason_to_stop(settings, self.context.goal is not None)):
                 if settings.seconds and self.seconds >= settings.seconds:
                     reason = "seconds"
                     break
-                self.rows += search.advance(self.habitat, True, elsewhere)
+                self.rows += search.advance(self.context, True, elsewhere)
                 self.seconds = clock() - started
                 if self.folder and self.seconds >= next_save:
                     self._save(self.folder)
@@ -223,7 +225,7 @@ class _Run:
         return reason
 
     def _save(self, folder: RunFolder) -> None:
-        language, front = self.habitat.breeder.language, self.search.front
+        language, front = self.context.breeder.language, self.search.front
         folder.save(self.search, language, self.rows, self.seconds)
         self.rows = []
         if len(front) and not folder.has_result:

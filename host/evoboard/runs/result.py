@@ -13,7 +13,7 @@ from evoboard.programs import build_controller, compile
 from evoboard.reliability import Reliability
 from evoboard.runs.search import Reason, Search, affordable_cases
 from evoboard.scoring import TEST, VALIDATION, Score, stream
-from evoboard.search.island import Habitat
+from evoboard.search.context import SearchContext
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard_sim.errors import EvoboardError
@@ -102,9 +102,9 @@ class Result(Verdict):
         }
 
 
-def simplified_front(habitat: Habitat, search: Search) -> Population:
+def simplified_front(context: SearchContext, search: Search) -> Population:
     """Simplifying changes no score, so nothing is simulated again."""
-    front = habitat.edited(search.front).front()
+    front = context.edited(search.front).front()
     if not len(front):
         raise EvoboardError("the plant diverged under every program tried; check its step() and period")
     return front
@@ -121,10 +121,10 @@ def smallest_as_good_as_best(validation: Scores) -> int:
     return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
 
 
-def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers: int | None) -> Verdict:
-    problem, settings = plant.problem, habitat.breeder.settings
-    simulator, front = simulator_for(plant, workers), simplified_front(habitat, search)
-    language = habitat.breeder.language
+def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, workers: int | None) -> Verdict:
+    problem, settings = plant.problem, context.breeder.settings
+    simulator, front = simulator_for(plant, workers), simplified_front(context, search)
+    language = context.breeder.language
     controllers = [
         build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
     ]
@@ -156,7 +156,7 @@ def judge(plant: AnyPlant, habitat: Habitat, search: Search, seed: int, workers:
     cases = (
         plant.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
         if is_tested
-        else habitat.with_cases(search.islands[0].cases).cases
+        else context.with_cases(search.islands[0].cases).cases
     )
 
     def tested(controller: Controller) -> Score:

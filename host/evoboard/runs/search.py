@@ -8,7 +8,9 @@ import numpy as np
 
 from evoboard.scoring import BREEDING, TRAINING, stream
 from evoboard.search.breeder import Breeder
-from evoboard.search.island import Generation, Habitat, Island
+from evoboard.search.context import SearchContext
+from evoboard.search.generation import Generation
+from evoboard.search.island import Island
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
@@ -42,24 +44,24 @@ def training_cases(plant: AnyPlant, settings: Settings, seed: int) -> Integers:
     return plant.cases(stream(seed, TRAINING), affordable_cases(plant.problem, settings.cases, DEFAULT_CASES))
 
 
-def make_habitat(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> Habitat:
+def make_context(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> SearchContext:
     problem, cases = plant.problem, training_cases(plant, breeder.settings, seed)
     goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
     may_grow = problem.varied and not breeder.settings.cases and breeder.settings.patience
     pool = plant.cases(stream(seed, TRAINING), POOL_FACTOR * len(cases)) if may_grow else None
-    return Habitat(breeder, evaluator, cases, goal, pool=pool)
+    return SearchContext(breeder, evaluator, cases, goal, pool=pool)
 
 
-def is_overfitted(habitat: Habitat, front: Population) -> bool:
+def is_overfitted(context: SearchContext, front: Population) -> bool:
     """Whether the best program's success, or its lead over close rivals, shrinks on the rest of the pool."""
-    known = len(habitat.cases)
-    if habitat.pool is None or 2 * known == len(habitat.pool) or not len(front):
+    known = len(context.cases)
+    if context.pool is None or 2 * known == len(context.pool) or not len(front):
         return False
     trained, magnitude = front.scores.cost, front.scores.magnitude(-1)
     rivals = np.flatnonzero(trained <= trained[-1] + CLOSE_RIVAL * magnitude)
-    everywhere = habitat.with_cases(len(habitat.pool))
+    everywhere = context.with_cases(len(context.pool))
     tried = everywhere.score(front.programs.take(rivals))
-    if habitat.solves(front):
+    if context.solves(front):
         return not everywhere.solves(tried)
     costs = tried.scores.case_costs[:, known:].mean(axis=1) * known
     luck = trained[rivals] - trained[-1] - (costs - costs[-1]) if costs[-1] < np.inf else np.inf
@@ -67,11 +69,11 @@ def is_overfitted(habitat: Habitat, front: Population) -> bool:
 
 
 def run_epoch(
-    habitat: Habitat, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
+    context: SearchContext, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
 ) -> Epoch:
-    rows, habitat = [], habitat.with_cases(island.cases)
+    rows, context = [], context.with_cases(island.cases)
     for _ in range(generations):
-        generation = Generation(habitat, island, allowance)
+        generation = Generation(context, island, allowance)
         generation.run()
         if monitored:
             rows.append(generation.statistics())
@@ -92,9 +94,9 @@ class Search:
     """The evaluation count when the cases last doubled."""
 
     @classmethod
-    def begin(cls, habitat: Habitat, seed: int) -> Self:
-        islands = range(habitat.breeder.settings.islands)
-        return cls([habitat.new_island(stream(seed, BREEDING, island)) for island in islands])
+    def begin(cls, context: SearchContext, seed: int) -> Self:
+        islands = range(context.breeder.settings.islands)
+        return cls([context.new_island(stream(seed, BREEDING, island)) for island in islands])
 
     @property
     def evaluations(self) -> int:
@@ -129,23 +131,25 @@ class Search:
         patience = settings.patience
         return self.evaluations >= max(self.record_at + max(patience, self.record_at), since + patience)
 
-    def advance(self, habitat: Habitat, monitored: bool, elsewhere: EpochRunner | None = None) -> list[Row]:
+    def advance(
+        self, context: SearchContext, monitored: bool, elsewhere: EpochRunner | None = None
+    ) -> list[Row]:
         """One generation; or with several islands, the generations up to a migration."""
-        settings = habitat.breeder.settings
+        settings = context.breeder.settings
         was_solved = any(island.solved for island in self.islands)
         if len(self.islands) == 1:
             allowance = (settings.evaluations or UNLIMITED) - self.evaluations
-            epochs = [run_epoch(habitat, self.islands[0], 1, monitored, allowance)]
+            epochs = [run_epoch(context, self.islands[0], 1, monitored, allowance)]
         else:
             if self.generations:
-                self._migrate(habitat.breeder)
+                self._migrate(context.breeder)
             generations = min(
                 settings.migration_interval, (settings.generations or UNLIMITED) - self.generations
             )
             if elsewhere:
                 epochs = elsewhere(self.islands, generations)
             else:
-                epochs = [run_epoch(habitat, island, generations, monitored) for island in self.islands]
+                epochs = [run_epoch(context, island, generations, monitored) for island in self.islands]
         self.islands = [island for island, _ in epochs]
         is_solved = any(island.solved for island in self.islands)
         if is_solved and not self.solved_at:
@@ -157,15 +161,15 @@ class Search:
             self.record, self.record_at = best, self.evaluations
         if is_solved > was_solved or self._is_impatient(settings, self.checked_at):
             self.checked_at = self.evaluations
-            self._grow_while_overfitted(habitat)
+            self._grow_while_overfitted(context)
         return [{"island": number, **row} for number, (_, rows) in enumerate(epochs) for row in rows]
 
-    def _grow_while_overfitted(self, habitat: Habitat) -> None:
-        while is_overfitted(habitat.with_cases(self.islands[0].cases), self.front):
-            habitat = habitat.with_cases(2 * self.islands[0].cases)
-            self.islands = [habitat.rescored(island) for island in self.islands]
+    def _grow_while_overfitted(self, context: SearchContext) -> None:
+        while is_overfitted(context.with_cases(self.islands[0].cases), self.front):
+            context = context.with_cases(2 * self.islands[0].cases)
+            self.islands = [context.rescored(island) for island in self.islands]
             self.record, self.grown_at = float(self.front.scores.cost[-1]), self.evaluations
-            if not habitat.solves(self.front):
+            if not context.solves(self.front):
                 break
 
     def _migrate(self, breeder: Breeder) -> None:

@@ -1,1 +1,1 @@
-"""Genetic programming: settings, selection, variation and the run loop."""
+"""Genetic programming: settings, selection, variation and generations."""

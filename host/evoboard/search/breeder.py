@@ -35,7 +35,7 @@ MICROSECONDS_TO_BREED, MICROSECONDS_TO_COMPILE, MICROSECONDS_TO_SIGN = 0.005, 0.
 
 
 @dataclass(frozen=True)
-class Brood:
+class Offspring:
     children: Programs
     copied: Integers
     """Parents that pass on unchanged, with their scores."""
@@ -81,7 +81,7 @@ class Breeder:
     def simplify(self) -> Simplifier:
         return Simplifier(self.language)
 
-    def founders(self, count: int, rng: np.random.Generator, seeded: bool) -> Programs:
+    def initial_programs(self, count: int, rng: np.random.Generator, seeded: bool) -> Programs:
         parts = [self.seeds] if seeded else []
         if missing := count - sum(part.total for part in parts):
             parts.append(random_programs(self.genes, self.headers, self.settings, missing, rng))
@@ -135,9 +135,9 @@ class Breeder:
         favoured[ranking[: int(ELITE_SHARE * count) + 1]] = True
         return ranking[np.argsort(~favoured[ranking], kind="stable")[:count]]
 
-    def brood(
+    def breed(
         self, population: Population, count: int, rng: np.random.Generator, most_nodes: int = lang.MAX_NODES
-    ) -> Brood:
+    ) -> Offspring:
         """`count` offspring, shared among the operators as exactly as whole numbers allow."""
         jobs = np.empty((count, 4), np.int64)
         jobs[:, : offspring.OPERATOR] = self.select(population, 2 * count, rng).reshape(count, 2)
@@ -155,15 +155,15 @@ class Breeder:
         siblings[:, offspring.OPERATOR] = SIBLING
         programs, parents = population.programs, jobs[:, offspring.FIRST_PARENT]
         seed, nodes = draw_seed(rng), compiled * programs.node_count / programs.total
-        litters = self.crew.share(
+        batches = self.crew.share(
             lambda first, count: offspring.run_jobs(
                 self.genes, programs, jobs[first : first + count], seed, most_nodes
             ),
             compiled,
             nodes * MICROSECONDS_TO_BREED,
         )
-        children = Programs.join([made for made, _ in litters])
-        accepted = np.concatenate([flags for _, flags in litters])
+        children = Programs.join([made for made, _ in batches])
+        accepted = np.concatenate([flags for _, flags in batches])
         if altered > compiled:
             changed = [
                 alter(self.language, self.genes, programs.program(at), rng)
@@ -171,4 +171,4 @@ class Breeder:
             ]
             children = Programs.join([children, Programs.of(changed)])
         rejected = parents[:compiled][~accepted]
-        return Brood(children, np.concatenate([rejected, parents[altered:]]), len(rejected))
+        return Offspring(children, np.concatenate([rejected, parents[altered:]]), len(rejected))

@@ -28,7 +28,7 @@ from evoboard_sim.problem import Problem
 NEVER = 1 << 20
 ANY = -1
 FUNCTIONS, TERMINALS = 0, 1
-DARTS = 16
+RANDOM_TRIES = 16
 # Columns of `Genes.choices`.
 NODE, LEVELS, CHOICE_RESULT, CHOICE_NEEDS, CHOICE_ARITY = range(5)
 # Sensors stay out of defined functions that have parameters, which keeps those general.
@@ -185,8 +185,8 @@ def pick_point(genes: Genes, stream: Integers, program: Words, kind: int, result
     capsules = 0
     for at in range(len(program)):
         capsules += program[at] == lang.CAPSULE
-    # Darts nearly always hit. The walk settles the rest, and steps over the insides of capsules.
-    for _ in range(0 if capsules else DARTS):
+    # Random tries nearly always hit. The walk settles the rest, and steps over the insides of capsules.
+    for _ in range(0 if capsules else RANDOM_TRIES):
         point = below(stream, len(program))
         if _is_point(genes.table, program[point], kind, result):
             return point
@@ -203,7 +203,7 @@ def pick_point(genes: Genes, stream: Integers, program: Words, kind: int, result
 def draw_node(genes: Genes, stream: Integers, result: int, scope: int, levels: int, arities: int) -> int:
     """A uniformly chosen primitive whose arity is a set bit of `arities`; -1 if none fits."""
     choices, chosen, count = genes.choices, -1, 0
-    for attempt in range(-DARTS, len(choices)):
+    for attempt in range(-RANDOM_TRIES, len(choices)):
         at = below(stream, len(choices)) if attempt < 0 else attempt
         fits = choices[at, CHOICE_RESULT] == result and choices[at, LEVELS] <= levels
         if fits and not choices[at, CHOICE_NEEDS] & ~scope and arities >> choices[at, CHOICE_ARITY] & 1:
