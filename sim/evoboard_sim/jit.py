@@ -6,14 +6,14 @@ import hashlib
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
 from evoboard_sim.cache import cache_folder
@@ -68,6 +68,29 @@ for _module in (fixed, machine):
     for _member in list(vars(_module).values()):
         if getattr(_member, "__module__", None) == _module.__name__:
             (inlined_part if _member is machine.tick else part)(_member)
+
+
+def switch(parts: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[Any, ...]], int]:
+    """For kernels, which cannot index a list of functions: `(n, arguments)` gives `parts[n](*arguments)`."""
+
+    def declare(typing: Any, position: Any, arguments: Any) -> Any:
+        kinds = [typing.resolve_value_type(each) for each in parts]
+        callees = [(kind, kind.get_call_type(typing, arguments.types, {})) for kind in kinds]
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            result = cgutils.alloca_once(builder, ir.IntType(64))
+            values = cgutils.unpack_tuple(builder, args[1])
+            with builder.if_then(builder.icmp_unsigned(">=", args[0], args[0].type(len(parts))), False):
+                context.call_conv.return_user_exc(builder, IndexError, ("no part has this position",))
+            for number, (kind, called) in enumerate(callees):
+                with builder.if_then(builder.icmp_unsigned("==", args[0], args[0].type(number))):
+                    value = context.get_function(kind, called)(builder, values)
+                    builder.store(context.cast(builder, value, called.return_type, types.int64), result)
+            return builder.load(result)
+
+        return types.int64(types.int64, arguments), generate
+
+    return cast(Callable[[int, tuple[Any, ...]], int], intrinsic(declare))
 
 
 def _pointer(_: Any, array: Any) -> Any:

@@ -10,9 +10,10 @@ import evoboard
 from evoboard.search import selection
 from evoboard.search.breeder import Breeder
 from evoboard.search.initialisation import lagrange_law
-from evoboard.search.offspring import breed
+from evoboard.search.offspring import apply_operator
+from evoboard.search.operators import OPERATORS
 from evoboard.search.population import Population
-from evoboard.search.settings import OPERATORS, make_settings
+from evoboard.search.settings import make_settings
 from evoboard.trees.notation import parse, to_forms, to_text
 from evoboard.trees.programs import Programs, subtree_end
 from evoboard_sim.evaluator import Scores
@@ -46,7 +47,9 @@ def population_of(programs, costs):
 
 def children_of(breeder, operator, *texts, count=300):
     parents = Programs.of([parse(breeder.language, text) for text in texts])
-    children, _ = breed(operator, breeder.genes, parents, np.tile([0, len(texts) - 1], (count, 1)), seed=1)
+    children, _ = apply_operator(
+        operator, breeder.genes, parents, np.tile([0, len(texts) - 1], (count, 1)), seed=1
+    )
     return [to_text(breeder.language, children.program(at)) for at in range(children.total)]
 
 

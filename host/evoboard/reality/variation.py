@@ -4,7 +4,7 @@ import numpy as np
 
 from evoboard.search.breeder import Breeder
 from evoboard.search.initialisation import draw_seed
-from evoboard.search.offspring import breed
+from evoboard.search.offspring import apply_operator
 from evoboard.trees import language as lang
 from evoboard.trees.primitives import NUMBER
 from evoboard.trees.programs import Programs
@@ -21,17 +21,14 @@ def children(breeder: Breeder, parents: Programs, count: int, rng: np.random.Gen
     language = breeder.language
     has_gains = bool(language.interface.actuators)
     each_operator = round(count * (STRUCTURAL_SHARE if has_gains else 1) / len(STRUCTURAL))
-    batches = [
-        breed(
-            name, breeder.genes, parents, rng.integers(parents.total, size=(each_operator, 2)), draw_seed(rng)
-        )[0]
-        for name in STRUCTURAL
-    ]
+    batches = []
+    for name in STRUCTURAL:
+        pairs = rng.integers(parents.total, size=(each_operator, 2))
+        batches.append(apply_operator(name, breeder.genes, parents, pairs, draw_seed(rng))[0])
+    remaining = max(count - each_operator * len(STRUCTURAL), 0) if has_gains else 0
     tuned = [
         _with_other_gains(language, parents.program(parent), breeder.settings.max_size, rng)
-        for parent in rng.integers(
-            parents.total, size=max(count - each_operator * len(STRUCTURAL), 0) * has_gains
-        )
+        for parent in rng.integers(parents.total, size=remaining)
     ]
     return Programs.join([*batches, Programs.of(tuned)])
 

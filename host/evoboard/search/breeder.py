@@ -1,4 +1,4 @@
-"""Makes programs for one problem under one set of settings. It holds no state of a run."""
+"""The breeder. It holds no state of a run."""
 
 import functools
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import numpy as np
 from evoboard.search import offspring, operators, selection
 from evoboard.search.architecture import alter
 from evoboard.search.behaviour import probe_readings, signatures
-from evoboard.search.genes import make_genes
 from evoboard.search.initialisation import draw_seed, random_programs
 from evoboard.search.population import Population
+from evoboard.search.primitive_set import make_genes
 from evoboard.search.settings import Settings
 from evoboard.trees import language as lang
 from evoboard.trees.compiler import compile_programs
@@ -25,7 +25,7 @@ from evoboard_sim.evaluator import Images, Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant
 
-ALL_OPERATORS = (*operators.NAMES, "architecture", "reproduction")
+ALL_OPERATORS = (*operators.COMPILED, "architecture", "reproduction")
 CROSSOVER, SIBLING, ARCHITECTURE, REPRODUCTION = map(
     ALL_OPERATORS.index, ("crossover", "crossover_sibling", "architecture", "reproduction")
 )
@@ -36,6 +36,8 @@ MICROSECONDS_TO_BREED, MICROSECONDS_TO_COMPILE, MICROSECONDS_TO_SIGN = 0.005, 0.
 
 @dataclass(frozen=True)
 class Offspring:
+    """What one round of breeding gives."""
+
     children: Programs
     copied: Integers
     """Parents that pass on unchanged, with their scores."""
@@ -44,10 +46,13 @@ class Offspring:
 
 
 class Breeder:
+    """Makes, compiles and selects programs for one problem under one set of settings."""
+
     def __init__(
         self, problem: Problem[Any], settings: Settings, plant: AnyPlant | None = None, crew: Crew = ALONE
     ) -> None:
-        self.settings, self.crew = settings, crew
+        self.settings = settings
+        self.crew = crew
         self.language = language = Language.of(problem)
         self.genes = make_genes(problem, language, settings)
         definitions = [

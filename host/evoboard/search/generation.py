@@ -9,7 +9,7 @@ from evoboard.search import selection
 from evoboard.search.context import PROGRAMS_AT_ONCE, SearchContext
 from evoboard.search.initialisation import draw_seed
 from evoboard.search.island import Island
-from evoboard.search.offspring import breed
+from evoboard.search.offspring import apply_operator
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row, generation_statistics
 from evoboard.trees.language import MAX_NODES
@@ -164,7 +164,7 @@ class Generation:
         leaders = np.resize(population.best_first()[:TUNED_PROGRAMS], self.settings.tuning)
         pairs = np.column_stack([leaders, leaders])
         seed = draw_seed(self.island.rng)
-        variants, made = breed("constants", self.breeder.genes, population.programs, pairs, seed)
+        variants, made = apply_operator("constants", self.breeder.genes, population.programs, pairs, seed)
         scored = self._evaluate(variants)
         everyone = Population.join([population, scored])
         members = np.arange(len(population))

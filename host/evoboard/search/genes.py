@@ -1,10 +1,9 @@
 """What a search may put in a program, and the checks and draws that all operators share."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from evoboard.search.settings import MAX_DEPTH, Settings
 from evoboard.search.streams import below, uniform
 from evoboard.trees import language as lang
 from evoboard.trees.language import (
@@ -12,20 +11,16 @@ from evoboard.trees.language import (
     FIRST_ARGUMENT,
     NEEDS,
     RESULT,
-    Language,
     constant_node,
     is_header,
     primitive_of,
 )
-from evoboard.trees.primitives import MAX_ARITY, MAX_PARAMETERS, TYPE_NAMES
+from evoboard.trees.primitives import MAX_ARITY, MAX_PARAMETERS
 from evoboard.trees.programs import subtree_end
-from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Words
 from evoboard_sim.jit import inlined_part, kernel, part
-from evoboard_sim.options import hint_at
-from evoboard_sim.problem import Problem
 
-NEVER = 1 << 20
+MAX_DEPTH = 400
 ANY = -1
 FUNCTIONS, TERMINALS = 0, 1
 RANDOM_TRIES = 16
@@ -36,6 +31,8 @@ READS_SENSORS = lang.IN_MAIN << 1
 
 
 class Genes(NamedTuple):
+    """The primitives that may be drawn and the limits on a program, in the form that kernels take."""
+
     table: Integers
     choices: Integers
     """A row per primitive that may be drawn, with the fewest levels that complete it."""
@@ -56,60 +53,6 @@ class Draft(NamedTuple):
     stream: Integers
     pending: Integers
     """A stack for walks that would otherwise recurse."""
-
-
-def _chosen_nodes(problem: Problem[Any], language: Language, settings: Settings) -> list[int]:
-    names = [*(settings.functions or problem.functions).upper().replace(",", " ").split()]
-    names += [name for at in range(settings.variables) for name in (f"M{at}", f"SET-M{at}")]
-    names += ["INDEX"] * ("SIGMA" in names)
-    if unknown := [name for name in names if name not in language.numbers]:
-        raise EvoboardError(
-            f"{unknown[0]!r} is not a primitive of {problem.name}; {hint_at(unknown[0], language.numbers)}"
-        )
-    own = range(language.first_own, len(language.primitives))
-    nodes = [language.numbers[name] for name in names]
-    nodes += [at for at in own if not language.primitives[at].arguments or language.primitives[at].has_effect]
-    nodes += [constant_node(each) for each in problem.constants if not isinstance(each, tuple)]
-    nodes += [lang.CONSTANT] * bool(_constant_range(problem, settings))
-    if settings.adfs or settings.architecture:
-        nodes += [*range(lang.FIRST_CALL, lang.FIRST_SELF_CALL), *range(lang.FIRST_PARAMETER, lang.PROLOGUE)]
-        nodes += range(lang.FIRST_SELF_CALL, lang.FIRST_PARAMETER) if settings.recursion else []
-    return list(dict.fromkeys(nodes))
-
-
-def _constant_range(problem: Problem[Any], settings: Settings) -> tuple[float, ...] | None:
-    return problem.random_constants if settings.random_constants is None else settings.random_constants
-
-
-def make_genes(problem: Problem[Any], language: Language, settings: Settings) -> Genes:
-    table = language.tables.primitives
-    nodes = np.array(_chosen_nodes(problem, language, settings), np.int64)
-    rows = table[[primitive_of(node) for node in nodes]]
-    levels, fewest = np.zeros(len(rows), np.int64), np.full(len(TYPE_NAMES), NEVER)
-    for _ in range(len(TYPE_NAMES) + 1):
-        for at, row in enumerate(rows):
-            levels[at] = 1 + fewest[row[FIRST_ARGUMENT:][: row[ARITY]]].max(initial=0)
-            if not row[NEEDS]:
-                fewest[row[RESULT]] = min(fewest[row[RESULT]], levels[at])
-    if fewest[language.value_type] > 1:
-        raise EvoboardError(f"{problem.name} has no terminal that gives {TYPE_NAMES[language.value_type]}")
-    needs = rows[:, NEEDS] | READS_SENSORS * (rows[:, lang.TRAITS] & lang.IS_SENSOR > 0)
-    low, high = _constant_range(problem, settings) or (0, 0)
-    whole = settings.random_constants is None and isinstance(low, int) and isinstance(high, int)
-    weights = np.zeros(MAX_ARITY + 1)
-    weights[: len(settings.arity_weights)] = settings.arity_weights
-    return Genes(
-        table,
-        np.column_stack([nodes, levels, rows[:, RESULT], needs, rows[:, ARITY]]),
-        weights,
-        float(low),
-        float(high),
-        1.0 if whole else (high - low) / 2000,
-        settings.max_depth,
-        settings.max_size,
-        settings.mutation_depth,
-        -1.0 if settings.function_points is None else settings.function_points,
-    )
 
 
 def new_draft(room: int) -> Draft:

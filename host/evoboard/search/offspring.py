@@ -3,16 +3,19 @@
 import numpy as np
 
 from evoboard.search.genes import Draft, Genes, is_legal, new_draft
-from evoboard.search.operators import NAMES, vary
+from evoboard.search.operators import COMPILED
 from evoboard.search.streams import start_stream
 from evoboard.trees import language as lang
 from evoboard.trees.programs import Programs, copy_nodes
 from evoboard_sim.evaluator import Flags, Integers
-from evoboard_sim.jit import kernel
+from evoboard_sim.jit import kernel, switch
 
 # Columns of a job. Jobs with one stream make the same draws, as the two children of a crossover must.
 FIRST_PARENT, SECOND_PARENT, OPERATOR, STREAM = range(4)
 MOST_NEW_SUBTREES = 8
+
+
+_vary = switch(list(COMPILED.values()))
 
 
 @kernel
@@ -33,7 +36,7 @@ def _breed_some(
         first = parents.nodes[parents.starts[job[FIRST_PARENT]] : parents.starts[job[FIRST_PARENT] + 1]]
         second = parents.nodes[parents.starts[job[SECOND_PARENT]] : parents.starts[job[SECOND_PARENT] + 1]]
         start_stream(draft.stream, seed, job[STREAM])
-        length = vary(job[OPERATOR], genes, draft, first, second)
+        length = _vary(job[OPERATOR], (genes, draft, first, second))
         accepted[index] = 0 < length <= max(most_nodes, len(first)) and is_legal(genes, draft, length)
         if accepted[index]:
             if children.starts[made] + length > len(children.nodes):
@@ -62,7 +65,9 @@ def run_jobs(
         children = Programs(np.resize(children.nodes, 2 * len(children.nodes)), children.starts)
 
 
-def breed(name: str, genes: Genes, parents: Programs, pairs: Integers, seed: int) -> tuple[Programs, Flags]:
+def apply_operator(
+    name: str, genes: Genes, parents: Programs, pairs: Integers, seed: int
+) -> tuple[Programs, Flags]:
     """One operator on rows of two parents' indices."""
-    operators = np.full(len(pairs), NAMES.index(name))
+    operators = np.full(len(pairs), list(COMPILED).index(name))
     return run_jobs(genes, parents, np.column_stack([pairs, operators, np.arange(len(pairs))]), seed)

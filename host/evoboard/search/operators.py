@@ -1,10 +1,14 @@
 """Variation operators.
 
-To add one, write a function here, list it in `vary` and `NAMES`, and give it a share in `Settings`.
+To add one, write a function and give it a row in `Shares`, at the end of this file. That makes it a setting.
 
 An operator writes one child into `draft.nodes` and returns its length, or -1 if it can make none.
 It need not mind the limits: a child that breaks one is replaced by a copy of its parent.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 from evoboard.search import genes as gene
 from evoboard.search.genes import ANY, FUNCTIONS, TERMINALS, Draft, Genes, grow_tree, pick_point, scope_at
@@ -16,6 +20,8 @@ from evoboard.trees.programs import copy_nodes, subtree_end
 from evoboard_sim.evaluator import Integers, Words
 from evoboard_sim.jit import inlined_part, part
 from evoboard_vm import fixed
+
+Operator = Callable[[Genes, Draft, Words, Words], int]
 
 
 @inlined_part
@@ -46,13 +52,9 @@ def _regrow(genes: Genes, draft: Draft, program: Words, point: int, levels: int,
 @part
 def _crossover_point(genes: Genes, stream: Integers, program: Words, result: int) -> int:
     """A function node with probability `function_points`, else a terminal; any node if that is negative."""
-    kind = (
-        ANY
-        if genes.function_points < 0
-        else FUNCTIONS
-        if uniform(stream) < genes.function_points
-        else TERMINALS
-    )
+    kind = ANY
+    if genes.function_points >= 0:
+        kind = FUNCTIONS if uniform(stream) < genes.function_points else TERMINALS
     point = pick_point(genes, stream, program, kind, result)
     return point if point >= 0 else pick_point(genes, stream, program, ANY, result)
 
@@ -87,39 +89,38 @@ def _same_function(header: int, other: int) -> bool:
 
 
 @part
-def crossover(genes: Genes, draft: Draft, first: Words, second: Words) -> int:
+def cross(genes: Genes, draft: Draft, first: Words, second: Words) -> int:
     point, other = _crossover_points(genes, draft.stream, first, second)
     return _splice(genes, draft, first, point, second, other)
 
 
 @part
-def crossover_sibling(genes: Genes, draft: Draft, second: Words, first: Words) -> int:
+def cross_sibling(genes: Genes, draft: Draft, second: Words, first: Words) -> int:
     """With the same seed and the parents swapped, the second child of the same exchange."""
     point, other = _crossover_points(genes, draft.stream, first, second)
     return _splice(genes, draft, second, other, first, point)
 
 
 @part
-def subtree(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def regrow_subtree(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     point = pick_point(genes, draft.stream, parent, ANY, ANY)
     return _regrow(genes, draft, parent, point, genes.mutation_depth, gene.EVERY_ARITY)
 
 
 @part
-def grow(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def grow_terminal(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     point = pick_point(genes, draft.stream, parent, TERMINALS, ANY)
     return _regrow(genes, draft, parent, point, genes.mutation_depth, gene.SOME_ARGUMENTS)
 
 
 @part
-def shrink(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
-    return _regrow(
-        genes, draft, parent, pick_point(genes, draft.stream, parent, FUNCTIONS, ANY), 1, gene.EVERY_ARITY
-    )
+def shrink_subtree(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+    point = pick_point(genes, draft.stream, parent, FUNCTIONS, ANY)
+    return _regrow(genes, draft, parent, point, 1, gene.EVERY_ARITY)
 
 
 @part
-def point(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def swap_node(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Swap one node for another with the same arguments."""
     at = pick_point(genes, draft.stream, parent, ANY, ANY)
     old = genes.table[primitive_of(parent[at])]
@@ -137,7 +138,7 @@ def point(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def hoist(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def hoist_subtree(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A proper subtree becomes its whole branch."""
     at = pick_point(genes, draft.stream, parent, ANY, _result(genes, parent[1]))
     root = _branch_start(parent, at) + 1
@@ -145,7 +146,7 @@ def hoist(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def delete(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def delete_function(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A function gives way to one of its arguments."""
     at = pick_point(genes, draft.stream, parent, FUNCTIONS, ANY)
     if at < 0:
@@ -158,14 +159,12 @@ def delete(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def insert(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def insert_function(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """A new function takes a subtree as one argument; the others are new and small."""
     start = pick_point(genes, draft.stream, parent, ANY, ANY)
-    end, result, scope = (
-        subtree_end(genes.table, parent, start),
-        _result(genes, parent[start]),
-        scope_at(parent, start),
-    )
+    end = subtree_end(genes.table, parent, start)
+    result = _result(genes, parent[start])
+    scope = scope_at(parent, start)
     node = gene.draw_node(genes, draft.stream, result, scope, genes.max_depth, gene.SOME_ARGUMENTS)
     if node < 0:
         return -1
@@ -184,7 +183,7 @@ def insert(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def permutation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def permute_arguments(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Shuffle the arguments of one function, among those of equal type."""
     start = pick_point(genes, draft.stream, parent, FUNCTIONS, ANY)
     if start < 0:
@@ -202,7 +201,7 @@ def permutation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def encapsulation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def encapsulate(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Wrap a subtree in CAPSULE: from then on operators move it whole or not at all."""
     at = pick_point(genes, draft.stream, parent, FUNCTIONS, genes.table[lang.CAPSULE, RESULT])
     if at < 0:
@@ -212,7 +211,7 @@ def encapsulation(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
 
 
 @part
-def constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
+def perturb_constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Add Gaussian noise to some of the constants, on a scale drawn from coarse to fine."""
     count = 0
     for node in parent:
@@ -220,11 +219,9 @@ def constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     if count == 0 or genes.constant_step == 0:
         return -1
     length = copy_nodes(parent, draft.nodes, 0)
-    scale, certain, share = (
-        10 ** (-2 * uniform(draft.stream)),
-        below(draft.stream, count),
-        uniform(draft.stream) ** 2,
-    )
+    scale = 10 ** (-2 * uniform(draft.stream))
+    certain = below(draft.stream, count)
+    share = uniform(draft.stream) ** 2
     for at in range(length):
         if primitive_of(parent[at]) == lang.CONSTANT:
             if certain == 0 or uniform(draft.stream) < share:
@@ -238,45 +235,37 @@ def constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     return length
 
 
-NAMES = (
-    "crossover",
-    "crossover_sibling",
-    "subtree",
-    "grow",
-    "shrink",
-    "point",
-    "hoist",
-    "delete",
-    "insert",
-    "permutation",
-    "encapsulation",
-    "constants",
-)
+def _row(function: Operator, share: float) -> Any:
+    return field(default=share, metadata={"function": function})
 
 
-@part
-def vary(operator: int, genes: Genes, draft: Draft, first: Words, second: Words) -> int:
-    """Apply the operator at this position in NAMES."""
-    if operator == 0:
-        return crossover(genes, draft, first, second)
-    if operator == 1:
-        return crossover_sibling(genes, draft, first, second)
-    if operator == 2:
-        return subtree(genes, draft, first, second)
-    if operator == 3:
-        return grow(genes, draft, first, second)
-    if operator == 4:
-        return shrink(genes, draft, first, second)
-    if operator == 5:
-        return point(genes, draft, first, second)
-    if operator == 6:
-        return hoist(genes, draft, first, second)
-    if operator == 7:
-        return delete(genes, draft, first, second)
-    if operator == 8:
-        return insert(genes, draft, first, second)
-    if operator == 9:
-        return permutation(genes, draft, first, second)
-    if operator == 10:
-        return encapsulation(genes, draft, first, second)
-    return constants(genes, draft, first, second)
+@dataclass(frozen=True, kw_only=True)
+class Shares:
+    """The table of operators: each one's setting, its function, and its default share of the offspring.
+
+    Offspring are dealt to the operators in this order, so another order gives a seed another result.
+    """
+
+    crossover: float = _row(cross, 0.5)
+    subtree: float = _row(regrow_subtree, 0.12)
+    grow: float = _row(grow_terminal, 0.0)
+    shrink: float = _row(shrink_subtree, 0.0)
+    point: float = _row(swap_node, 0.1)
+    hoist: float = _row(hoist_subtree, 0.0)
+    delete: float = _row(delete_function, 0.06)
+    insert: float = _row(insert_function, 0.1)
+    permutation: float = _row(permute_arguments, 0.0)
+    encapsulation: float = _row(encapsulate, 0.0)
+    constants: float = _row(perturb_constants, 0.2)
+    # The breeder does these two itself, in plain Python.
+    architecture: float = 0.0
+    reproduction: float = 0.0
+
+
+OPERATORS = tuple(row.name for row in fields(Shares))
+COMPILED: dict[str, Operator] = {
+    "crossover": cross,
+    "crossover_sibling": cross_sibling,
+    **{row.name: row.metadata["function"] for row in fields(Shares) if row.metadata},
+}
+"""A job names its operator by position in this."""

@@ -12,6 +12,8 @@ from evoboard_sim.evaluator import Integers, Scores
 
 @dataclass(frozen=True)
 class Population:
+    """Programs, each with its scores, its number of nodes and the size of its image."""
+
     programs: Programs
     scores: Scores
     sizes: Integers

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from evoboard.search.genes import MAX_DEPTH
+from evoboard.search.operators import OPERATORS, Shares
 from evoboard.trees.language import MAX_NODES
 from evoboard.trees.primitives import MAX_ARITY, MAX_FUNCTIONS, MAX_PARAMETERS, VARIABLES
 from evoboard_sim.errors import EvoboardError
@@ -15,17 +17,14 @@ from evoboard_sim.options import convert
 from evoboard_sim.plant import MAX_CASES
 from evoboard_sim.problem import Problem
 
-MAX_DEPTH = 400
 MAX_POPULATION = 10_000_000
-OPERATORS = (
-    "crossover", "reproduction", "subtree", "point", "shrink", "hoist", "grow", "insert", "delete",
-    "permutation", "encapsulation", "constants", "architecture",
-)  # fmt: skip
 Preset = Literal["default", "koza"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Shares):
+    """The settings of a search, checked as they are made. The operators' shares are among them."""
+
     # When to stop
     generations: int | None = None
     evaluations: int | None = None
@@ -69,20 +68,7 @@ class Settings:
     first_size: int = 18
     max_population: int = 1000
 
-    # Variation: relative shares, then the operators' own settings
-    crossover: float = 0.5
-    reproduction: float = 0.0
-    subtree: float = 0.12
-    point: float = 0.1
-    shrink: float = 0.0
-    hoist: float = 0.0
-    grow: float = 0.0
-    insert: float = 0.1
-    delete: float = 0.06
-    permutation: float = 0.0
-    encapsulation: float = 0.0
-    constants: float = 0.2
-    architecture: float = 0.0
+    # Variation
     function_points: float | None = None
     mutation_depth: int = 3
     editing: int = 0
@@ -104,18 +90,8 @@ class Settings:
         for name, value in convert(vars(self), ANNOTATIONS, "setting").items():
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
-            **dict.fromkeys(
-                (
-                    "generations",
-                    "evaluations",
-                    "patience",
-                    "restart_after",
-                    "growth",
-                    "migration_interval",
-                    "racing",
-                ),
-                (1, 1e18),
-            ),
+            **dict.fromkeys(("generations", "evaluations", "patience", "restart_after"), (1, 1e18)),
+            **dict.fromkeys(("growth", "migration_interval", "racing"), (1, 1e18)),
             **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),
             **dict.fromkeys(("validation_cases", "test_cases", "tuning"), (0, MAX_CASES)),
             **dict.fromkeys(("function_points", "migration_share"), (0, 1)),
