@@ -45,7 +45,7 @@ ON_BOARD = f"""
 import gc, micropython
 from math import sqrt
 from time import ticks_cpu, ticks_diff
-from evoboard_vm import engine, machine
+from evoboard_vm import engine, interpreter
 assert engine.INTERPRETER == 'viper'
 minus_one = -1.0
 
@@ -80,7 +80,7 @@ def prepared(image, readings):
 
 def measure(image, formula, tree, readings):
     memory = prepared(image, readings)
-    costs = cost(engine.tick, image, memory), cost(machine.tick, image, memory)
+    costs = cost(engine.tick, image, memory), cost(interpreter.tick, image, memory)
     costs += cost(formula, *readings), cost(walk, tree, readings)
     return costs, (memory[{3 + len(SENSORS)}] / {fixed.ONE}, formula(*readings), walk(tree, readings))
 

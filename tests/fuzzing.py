@@ -17,7 +17,7 @@ from evoboard.programs import build_controller
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError
-from evoboard_vm import fixed, frames, loader, machine, packing
+from evoboard_vm import fixed, frames, interpreter, loader, packing
 from evoboard_vm import opcodes as op
 from evoboard_vm.checksum import crc16
 from random_images import random_images
@@ -55,7 +55,7 @@ class MeteredImage(bytes):
 
 
 def run_bounded(image):
-    memory = GuardedMemory(machine.new_memory(image))
+    memory = GuardedMemory(interpreter.new_memory(image))
     sensors = range(op.FIRST_SENSOR, op.FIRST_SENSOR + image[op.AT_SENSORS])
     metered = MeteredImage(image)
     for reading in (fixed.LIMIT, -fixed.LIMIT, 0, 12345):
@@ -63,7 +63,7 @@ def run_bounded(image):
             memory[slot] = reading
         # Code runs forward, except after a backward jump or call, a return, or one new pass.
         metered.reads_left = 2 * len(image) * (2 * loader.word(image, op.AT_FUEL) + image[op.AT_STACK] + 2)
-        machine.tick(metered, memory)
+        interpreter.tick(metered, memory)
         assert all(memory[slot] == reading for slot in sensors)
 
 

@@ -2,7 +2,7 @@
 
 import random
 
-from evoboard_vm import fixed, loader, machine
+from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 from evoboard_vm.checksum import crc16
 
@@ -133,14 +133,14 @@ def random_readings(rng, ticks):
 
 def reference_outputs(image, readings):
     """The outputs of the reference interpreter, one row per tick, from a fresh memory."""
-    memory = machine.new_memory(image)
+    memory = interpreter.new_memory(image)
     first_output = op.FIRST_SENSOR + image[op.AT_SENSORS]
     rows = []
     for reading in readings:
         for index, value in enumerate(reading):
             memory[op.FIRST_SENSOR + index] = value
-        machine.tick(image, memory)
-        rows.append(list(memory[first_output : machine.first_cell(image)]))
+        interpreter.tick(image, memory)
+        rows.append(list(memory[first_output : interpreter.first_cell(image)]))
     return rows
 
 

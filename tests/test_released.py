@@ -166,6 +166,12 @@ def test_a_flashed_board_is_read_flashed_over_rolled_back_and_restored(capsys):
         score = facts(capsys, "score", "cart", "controllers/reactive.evb", *port)
         assert_as_recorded(score, stored("scores/reactive.json"))
 
+        # The old runtime goes with the last controller that runs on it.
+        for name in ("acting", "routines"):
+            facts(capsys, "flash", f"controllers/{name}.evb", *port)
+        assert len(list(Path("board").glob("*/runtime-*"))) == 1
+        assert not list(Path("board").rglob("machine.mpy"))
+
         facts(capsys, "board", "uninstall", *port)
     assert [path.name for path in Path("board").iterdir()] == ["main.py"]
     assert Path("board/main.py").read_text() == "print('my own main')\n"

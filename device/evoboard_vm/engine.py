@@ -2,10 +2,10 @@
 
 from array import array
 
-from evoboard_vm import loader, machine, selftest
+from evoboard_vm import interpreter, loader, selftest
 from evoboard_vm import opcodes as op
 
-tick = machine.tick
+tick = interpreter.tick
 INTERPRETER = "plain"
 try:
     from evoboard_vm import viper
@@ -30,10 +30,10 @@ class Program:
         self.first_output = op.FIRST_SENSOR + self.sensors
 
     def new_memory(self) -> "array[int]":
-        return machine.new_memory(self.image)
+        return interpreter.new_memory(self.image)
 
     def reset(self, memory: "array[int]") -> None:
-        machine.reset(self.image, memory)
+        interpreter.reset(self.image, memory)
 
 
 def load(image: bytes) -> Program:

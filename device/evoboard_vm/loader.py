@@ -3,7 +3,7 @@
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 from evoboard_vm.checksum import crc16
-from evoboard_vm.machine import first_cell, signed
+from evoboard_vm.interpreter import first_cell, signed
 
 
 class ImageError(ValueError):

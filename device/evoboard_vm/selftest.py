@@ -1,6 +1,6 @@
 """Test vectors that an interpreter must pass on a board before it is trusted there."""
 
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE
 
@@ -46,7 +46,7 @@ def vector_image() -> bytes:
 
 def digest(tick: "Tick") -> int:
     image = vector_image()
-    memory = machine.new_memory(image)
+    memory = interpreter.new_memory(image)
     total = 0
     for a, b in (
         (3 * ONE + 1, -7001),

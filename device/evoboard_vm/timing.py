@@ -7,7 +7,7 @@ and the times are added along the longest path through the code.
 import gc
 import time
 
-from evoboard_vm import fixed, loader, machine
+from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 
 TYPE_CHECKING = False
@@ -73,8 +73,8 @@ def probe_image(kind: int) -> bytes:
 
 def probe_time(program: "Program", kind: int) -> float:
     image = probe_image(kind)
-    memory = machine.new_memory(image)
-    stack = machine.first_cell(image) + image[op.AT_CELLS]
+    memory = interpreter.new_memory(image)
+    stack = interpreter.first_cell(image) + image[op.AT_CELLS]
     # Neither saturates, which would be a short cut; dividing them subtracts at every bit.
     memory[LARGE] = -1 if kind == op.JUMP_UNLESS else -(fixed.LIMIT >> 2)
     memory[SMALL] = fixed.ONE

@@ -1,4 +1,4 @@
-"""`machine.tick` as machine code: the same images, memory and results.
+"""`interpreter.tick` as machine code: the same images, memory and results.
 
 It is one function because a call costs more than any operator. Viper does not optimise, so the order
 of the tests and each spelling were chosen by benchmarks/board_tick.py. It compiles only once the host
@@ -125,7 +125,7 @@ def tick(image: ptr8, memory: ptr32) -> bool:
                 top = -15 * ONE
             continue
         elif code == op.ACCUMULATE:
-            # It runs once for each operator of `machine.accumulate`, to share the arithmetic below.
+            # It runs once for each operator of `interpreter.accumulate`, to share the arithmetic below.
             cell = ptr32(int(memory) + (ptr8(pc)[0] << 2))
             stage += 1
             if stage == 1:
@@ -262,7 +262,7 @@ def tick(image: ptr8, memory: ptr32) -> bool:
         else:
             top = (a & top if code == op.AND else a | top if code == op.OR else a ^ top) & LIMIT
 
-    # No decision: as `machine.restart`.
+    # No decision: as `interpreter.restart`.
     a = op.FIRST_SENSOR + image[op.AT_SENSORS]
     sp = a + image[op.AT_OUTPUTS]
     while a < sp:

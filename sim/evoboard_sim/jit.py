@@ -1,13 +1,8 @@
 """Numba set-up shared by every compiled kernel."""
 
 import contextlib
-import functools
-import hashlib
-import re
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,27 +12,17 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
 from evoboard_sim.cache import cache_folder
-from evoboard_vm import fixed, machine
+from evoboard_sim.sources import source_digest
+from evoboard_vm import fixed, interpreter
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels work in arrays that Python allocated, so they need no reference counts.
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
-@functools.cache
-def source_digest(module_name: str) -> str:
-    """Changes with a module or anything of ours that it imports. Numba looks at the one file only."""
-    source = Path(str(sys.modules[module_name].__file__)).read_text(encoding="utf-8")
-    digest = hashlib.sha256(source.encode())
-    for package, names in re.findall(r"^from (evoboard[\w.]*) import (\([^)]*|.*)", source, re.MULTILINE):
-        for name in [package, *(f"{package}.{word}" for word in re.findall(r"\w+", names))]:
-            if name in sys.modules and not hasattr(sys.modules[name], "__path__"):
-                digest.update(source_digest(name).encode())
-    return digest.hexdigest()[:20]
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba looks for changes in the function's own file only, so the folder's name covers the rest.
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder("kernels") / source_digest(function.__module__))
     try:
@@ -64,10 +49,10 @@ def inlined_part(function: Function) -> Function:
     return cast(Function, register_jitable(no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(function))
 
 
-for _module in (fixed, machine):
+for _module in (fixed, interpreter):
     for _member in list(vars(_module).values()):
         if getattr(_member, "__module__", None) == _module.__name__:
-            (inlined_part if _member is machine.tick else part)(_member)
+            (inlined_part if _member is interpreter.tick else part)(_member)
 
 
 def switch(parts: Sequence[Callable[..., Any]]) -> Callable[[int, tuple[Any, ...]], int]:

@@ -10,7 +10,7 @@ from evoboard_sim.evaluator import OUTCOME_COLUMNS, Floats, Integers, Words
 from evoboard_sim.jit import kernel, pointer
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 
 
@@ -43,11 +43,11 @@ def _run(
 ) -> tuple[int, int]:
     """Returns the steps taken and the plant's fault."""
     image, memory = pointer(code), pointer(bench.memory)
-    machine.reset(image, memory)
+    interpreter.reset(image, memory)
     running, step = begin_alone(plant, bench, case), 0
     while True:
         if running:
-            machine.tick(image, memory)
+            interpreter.tick(image, memory)
         is_new = step % every == 0 or not running
         frame = (step + every - 1) // every if is_new else step // every
         for wire in range(plant.sensors + plant.outputs):

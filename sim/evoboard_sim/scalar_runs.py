@@ -10,7 +10,7 @@ from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.stepping import Bench, begin_alone, enter, read_outcome, run_entry
 from evoboard_sim.translator.entries import decision_count
 from evoboard_sim.translator.harness import CLOCK_WORD, FIRST_STATE_WORD
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 
 FIRST_SNAPSHOT = 12
@@ -37,8 +37,8 @@ def new_scalar_work(plant: Plant) -> ScalarWork:
 
 @inlined_part
 def _stack_is_empty(image: Any, memory: Any) -> bool:
-    is_in_main = memory[op.RETURN_POINTER] == machine.memory_size(image)
-    return bool(is_in_main and memory[op.STACK_POINTER] == machine.first_cell(image))
+    is_in_main = memory[op.RETURN_POINTER] == interpreter.memory_size(image)
+    return bool(is_in_main and memory[op.STACK_POINTER] == interpreter.first_cell(image))
 
 
 @inlined_part
@@ -47,7 +47,7 @@ def _run_from_decisions(plant: PlantCode, bench: Bench, work: ScalarWork, image:
     memory, running = pointer(bench.memory), True
     while running:
         pc, is_plain = memory[op.PROGRAM_COUNTER], _stack_is_empty(image, memory)
-        machine.tick(image, memory)
+        interpreter.tick(image, memory)
         if is_plain and _stack_is_empty(image, memory):
             situation = pc << plant.sensors
             for sensor in range(plant.sensors):
@@ -85,10 +85,10 @@ def _skip_if_repeating(plant: PlantCode, bench: Bench, work: ScalarWork, slots: 
 @inlined_part
 def _run_watching_for_cycles(plant: PlantCode, bench: Bench, work: ScalarWork, image: Any) -> None:
     """Many programs get stuck or go round in circles. Brent's method finds out, from doubling snapshots."""
-    memory, world, slots = pointer(bench.memory), pointer(bench.world), machine.memory_size(image)
+    memory, world, slots = pointer(bench.memory), pointer(bench.world), interpreter.memory_size(image)
     earlier, telling_word, next_snapshot = pointer(work.earlier_world), -1, FIRST_SNAPSHOT
     while True:
-        machine.tick(image, memory)
+        interpreter.tick(image, memory)
         if not run_entry(plant, bench, plant.advance):
             return
         if telling_word >= 0 and world[telling_word] == earlier[telling_word]:
@@ -110,7 +110,7 @@ def run_scalar(
     for at in range(image[op.AT_LENGTH] | image[op.AT_LENGTH + 1] << 8):
         may_read_output |= image[at] == op.LOAD + op.FIRST_SENSOR + plant.sensors
     for case in range(len(cases)):
-        machine.reset(image, pointer(bench.memory))
+        interpreter.reset(image, pointer(bench.memory))
         if begin_alone(plant, bench, cases[case]):
             if len(work.decisions) > 0 and image[op.AT_CELLS] == 0 and not may_read_output:
                 met = _run_from_decisions(plant, bench, work, image, met)

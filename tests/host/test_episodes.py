@@ -18,7 +18,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.logs import score_log
 from evoboard_sim.problems.ant import Ant
 from evoboard_sim.problems.cart import Cart, State
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 from rig_bench import (
     BENCH,
@@ -71,14 +71,14 @@ def fast_cart(folder, *changes):
 
 
 def simulated(problem, controller, state):
-    memory = machine.new_memory(controller.image)
+    memory = interpreter.new_memory(controller.image)
     first_output = op.FIRST_SENSOR + len(problem.sensors)
     for _ in range(problem.steps):
         if problem.done(state):
             break
         for index, reading in enumerate(problem.sense(state)):
             memory[op.FIRST_SENSOR + index] = problem.sensors[index].encode(reading)
-        machine.tick(controller.image, memory)
+        interpreter.tick(controller.image, memory)
         output = memory[first_output]
         problem.step(state, problem.actuators[0].decode(output) if problem.actuators else output)
     return problem.cost(state)

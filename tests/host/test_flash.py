@@ -119,8 +119,8 @@ def test_flashing_again_rewrites_nothing(virtual, put):
 
 
 def test_a_damaged_runtime_file_is_repaired(virtual, put):
-    (machine,) = virtual.root.rglob("machine.mpy")
-    machine.write_bytes(machine.read_bytes()[::-1])
+    (module,) = virtual.root.rglob("interpreter.mpy")
+    module.write_bytes(module.read_bytes()[::-1])
     assert not board_info(virtual.port).has_runtime
     assert put(0, virtual.port).files_written == 1
     assert board_info(virtual.port).has_runtime

@@ -11,7 +11,7 @@ from evoboard.trees.notation import parse, to_text
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant
 from evoboard_sim.simulator import Simulator
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 from tree_runs import EVERYTHING, Calculator, breeder_for, outputs, random_programs, readings_for
 
@@ -71,10 +71,10 @@ def test_filters_update_whichever_branch_is_taken(otherwise):
 
 def test_an_action_gives_the_reading_after_it():
     image = evoboard.compile("wall", "(IFLTE (MF) EDG (TL) (TR))").image
-    memory, ahead, actions = machine.new_memory(image), op.FIRST_SENSOR + 13, []
+    memory, ahead, actions = interpreter.new_memory(image), op.FIRST_SENSOR + 13, []
     for feet in (9, 1, 1, 9):
         memory[ahead] = feet * fixed.ONE
-        machine.tick(image, memory)
+        interpreter.tick(image, memory)
         actions.append(memory[ahead + 1])
     assert actions == [1, 3, 1, 4]
 
@@ -89,9 +89,9 @@ def test_any_program_verifies_and_stays_within_its_fuel_and_stack(settings):
     readings = readings_for(breeder.language, 2)
     for program in random_programs(breeder, 150):
         image = evoboard.compile(Calculator(), to_text(breeder.language, program)).image
-        memory = machine.new_memory(image)
+        memory = interpreter.new_memory(image)
         for memory[op.FIRST_SENSOR], memory[op.FIRST_SENSOR + 1] in readings:
-            assert machine.tick(image, memory)
+            assert interpreter.tick(image, memory)
 
 
 def test_structured_programs_score_the_same_on_micropython():

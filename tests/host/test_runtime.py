@@ -7,9 +7,9 @@ ARM = 6 | 3 << 8 | 5 << 10
 
 
 def test_the_loader_and_plain_interpreter_fit_in_4_kb():
-    files = runtime_files(["loader", "machine"], ARM)
+    files = runtime_files(["interpreter", "loader"], ARM)
     assert sorted(files) == [
-        f"evoboard_vm/{name}.mpy" for name in ["__init__", "checksum", "fixed", "loader", "machine"]
+        f"evoboard_vm/{name}.mpy" for name in ["__init__", "checksum", "fixed", "interpreter", "loader"]
     ]
     assert sum(map(len, files.values())) <= 4000
 
@@ -28,7 +28,7 @@ def test_the_loader_and_plain_interpreter_fit_in_4_kb():
 )
 def test_source_is_shipped_where_no_mpy_matches(mpy, plain, native):
     files = runtime_files(["engine"], mpy)
-    assert {f"evoboard_vm/machine.{plain}", f"evoboard_vm/viper.{native}"} <= files.keys()
+    assert {f"evoboard_vm/interpreter.{plain}", f"evoboard_vm/viper.{native}"} <= files.keys()
 
 
 @pytest.mark.parametrize("number", range(1, len(ARCHITECTURES)), ids=ARCHITECTURES[1:])

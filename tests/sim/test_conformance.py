@@ -18,7 +18,7 @@ from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem, problem_names
 from evoboard_sim.simulator import Simulator
 from evoboard_sim.worlds import Worlds
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 ROOT = Path(__file__).parents[2]
@@ -101,7 +101,7 @@ def test_the_compiled_plant_agrees_with_plain_python(name):
     limit = min(problem.steps, PLAIN_ACTIONS if problem.actions else PLAIN_PERIODS)
     first_output = op.FIRST_SENSOR + len(problem.sensors)
     for case, (image, row) in enumerate(zip(images_of(name), plant.cases(3, 3), strict=False)):
-        state, memory = problem.start(rng, case), machine.new_memory(image)
+        state, memory = problem.start(rng, case), interpreter.new_memory(image)
         running = worlds.start(0, row)
         for step in range(limit + 1):
             readings = zip(problem.sensors, problem.sense(state), strict=True)
@@ -113,8 +113,8 @@ def test_the_compiled_plant_agrees_with_plain_python(name):
                 break
             for slot, reading in enumerate(worlds.sensors[0].tolist(), op.FIRST_SENSOR):
                 memory[slot] = reading
-            machine.tick(image, memory)
-            outputs = memory[first_output : machine.first_cell(image)]
+            interpreter.tick(image, memory)
+            outputs = memory[first_output : interpreter.first_cell(image)]
             if problem.actions:
                 problem.step(state, outputs[0], *(argument / fixed.ONE for argument in outputs[1:]))
             else:

@@ -16,7 +16,7 @@ from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.plant import Plant
 from evoboard_sim.simulator import Simulator
 from evoboard_sim.worlds import Worlds
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 from random_images import random_image, random_readings, reference_outputs
 
@@ -124,14 +124,16 @@ def assert_as_the_reference(problem, images, cases):
 
 
 def stepped_by_the_reference(plant, image, case):
-    worlds, memory = Worlds(plant, 1), machine.new_memory(image)
+    worlds, memory = Worlds(plant, 1), interpreter.new_memory(image)
     first_output = op.FIRST_SENSOR + image[op.AT_SENSORS]
     running = worlds.start(0, case)
     while running:
         for at, reading in enumerate(worlds.sensors[0].tolist()):
             memory[op.FIRST_SENSOR + at] = reading
-        machine.tick(image, memory)
-        running = worlds.step(np.array([0]), np.array([memory[first_output : machine.first_cell(image)]]))[0]
+        interpreter.tick(image, memory)
+        running = worlds.step(
+            np.array([0]), np.array([memory[first_output : interpreter.first_cell(image)]])
+        )[0]
     return worlds.outcome(0)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evoboard_vm import fixed, loader, machine
+from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 from random_images import FIRST_CELL, FIRST_OUTPUT, SLOTS, seal
 
@@ -48,8 +48,8 @@ def test_the_limits_themselves_are_allowed():
     cells = op.MAX_SLOTS - FIRST_CELL
     image = seal([op.PLUS_ONE, *GOOD[1:]], cells=cells, stack=op.MAX_STACK, fuel=op.MAX_FUEL)
     loader.verify(image)
-    memory = machine.new_memory(image)
-    assert machine.tick(image, memory) and memory[FIRST_OUTPUT] == fixed.ONE
+    memory = interpreter.new_memory(image)
+    assert interpreter.tick(image, memory) and memory[FIRST_OUTPUT] == fixed.ONE
 
 
 @pytest.mark.parametrize(
@@ -64,5 +64,5 @@ def test_the_limits_themselves_are_allowed():
 def test_a_tick_without_a_decision_leaves_the_outputs_safe(ending):
     image = seal([op.PLUS_ONE, op.STORE, FIRST_OUTPUT, *ending], fuel=op.MAX_FUEL)
     loader.verify(image)
-    memory = machine.new_memory(image)
-    assert not machine.tick(image, memory) and memory[FIRST_OUTPUT] == 0
+    memory = interpreter.new_memory(image)
+    assert not interpreter.tick(image, memory) and memory[FIRST_OUTPUT] == 0

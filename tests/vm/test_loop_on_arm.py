@@ -98,15 +98,15 @@ def test_an_episode_is_scored(board, tmp_path):
     assert score.hits == 1 and 0 < score.cost < 5
 
 
-@pytest.mark.parametrize("interpreter", ["engine.tick", "machine.tick"])
-def test_no_tick_takes_longer_than_its_bound(counted, interpreter):
+@pytest.mark.parametrize("tick", ["engine.tick", "interpreter.tick"])
+def test_no_tick_takes_longer_than_its_bound(counted, tick):
     readings = random_readings(random.Random(0), 6)
     printed = counted.run(f"""
 import time
-from evoboard_vm import engine, machine, timing
+from evoboard_vm import engine, interpreter, timing
 def slowest(image):
     program = engine.load(image)
-    tick = program.tick = {interpreter}
+    tick = program.tick = {tick}
     memory = program.new_memory()
     worst = 0
     for row in {readings!r}:

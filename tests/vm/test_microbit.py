@@ -16,7 +16,7 @@ def define(board, modules):
     """It has no folders, so no packages, and compiles only a few KB at once: send a function at a time."""
     board.run("import gc; from array import array")
     for module in modules:
-        source = strip(module_source(module)).replace("fixed.", "").replace("machine.", "")
+        source = strip(module_source(module)).replace("fixed.", "").replace("interpreter.", "")
         for definition in ast.parse(source).body:
             if isinstance(definition, ast.FunctionDef | ast.ClassDef):
                 board.run("gc.collect()")
@@ -29,7 +29,7 @@ IMAGES = [image for image in random_images(5, 60) if len(image) < 120]
 def test_the_interpreter_matches_the_host():
     rng = random.Random(5)
     with Microbit() as board:
-        define(board, ["machine", "fixed"])
+        define(board, ["interpreter", "fixed"])
         for image in IMAGES:
             readings = random_readings(rng, 4)
             board.run(f"image = {image}; memory = new_memory(image); gc.collect()")
@@ -40,7 +40,7 @@ def test_the_interpreter_matches_the_host():
 
 def test_the_loader_tells_good_images_from_damaged_ones():
     with Microbit() as board:
-        define(board, ["machine", "loader", "checksum"])
+        define(board, ["interpreter", "loader", "checksum"])
         for image in IMAGES:
             board.run(f"gc.collect(); verify({image})")
         with pytest.raises(BoardError, match="wrong checksum"):
@@ -51,5 +51,5 @@ def test_the_loader_tells_good_images_from_damaged_ones():
 
 def test_every_opcode_passes_the_vectors():
     with Microbit() as board:
-        define(board, ["machine", "selftest", "fixed"])
+        define(board, ["interpreter", "selftest", "fixed"])
         assert board.evaluate("digest(tick)") == selftest.EXPECTED

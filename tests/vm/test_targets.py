@@ -11,7 +11,7 @@ import pytest
 from emulators import ArmBoard
 from evoboard.board.runtime import ARCHITECTURES, runtime_files
 from evoboard.board.unix_port import micropython_path
-from evoboard_vm import fixed, loader, machine, selftest
+from evoboard_vm import fixed, interpreter, loader, selftest
 from evoboard_vm import opcodes as op
 from random_images import (
     EXTREMES,
@@ -28,14 +28,14 @@ from random_images import (
 RUNNER = f"""
 import binascii, micropython, struct
 from array import array
-from evoboard_vm import engine, machine
+from evoboard_vm import engine, interpreter
 def run_jobs(path, tick):
     reading = array('i', [0, 0, 0])
     with open(path, 'rb') as jobs:
         while sizes := jobs.read(4):
             length, ticks = struct.unpack('<HH', sizes)
             image = jobs.read(length)
-            memory = machine.new_memory(image)
+            memory = interpreter.new_memory(image)
             state = memoryview(memory)[:{SLOTS}]
             crc = 0
             for _ in range(ticks):
@@ -47,7 +47,7 @@ def run_jobs(path, tick):
                 crc = binascii.crc32(state, crc ^ decided)
             print(crc)
 """
-TICKS = {"plain": "machine.tick", "viper": "engine.viper.tick"}
+TICKS = {"plain": "interpreter.tick", "viper": "engine.viper.tick"}
 A, B = op.LOAD + op.FIRST_SENSOR, op.LOAD + op.FIRST_SENSOR + 1
 
 
@@ -82,12 +82,12 @@ def mutants(rng, count):
 
 
 def reference_checksum(image, readings):
-    memory = machine.new_memory(image)
+    memory = interpreter.new_memory(image)
     crc = 0
     for reading in readings:
         for index, value in enumerate(reading):
             memory[op.FIRST_SENSOR + index] = value
-        decided = machine.tick(image, memory)
+        decided = interpreter.tick(image, memory)
         crc = binascii.crc32(memory[:SLOTS], crc ^ decided)
     return crc
 
@@ -143,22 +143,22 @@ def mpy_for(architecture):
     return 6 | 3 << 8 | ARCHITECTURES.index(architecture) << 10
 
 
-@pytest.mark.parametrize("interpreter", TICKS)
+@pytest.mark.parametrize("kind", TICKS)
 @pytest.mark.parametrize("mpy", [None, 0], ids=["compiled", "source"])
-def test_unix_matches_the_host(tmp_path, jobs, interpreter, mpy):
+def test_unix_matches_the_host(tmp_path, jobs, kind, mpy):
     install_on_unix(tmp_path, mpy)
     (tmp_path / "jobs").write_bytes(jobs[0])
-    assert run_on_unix(tmp_path, f"{RUNNER}run_jobs('jobs', {TICKS[interpreter]})").split() == jobs[1]
+    assert run_on_unix(tmp_path, f"{RUNNER}run_jobs('jobs', {TICKS[kind]})").split() == jobs[1]
 
 
 # The emulated Cortex-M3 also runs the Pico's armv6m code.
 @pytest.mark.parametrize(
-    ("interpreter", "architecture"), [("plain", "armv7m"), ("viper", "armv7m"), ("viper", "armv6m")]
+    ("kind", "architecture"), [("plain", "armv7m"), ("viper", "armv7m"), ("viper", "armv6m")]
 )
-def test_arm_matches_the_host_and_allocates_nothing(arm, jobs, interpreter, architecture):
+def test_arm_matches_the_host_and_allocates_nothing(arm, jobs, kind, architecture):
     for path, data in runtime_files(["engine"], mpy_for(architecture)).items():
         arm.write_file(f"/lib/{path}", data)
-    printed = arm.run(f"import sys; sys.modules.clear(){RUNNER}run_jobs('/jobs', {TICKS[interpreter]})")
+    printed = arm.run(f"import sys; sys.modules.clear(){RUNNER}run_jobs('/jobs', {TICKS[kind]})")
     assert printed.split() == jobs[1]
     assert arm.evaluate("engine.INTERPRETER") == "viper"
 
@@ -168,13 +168,13 @@ def test_the_vectors_use_every_opcode_and_expect_the_reference():
     sealed = seal(image[op.AT_CODE :], *image[op.AT_SENSORS : op.AT_FUEL + 1])
     loader.verify(sealed)
     assert set(opcodes_in(sealed)) == ALL_OPCODES
-    assert selftest.passes(machine.tick)
+    assert selftest.passes(interpreter.tick)
 
 
 WRONG_VIPER = """
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 def tick(image, memory):
-    decided = machine.tick(image, memory)
+    decided = interpreter.tick(image, memory)
     memory[6] &= -2
     return decided
 """
@@ -191,7 +191,7 @@ def tick(image, memory):
 )
 def test_the_engine_keeps_the_plain_interpreter_when_viper_fails(tmp_path, name, content):
     install_on_unix(tmp_path)
-    ask = "from evoboard_vm import engine; print(engine.INTERPRETER, engine.tick is engine.machine.tick)"
+    ask = "from evoboard_vm import engine; print(engine.INTERPRETER, engine.tick is engine.interpreter.tick)"
     assert run_on_unix(tmp_path, ask) == "viper False\n"
     (tmp_path / "evoboard_vm" / name).write_bytes(content)
     assert run_on_unix(tmp_path, ask) == "plain True\n"

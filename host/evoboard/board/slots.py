@@ -14,7 +14,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
 from evoboard_sim.plant import Plant
 from evoboard_sim.worlds import Worlds
-from evoboard_vm import frames, machine, packing
+from evoboard_vm import frames, interpreter, packing
 from evoboard_vm import opcodes as op
 
 AGENT = "from evoboard_vm import agent\nagent.serve()"
@@ -166,4 +166,4 @@ def _program_bytes(image: bytes) -> int:
 
 def _slot_bytes(image: bytes) -> int:
     numbers = image[op.AT_SENSORS] + image[op.AT_OUTPUTS]
-    return 4 * machine.memory_size(image) + BYTES_PER_NUMBER * numbers + SLOT_OVERHEAD
+    return 4 * interpreter.memory_size(image) + BYTES_PER_NUMBER * numbers + SLOT_OVERHEAD

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from evoboard.controller import Controller
 from evoboard.export.description import fill_template, heading, output_scalings, sensor_scales, vectors
-from evoboard_vm import fixed, machine, opcodes
+from evoboard_vm import fixed, interpreter, opcodes
 
 
 def c_header(controller: Controller, name: str = "controller") -> str:
@@ -29,7 +29,7 @@ def c_header(controller: Controller, name: str = "controller") -> str:
         indexes=_enumeration(f"{prefix}_SENSOR", [each.name for each in interface.sensors])
         + _enumeration(f"{prefix}_OUTPUT", [each.name for each in interface.actuators])
         + _enumeration(f"{prefix}_ACTION", [each.name for each in interface.actions], first=1),
-        words=machine.memory_size(controller.image),
+        words=interpreter.memory_size(controller.image),
         image=_initializer(controller.image),
         # C99 has no empty arrays.
         scales=_initializer(sensor_scales(interface) or [0]),

@@ -7,7 +7,7 @@ from string import Template
 
 from evoboard.controller import Controller
 from evoboard_sim.interface import Interface, Sensor, Signal
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 FIRST_LINE = "Exported by Evoboard."
@@ -66,13 +66,13 @@ def vectors(controller: Controller) -> list[tuple[int, ...]]:
     """Consecutive ticks from a reset, by the reference interpreter: raw sensors, then raw outputs."""
     image = controller.image
     rng = random.Random(image)
-    memory = machine.new_memory(image)
+    memory = interpreter.new_memory(image)
     rows = []
     for tick in range(VECTOR_TICKS):
         for slot, sensor in enumerate(controller.interface.sensors, op.FIRST_SENSOR):
             memory[slot] = _sample(sensor, rng, extreme=tick >= VECTOR_TICKS - 3)
-        machine.tick(image, memory)
-        rows.append(tuple(memory[op.FIRST_SENSOR : machine.first_cell(image)]))
+        interpreter.tick(image, memory)
+        rows.append(tuple(memory[op.FIRST_SENSOR : interpreter.first_cell(image)]))
     return rows
 
 

@@ -5,14 +5,14 @@ import struct
 from evoboard.controller import Controller
 from evoboard.export.description import fill_template, heading, output_scalings, sensor_scales, vectors
 from evoboard.export.pruning import pruned_interpreter
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 
 def micropython_module(controller: Controller) -> str:
     interface = controller.interface
     readings = [f"sensor_{index}" for index in range(len(interface.sensors))]
-    fresh = machine.new_memory(controller.image)
+    fresh = interpreter.new_memory(controller.image)
     rows = vectors(controller)
     return fill_template(
         "controller.py.in",

@@ -13,7 +13,7 @@ DISPATCHERS = {"tick": range(256), "binary": range(op.NEG), "unary": range(op.NE
 
 def pruned_interpreter(image: bytes, entry_points: set[str]) -> str:
     """Source of the entry points and all that they call, with an underscore before each name."""
-    source = strip(module_source("fixed")) + strip(module_source("machine")).replace("fixed.", "")
+    source = strip(module_source("fixed")) + strip(module_source("interpreter")).replace("fixed.", "")
     functions = {node.name: node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
     codes = {image[pc] for pc in timing.addresses(image)} - {op.ROUTINE}
     for name, reachable in DISPATCHERS.items():
@@ -38,7 +38,7 @@ def _pruned(block: list[ast.stmt], codes: set[int]) -> list[ast.stmt]:
         if not codes:
             break
         if isinstance(statement, ast.If) and _names(statement.test) == {"code"}:
-            test = compile(ast.Expression(statement.test), "machine.py", "eval")
+            test = compile(ast.Expression(statement.test), "interpreter.py", "eval")
             taken = {code for code in codes if eval(test, {"code": code})}
             body, orelse = _pruned(statement.body, taken), _pruned(statement.orelse, codes - taken)
             kept += [ast.If(statement.test, body, orelse)] if taken and taken != codes else body + orelse

@@ -10,7 +10,7 @@ from evoboard_sim.logs import Log
 from evoboard_sim.machines.machine import Machine, nominal
 from evoboard_sim.machines.wiring import field_of
 from evoboard_sim.problem import Problem
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 
 
@@ -22,7 +22,7 @@ def difficulty(problem: Problem[Any], controller: Controller, log: Log) -> float
     state = problem.start(np.random.default_rng(0), 0)
     problem.observe(state, [log.readings[sensor.name][0] for sensor in problem.sensors])
     rows = np.searchsorted(log.ticks, np.arange(problem.steps), "right") - 1
-    memory = machine.new_memory(controller.image)
+    memory = interpreter.new_memory(controller.image)
     first_output = op.FIRST_SENSOR + len(problem.sensors)
     for row in rows.tolist():
         if isinstance(problem, Machine) and problem.setpoints:
@@ -33,7 +33,7 @@ def difficulty(problem: Problem[Any], controller: Controller, log: Log) -> float
             break
         for slot, (sensor, reading) in enumerate(zip(problem.sensors, problem.sense(state), strict=True)):
             memory[op.FIRST_SENSOR + slot] = sensor.encode(reading)
-        machine.tick(controller.image, memory)
+        interpreter.tick(controller.image, memory)
         problem.step(
             state, *(each.decode(memory[at]) for at, each in enumerate(problem.actuators, first_output))
         )

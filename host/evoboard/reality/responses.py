@@ -6,7 +6,7 @@ from evoboard_sim.evaluator import Floats, Images, Integers, Words
 from evoboard_sim.jit import kernel, pointer
 from evoboard_sim.plant import Plant
 from evoboard_sim.worlds import Worlds
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 PROBE_CASES = 3
@@ -23,11 +23,11 @@ def _respond(images: Images, readings: Words, code: Integers, words: Words, outp
         for at in range(len(source)):
             image[at] = source[at]
         for case in range(cases):
-            machine.reset(image, memory)
+            interpreter.reset(image, memory)
             for tick in range(ticks):
                 for sensor in range(sensors):
                     memory[op.FIRST_SENSOR + sensor] = readings[case, tick, sensor]
-                machine.tick(image, memory)
+                interpreter.tick(image, memory)
                 for output in range(outputs.shape[3]):
                     outputs[index, case, tick, output] = memory[op.FIRST_SENSOR + sensors + output]
 
@@ -37,13 +37,13 @@ def _readings_under(image: bytes, plant: Plant, cases: Integers) -> Words:
     worlds, slot, sensors = Worlds(plant, 1), np.zeros(1, np.int64), plant.code.sensors
     readings = np.zeros((len(cases), min(PROBE_TICKS, plant.steps), sensors), np.int32)
     for case, rows in zip(cases, readings, strict=True):
-        memory = machine.new_memory(image)
+        memory = interpreter.new_memory(image)
         wires = np.frombuffer(memory, np.int32)[op.FIRST_SENSOR :]
         running = worlds.start(0, case)
         for row in rows:
             if running:
                 row[:] = wires[:sensors] = worlds.sensors[0]
-                machine.tick(image, memory)
+                interpreter.tick(image, memory)
                 running = worlds.step(slot, wires[None, sensors : sensors + plant.code.outputs])[0]
     return readings
 

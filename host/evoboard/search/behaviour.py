@@ -15,7 +15,7 @@ from evoboard_sim.plant import Plant
 from evoboard_sim.stepping import unpack_image
 from evoboard_sim.uncompiled import AnyPlant
 from evoboard_sim.worlds import Worlds
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 LONGEST_WAIT = 150
@@ -76,12 +76,12 @@ def _sign(images: Images, readings: Words, code: Integers, words: Words, signatu
     for index in range(len(signatures)):
         digest = 0
         if unpack_image(images, index, image):
-            machine.reset(image, memory)
+            interpreter.reset(image, memory)
             for tick in range(len(readings)):
                 for sensor in range(readings.shape[1]):
                     memory[op.FIRST_SENSOR + sensor] = readings[tick, sensor]
-                machine.tick(image, memory)
-                for slot in range(op.FIRST_SENSOR + readings.shape[1], machine.first_cell(image)):
+                interpreter.tick(image, memory)
+                for slot in range(op.FIRST_SENSOR + readings.shape[1], interpreter.first_cell(image)):
                     digest = mix(digest, memory[slot])
         signatures[index] = digest
 

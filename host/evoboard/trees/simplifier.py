@@ -11,7 +11,7 @@ from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import Form, read_forms
 from evoboard_sim.evaluator import Words
 from evoboard_sim.interface import Actuator, Interface
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 
 # Lower case stands for any subtree. A rule applies only if all that it drops or merges has no effect.
@@ -110,8 +110,8 @@ class Simplifier:
     def _value(self, form: Form) -> str:
         program = Programs.of([parse(self.calculator, str(form))])
         image = compile_programs(self.calculator.unwrapped_tables, program).image(0)
-        memory = machine.new_memory(image)
-        machine.tick(image, memory)
+        memory = interpreter.new_memory(image)
+        interpreter.tick(image, memory)
         return number_text(memory[op.FIRST_SENSOR])
 
 

@@ -3,7 +3,7 @@
 from evoboard.trees.notation import number_text
 from evoboard.trees.syntax import Form, read_forms
 from evoboard_sim.interface import Interface, Signal
-from evoboard_vm import fixed, loader, machine
+from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 
 SEQUENCE, CHOICE, SUM, PRODUCT, ATOM = range(5)
@@ -75,7 +75,7 @@ def disassemble(image: bytes, interface: Interface) -> list[str]:
         elif code >= op.ACT:
             meaning = f"ACT {actions.get(code - op.ACT, code - op.ACT)}"
         elif code in (op.WHOLE, op.FRACTION, op.NUMBER):
-            value = machine.signed(image, pc + 1, size - 1) * (fixed.ONE if code == op.WHOLE else 1)
+            value = interpreter.signed(image, pc + 1, size - 1) * (fixed.ONE if code == op.WHOLE else 1)
             meaning = f"{MNEMONIC_OF[code]} {number_text(value)}"
         elif code in (op.STORE, op.ACCUMULATE):
             meaning = f"{MNEMONIC_OF[code]} {slots[image[pc + 1]]}"

@@ -9,13 +9,13 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for
 from evoboard_sim.interface import Interface
 from evoboard_sim.jit import kernel
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 
 
 @kernel
 def _tick(image: Any, memory: Any) -> None:
-    machine.tick(image, memory)
+    interpreter.tick(image, memory)
 
 
 class Policy:
@@ -30,7 +30,7 @@ class Policy:
                 f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
         self._image = np.frombuffer(image, np.uint8).astype(np.int64)
-        self._blank = np.array(machine.new_memory(image), np.int32)
+        self._blank = np.array(interpreter.new_memory(image), np.int32)
         self._memory = self._blank.copy()
         self._sensors = self._memory[op.FIRST_SENSOR :][: needed[0]]
         self._outputs = self._memory[op.FIRST_SENSOR + needed[0] :][: needed[1]]

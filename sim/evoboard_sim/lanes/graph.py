@@ -9,7 +9,7 @@ import numpy as np
 
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.jit import inlined_part, part
-from evoboard_vm import machine
+from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE
 
@@ -172,14 +172,14 @@ def unary(graph: Graph, code: int, a: int) -> int:
     nodes = graph.nodes
     if _has_two_values(nodes, a):
         yes, no = _either_value(nodes, a)
-        return _choose_values(graph, a, machine.unary(code, yes), machine.unary(code, no))
+        return _choose_values(graph, a, interpreter.unary(code, yes), interpreter.unary(code, no))
     if code == op.LOG2 or code == op.SQRT:
         a = _magnitude(graph, a)
     if code == op.ABS:
         return _magnitude(graph, a)
     if code == op.NEG and nodes[a, OPERATION] == op.NEG:
         return int(nodes[a, FIRST])
-    ends = machine.unary(code, nodes[a, LOW]), machine.unary(code, nodes[a, HIGH])
+    ends = interpreter.unary(code, nodes[a, LOW]), interpreter.unary(code, nodes[a, HIGH])
     return _node(graph, code, (a, 0, 0, 0), min(ends), max(ends))
 
 
@@ -192,10 +192,10 @@ def _range(nodes: Integers, code: int, a: int, b: int) -> tuple[int, int]:
     if code == op.DIV and b_low <= 0 <= b_high:
         return (0 if min(a_low, b_low) >= 0 else -LIMIT), LIMIT
     corners = (
-        machine.binary(code, a_low, b_low),
-        machine.binary(code, a_low, b_high),
-        machine.binary(code, a_high, b_low),
-        machine.binary(code, a_high, b_high),
+        interpreter.binary(code, a_low, b_low),
+        interpreter.binary(code, a_low, b_high),
+        interpreter.binary(code, a_high, b_low),
+        interpreter.binary(code, a_high, b_high),
     )
     return max(min(corners), 0) if code == op.MUL and a == b else min(corners), max(corners)
 
@@ -225,16 +225,16 @@ def _narrower_range(nodes: Integers, code: int, a: int, b: int) -> tuple[int, in
 def binary(graph: Graph, code: int, a: int, b: int) -> int:
     nodes = graph.nodes
     if _is_constant(nodes, a) and _is_constant(nodes, b):
-        return constant(graph, machine.binary(code, nodes[a, LOW], nodes[b, LOW]))
+        return constant(graph, interpreter.binary(code, nodes[a, LOW], nodes[b, LOW]))
     if code == op.GT:
         return choose(graph, a, b, constant(graph, ONE), constant(graph, -ONE))
     deciding = _deciding_node(nodes, a, b)
     if deciding:
         left, right = _either_value(nodes, a), _either_value(nodes, b)
-        yes, no = machine.binary(code, left[0], right[0]), machine.binary(code, left[1], right[1])
+        yes, no = interpreter.binary(code, left[0], right[0]), interpreter.binary(code, left[1], right[1])
         return _choose_values(graph, deciding, yes, no)
     if a == b and (code == op.SUB or code == op.DIV):
-        return constant(graph, machine.binary(code, 1, 1))
+        return constant(graph, interpreter.binary(code, 1, 1))
     if code == op.SUB and _is_constant(nodes, b):
         code, b = op.ADD, constant(graph, -nodes[b, LOW])
     if code <= op.SUB and nodes[b, OPERATION] == op.NEG:
@@ -248,7 +248,7 @@ def binary(graph: Graph, code: int, a: int, b: int) -> int:
     if commutes and (_is_constant(nodes, a) or (a > b and not _is_constant(nodes, b))):
         a, b = b, a
     if code <= op.DIV and equals(nodes, b, 0):
-        return a if code <= op.SUB else constant(graph, machine.binary(code, 1, 0))
+        return a if code <= op.SUB else constant(graph, interpreter.binary(code, 1, 0))
     if code == op.MUL and _is_constant(nodes, b) and abs(nodes[b, LOW]) == ONE:
         return a if nodes[b, LOW] > 0 else unary(graph, op.NEG, a)
     if code == op.MIN or code == op.MAX:

@@ -11,7 +11,6 @@ import numpy as np
 from llvmlite import ir
 
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.jit import source_digest
 from evoboard_sim.lanes.graph import CHOOSE, FIRST, OPERATION, SLOT, UNSATURATED
 from evoboard_sim.lanes.schedule import (
     CLIP,
@@ -22,6 +21,7 @@ from evoboard_sim.lanes.schedule import (
     TARGET,
     operand_count,
 )
+from evoboard_sim.sources import source_digest
 from evoboard_sim.translator.codegen import MachineCode, entry_point
 from evoboard_sim.translator.emitter import INT32, INT64, Emitter, Value
 from evoboard_sim.translator.entries import LANES

@@ -8,7 +8,7 @@ from evoboard_sim.evaluator import Integers
 from evoboard_sim.jit import part
 from evoboard_sim.lanes.graph import MAX_NODES, Graph, begin, binary, choose, constant, new_graph, unary
 from evoboard_sim.lanes.schedule import Schedule, new_schedule, schedule
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 
@@ -29,7 +29,11 @@ def new_lowering() -> Lowering:
 def _trace(work: Lowering, image: Any) -> bool:
     """Run the image once on node numbers. False if it jumps, acts or outgrows a bound."""
     graph, values = work.graph, work.values
-    pc, sp, frame = op.AT_CODE, machine.first_cell(image) + image[op.AT_CELLS], machine.memory_size(image)
+    pc, sp, frame = (
+        op.AT_CODE,
+        interpreter.first_cell(image) + image[op.AT_CELLS],
+        interpreter.memory_size(image),
+    )
     fuel = image[op.AT_FUEL] | image[op.AT_FUEL + 1] << 8
     while graph.total[0] < MAX_NODES - 2 * op.MAX_SLOTS:
         code, operand = image[pc], image[pc + 1]
@@ -49,7 +53,7 @@ def _trace(work: Lowering, image: Any) -> bool:
             result = choose(graph, values[sp], constant(graph, 0), values[sp + 1], values[sp + 2])
         elif code == op.WHOLE or code == op.FRACTION or code == op.NUMBER:
             count = 1 if code == op.WHOLE else 2 if code == op.FRACTION else 4
-            result = constant(graph, machine.signed(image, pc, count) << (15 if code == op.WHOLE else 0))
+            result = constant(graph, interpreter.signed(image, pc, count) << (15 if code == op.WHOLE else 0))
             pc += count
         elif code == op.PICK:
             result = values[sp - 1 - operand]
@@ -98,7 +102,7 @@ def _accumulate(work: Lowering, cell: int, amount: int, divisor: int) -> int:
 @part
 def lower(work: Lowering, image: Any, sensor_ranges: Integers, registers: Any) -> bool:
     """Write code that is right for readings in these ranges. False if the image needs the scalar path."""
-    slots = machine.first_cell(image) + image[op.AT_CELLS]
+    slots = interpreter.first_cell(image) + image[op.AT_CELLS]
     begin(work.graph, slots, sensor_ranges)
     for slot in range(slots):
         work.values[slot] = slot

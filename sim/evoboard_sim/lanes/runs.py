@@ -12,7 +12,7 @@ from evoboard_sim.lanes.lowering import Lowering, lower, new_lowering
 from evoboard_sim.plant import Plant, PlantCode
 from evoboard_sim.stepping import Bench, enter, load_case, read_outcome
 from evoboard_sim.translator.entries import LANES, SATURATED
-from evoboard_vm import fixed, machine
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 NEEDS_SCALAR = -1
@@ -59,7 +59,7 @@ def run_lanes(
     if not lower(work.lowering, image, ranges, bench.registers):
         return NEEDS_SCALAR
     code, registers = work.lowering.schedule.code.ctypes.data, bench.registers.ctypes.data
-    slots = machine.first_cell(image) + image[op.AT_CELLS]
+    slots = interpreter.first_cell(image) + image[op.AT_CELLS]
     waiting, count, ended, running = 0, 0, 0, 0
     while True:
         if ended:
@@ -99,8 +99,8 @@ def run_lanes(
                 return NEEDS_SCALAR
         for lane in range(count, blocks * plant.width):
             _copy_lane(plant, bench, slots, 0, lane)
-        interpreter, alarm = work.interpreters[blocks - 1], SATURATED if len(ranges) else 0
+        entry, alarm = work.interpreters[blocks - 1], SATURATED if len(ranges) else 0
         while not ended and not running & alarm:
-            call(interpreter, code, registers, 0, 0)
+            call(entry, code, registers, 0, 0)
             running = call(plant.advance, bench.world.ctypes.data, registers, plant.tables, lanes)
             ended = lanes & ~running
