@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 import evoboard
-from evoboard.board.connection import open_board
-from evoboard.board.flash import flash
-from evoboard.board.install import use_runtime
+from evoboard.board.deploy.flash import flash
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.runtime.install import use_runtime
+from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from evoboard.baseline import Linear, baseline, tune
-from evoboard.board.connection import open_board
 from evoboard.board.episodes import RigSession, open_rig
+from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
 from evoboard.controller import Controller
-from evoboard.reality.identification import identify, record
-from evoboard.reality.tuning import evolve_on_machine
+from evoboard.reality.identify.identification import identify, record
+from evoboard.reality.tune.tuning import evolve_on_machine
 from evoboard.runs.evolution import evolve
 from evoboard.runs.result import Result
 from evoboard_sim.logs import LogScore, score_log

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import evoboard
-from evoboard.board import commissioning, ports, selftest, survey
+from evoboard.board import commissioning, selftest
+from evoboard.board.deploy import survey
+from evoboard.board.deploy.flash import rollback, uninstall
 from evoboard.board.episodes import open_rig
-from evoboard.board.flash import rollback, uninstall
+from evoboard.board.transport import ports
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.logs import Log, score_log
 from evoboard_sim.problem import Problem

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import serial
 
-from evoboard.board.runtime import runtime_files
+from evoboard.board.runtime.files import runtime_files
 
 BUILD_SCRIPT = Path(__file__).parents[1] / "firmware" / "emulated" / "build.sh"
 MICROBIT_FIRMWARE = "/usr/share/firmware-microbit-micropython/firmware.hex"

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from evoboard.board.rigs import load_rig
-from evoboard.board.unix_port import micropython_path
+from evoboard.board.virtual.unix_port import micropython_path
 from evoboard.controller import Controller
 from evoboard_sim.problems.ant import Ant
 from evoboard_sim.problems.cart import Cart

@@ -10,7 +10,7 @@ import pytest
 
 import evoboard
 from commands import facts
-from evoboard.board.connection import open_board
+from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
 
 RELEASED = Path(__file__).with_name("released")

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evoboard.board.flash import flash as flash
+    from evoboard.board.deploy.flash import flash as flash
     from evoboard.controller import Controller as Controller
     from evoboard.export import export_controller as export_controller
     from evoboard.fitting import fit as fit
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from evoboard.programs import compile as compile
     from evoboard.programs import load_controller as load_controller
     from evoboard.reality.attendant import Attendant as Attendant
-    from evoboard.reality.identification import identify as identify
-    from evoboard.reality.identification import record as record
-    from evoboard.reality.tuning import evolve_on_machine as evolve_on_machine
+    from evoboard.reality.identify.identification import identify as identify
+    from evoboard.reality.identify.identification import record as record
+    from evoboard.reality.tune.tuning import evolve_on_machine as evolve_on_machine
     from evoboard.reports import plot_effort as plot_effort
     from evoboard.reports import report as report
     from evoboard.runs.effort import effort as effort
@@ -53,11 +53,11 @@ _HOMES = {
     "coevolve": "evoboard.games.coevolution",
     "Coevolution": "evoboard.games.coevolution",
     "Attendant": "evoboard.reality.attendant",
-    "identify": "evoboard.reality.identification",
-    "record": "evoboard.reality.identification",
-    "evolve_on_machine": "evoboard.reality.tuning",
+    "identify": "evoboard.reality.identify.identification",
+    "record": "evoboard.reality.identify.identification",
+    "evolve_on_machine": "evoboard.reality.tune.tuning",
     "demo": "evoboard.journey",
-    "flash": "evoboard.board.flash",
+    "flash": "evoboard.board.deploy.flash",
     "formula": "evoboard.trees.views",
     "disassemble": "evoboard.trees.views",
     "EvoboardError": "evoboard_sim.errors",

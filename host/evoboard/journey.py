@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from evoboard.board.connection import open_board
-from evoboard.board.trial import flash_and_score
+from evoboard.board.deploy.trial import flash_and_score
+from evoboard.board.transport.connection import open_board
 from evoboard.controller import Controller
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.scoring import TEST, Score, stream

@@ -62,8 +62,8 @@ def open_evaluator(plant: AnyPlant, port: Ports = None, workers: int | None = No
     if not port:
         yield simulator_for(plant, workers)
         return
-    from evoboard.board.connection import open_boards
     from evoboard.board.lockstep import Lockstep
+    from evoboard.board.transport.connection import open_boards
 
     plant = compiled(plant)
     with open_boards([port] if isinstance(port, str) else port) as boards:

@@ -7,9 +7,9 @@ import pytest
 import serial
 
 from cable import TO_HOST, Cable
-from evoboard.board import connection, ports, unix_port
-from evoboard.board.connection import BoardError, open_board, open_boards
-from evoboard.board.virtual import VirtualBoard
+from evoboard.board.transport import connection, ports
+from evoboard.board.transport.connection import BoardError, open_board, open_boards
+from evoboard.board.virtual import VirtualBoard, unix_port
 from evoboard_sim.errors import EvoboardError
 
 

@@ -7,12 +7,12 @@ import time
 import pytest
 
 from evoboard.board import commissioning, episodes
-from evoboard.board.connection import open_board
+from evoboard.board.deploy.flash import flash
 from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.firmware import SHIPPED
-from evoboard.board.flash import flash
-from evoboard.board.line import LinkLost
 from evoboard.board.rigs import load_rig
+from evoboard.board.transport.connection import open_board
+from evoboard.board.transport.line import LinkLost
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.logs import score_log

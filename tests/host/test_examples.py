@@ -11,7 +11,7 @@ import evoboard
 from emulators import ArmBoard
 from evoboard.baseline import baseline
 from evoboard.board.rigs import load_rig
-from evoboard.board.stripping import imported_modules
+from evoboard.board.runtime.stripping import imported_modules
 from evoboard.starter import EXAMPLES, new
 from rig_bench import BENCH, bench_script, power_up
 

@@ -11,7 +11,7 @@ import pytest
 
 import evoboard
 from emulators import Microbit
-from evoboard.board.unix_port import micropython_path
+from evoboard.board.virtual.unix_port import micropython_path
 from evoboard.controller import Controller
 from evoboard.export import c_header, export_controller, micropython_module
 from evoboard_sim.errors import EvoboardError

@@ -4,12 +4,13 @@ import shutil
 import pytest
 
 from cable import TO_BOARD, At, Cable
-from evoboard.board import connection, install
-from evoboard.board.connection import open_board
+from evoboard.board.deploy.flash import HOOK, flash, rollback, uninstall
+from evoboard.board.deploy.survey import board_info
 from evoboard.board.firmware import FIRMWARE
-from evoboard.board.flash import HOOK, flash, rollback, uninstall
-from evoboard.board.install import FOLDER
-from evoboard.board.survey import board_info
+from evoboard.board.runtime import install
+from evoboard.board.runtime.install import FOLDER
+from evoboard.board.transport import connection
+from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError

@@ -10,9 +10,9 @@ import evoboard
 from evoboard.board.rigs import load_rig
 from evoboard.cli import app
 from evoboard.cli.common import problem_from
-from evoboard.reality.excitation import excitations
-from evoboard.reality.identification import identify
-from evoboard.reality.recordings import read_recording
+from evoboard.reality.identify.excitation import excitations
+from evoboard.reality.identify.identification import identify
+from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface

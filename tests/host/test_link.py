@@ -3,11 +3,11 @@ import random
 import pytest
 
 from cable import At, Cable, Noise
-from evoboard.board import link as link_module
-from evoboard.board.connection import BoardError, open_board
-from evoboard.board.line import LinkLost
-from evoboard.board.link import Link, OutOfMemory, Refused
-from evoboard.board.slots import AGENT
+from evoboard.board.lockstep.slots import AGENT
+from evoboard.board.runtime import link as link_module
+from evoboard.board.runtime.link import Link, OutOfMemory, Refused
+from evoboard.board.transport.connection import BoardError, open_board
+from evoboard.board.transport.line import LinkLost
 from evoboard.board.virtual import VirtualBoard
 from evoboard_vm import frames
 

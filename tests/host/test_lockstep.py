@@ -8,12 +8,13 @@ import pytest
 
 import evoboard
 from cable import At, Cable, Noise
-from evoboard.board import connection, link, slots
-from evoboard.board.connection import open_board, open_boards
-from evoboard.board.flash import flash
-from evoboard.board.line import LinkLost
-from evoboard.board.lockstep import Lockstep
-from evoboard.board.trial import flash_and_score
+from evoboard.board.deploy.flash import flash
+from evoboard.board.deploy.trial import flash_and_score
+from evoboard.board.lockstep import Lockstep, slots
+from evoboard.board.runtime import link
+from evoboard.board.transport import connection
+from evoboard.board.transport.connection import open_board, open_boards
+from evoboard.board.transport.line import LinkLost
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images

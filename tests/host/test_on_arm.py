@@ -5,9 +5,9 @@ import pytest
 
 import evoboard
 from emulators import ArmBoard
-from evoboard.board.connection import open_board
-from evoboard.board.flash import flash, rollback, uninstall
+from evoboard.board.deploy.flash import flash, rollback, uninstall
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.transport.connection import open_board
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant
 from evoboard_sim.simulator import Simulator

@@ -7,13 +7,13 @@ from typer.testing import CliRunner
 
 import evoboard
 from evoboard.board.episodes import RigSession
-from evoboard.board.line import LinkLost
 from evoboard.board.rigs import load_rig
+from evoboard.board.transport.line import LinkLost
 from evoboard.cli import app
 from evoboard.reality.attendant import Attendant
-from evoboard.reality.gap import GapModel
-from evoboard.reality.journal import Journal, Plan, Trial
-from evoboard.reality.tuning import evolve_on_machine
+from evoboard.reality.tune.gap import GapModel
+from evoboard.reality.tune.journal import Journal, Plan, Trial
+from evoboard.reality.tune.tuning import evolve_on_machine
 from evoboard_sim.errors import EvoboardError
 from slider_bench import MODEL, RIG, TRUTH, slider_board
 
@@ -131,7 +131,7 @@ def test_a_saved_controller_that_later_trips_the_rig_is_withdrawn(board, tmp_pat
 
 
 def test_an_episode_is_kept_even_if_its_scoring_fails(board, tmp_path, monkeypatch):
-    monkeypatch.setattr("evoboard.reality.tuning.score_log", lambda *_: 1 / 0)
+    monkeypatch.setattr("evoboard.reality.tune.tuning.score_log", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run(board, tmp_path, 3)
     assert [each["interruption"] for each in journalled(tmp_path)] == ["division by zero"]

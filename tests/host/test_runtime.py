@@ -1,7 +1,7 @@
 import pytest
 
-from evoboard.board.runtime import ARCHITECTURES, runtime_files
-from evoboard.board.stripping import DEVICE_FOLDER, imported_modules, strip
+from evoboard.board.runtime.files import ARCHITECTURES, runtime_files
+from evoboard.board.runtime.stripping import DEVICE_FOLDER, imported_modules, strip
 
 ARM = 6 | 3 << 8 | 5 << 10
 

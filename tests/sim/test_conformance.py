@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import evoboard
-from evoboard.board.connection import open_boards
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.transport.connection import open_boards
 from evoboard.scoring import TRAINING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.trees.compiler import compile_programs

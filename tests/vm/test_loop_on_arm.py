@@ -7,10 +7,10 @@ import pytest
 
 from emulators import ArmBoard
 from evoboard.board import episodes
-from evoboard.board.connection import open_board
 from evoboard.board.episodes import RigSession
 from evoboard.board.firmware import SHIPPED
 from evoboard.board.rigs import load_rig
+from evoboard.board.transport.connection import open_board
 from evoboard_sim.logs import score_log
 from evoboard_sim.problems.cart import Cart
 from random_images import random_images, random_readings

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from emulators import BoardError, Microbit
-from evoboard.board.stripping import module_source, strip
+from evoboard.board.runtime.stripping import module_source, strip
 from evoboard_vm import opcodes as op
 from evoboard_vm import selftest
 from random_images import random_images, random_readings, reference_outputs, seal

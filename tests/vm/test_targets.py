@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from emulators import ArmBoard
-from evoboard.board.runtime import ARCHITECTURES, runtime_files
-from evoboard.board.unix_port import micropython_path
+from evoboard.board.runtime.files import ARCHITECTURES, runtime_files
+from evoboard.board.virtual.unix_port import micropython_path
 from evoboard_vm import fixed, interpreter, loader, selftest
 from evoboard_vm import opcodes as op
 from random_images import (

@@ -5,10 +5,10 @@ import math
 import struct
 from dataclasses import dataclass
 
-from evoboard.board.connection import Board, open_board
 from evoboard.board.episodes import RigSession
-from evoboard.board.line import LinkLost
-from evoboard.board.ports import choose_port
+from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.line import LinkLost
+from evoboard.board.transport.ports import choose_port
 from evoboard.controller import Controller
 from evoboard_sim.interface import Action, Interface
 from evoboard_vm import opcodes as op

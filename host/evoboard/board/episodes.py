@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evoboard.board.connection import Board, open_board
-from evoboard.board.line import LinkLost
-from evoboard.board.link import Link, Refused
 from evoboard.board.rigs import RigFile, load_rig
+from evoboard.board.runtime.link import Link, Refused
+from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface

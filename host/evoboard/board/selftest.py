@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard.board.connection import Board, open_board
-from evoboard.board.install import use_runtime
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.runtime.install import use_runtime
+from evoboard.board.transport.connection import Board, open_board
 from evoboard.programs import load_controller
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant

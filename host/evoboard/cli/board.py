@@ -41,7 +41,7 @@ def flash(
     as_json: JsonOption = False,
 ) -> None:
     """Install the runtime and a controller with mpremote, and verify them."""
-    from evoboard.board.flash import flash as flash_controller
+    from evoboard.board.deploy.flash import flash as flash_controller
     from evoboard.programs import load_controller
 
     controller = load_controller(program, optional_problem(problem, settings))
@@ -61,7 +61,7 @@ def flash(
 @board_app.command("list")
 def list_boards(as_json: JsonOption = False) -> None:
     """List USB serial ports, without opening any."""
-    from evoboard.board.ports import list_ports
+    from evoboard.board.transport.ports import list_ports
 
     ports = list_ports()
     lines = [f"{p.device}  {p.usb_id}  MicroPython: {p.micropython}  {p.description}" for p in ports]
@@ -72,7 +72,7 @@ def list_boards(as_json: JsonOption = False) -> None:
 @board_app.command()
 def info(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Show a board's firmware, memory and controller. This stops whatever it is running."""
-    from evoboard.board.survey import board_info
+    from evoboard.board.deploy.survey import board_info
 
     found = board_info(port)
     rows = {
@@ -126,7 +126,7 @@ def virtual(
 @board_app.command()
 def rollback(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Go back to the controller and rig that were flashed before."""
-    from evoboard.board.flash import rollback as roll_back
+    from evoboard.board.deploy.flash import rollback as roll_back
 
     release = roll_back(port)
     text = f"Went back to the previous {release.problem} controller. {MODES.get(release.mode, '')}"
@@ -136,7 +136,7 @@ def rollback(port: PortOption = "auto", as_json: JsonOption = False) -> None:
 @board_app.command()
 def uninstall(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Remove Evoboard and its controllers from a board. Your own files stay."""
-    from evoboard.board.flash import uninstall as remove_all
+    from evoboard.board.deploy.flash import uninstall as remove_all
 
     removed = remove_all(port)
     finish(as_json, {"removed": removed}, "Removed Evoboard." if removed else "Evoboard was not installed.")

@@ -14,9 +14,9 @@ from evoboard_sim.errors import EvoboardError
 
 if TYPE_CHECKING:
     from evoboard.programs import ProblemLike
-    from evoboard.reality.advisor import Standing
     from evoboard.reality.attendant import Attendant
-    from evoboard.reality.tuning import MachineResult
+    from evoboard.reality.tune.advisor import Standing
+    from evoboard.reality.tune.tuning import MachineResult
     from evoboard.runs.evolution import Progress
 
 EpisodesOption = Annotated[
@@ -53,7 +53,7 @@ def evolve(
     as_json: bool,
 ) -> None:
     from evoboard.programs import as_problem
-    from evoboard.reality.tuning import evolve_on_machine
+    from evoboard.reality.tune.tuning import evolve_on_machine
 
     if not ports or len(ports) > 1 or rig is None or episodes is None:
         raise EvoboardError("to evolve on a real machine, give one --port, --rig and --episodes")

@@ -21,7 +21,7 @@ from evoboard.cli.status import Status, announcing_compilation
 from evoboard_sim.errors import EvoboardError
 
 if TYPE_CHECKING:
-    from evoboard.reality.identification import Identification
+    from evoboard.reality.identify.identification import Identification
 
 POOR_FIT = 0.6
 
@@ -47,7 +47,7 @@ def identify(
     as_json: JsonOption = False,
 ) -> None:
     """Fit a problem's parameters and delay to the real machine, from logs or through a rig."""
-    from evoboard.reality import identification
+    from evoboard.reality.identify import identification
 
     if bool(port) != bool(rig) or not (logs or port) or (controller and not port):
         raise EvoboardError("give CSV logs to fit, or --port and --rig to record some")

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from evoboard.board.stripping import module_source, strip
+from evoboard.board.runtime.stripping import module_source, strip
 from evoboard_vm import opcodes as op
 from evoboard_vm import timing
 

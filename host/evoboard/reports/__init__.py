@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 
 from evoboard.programs import ProblemLike
-from evoboard.reality.tuning import MachineResult
+from evoboard.reality.tune.tuning import MachineResult
 from evoboard.reports import svg
 from evoboard.reports.content import Content
 from evoboard.reports.curves import effort_charts

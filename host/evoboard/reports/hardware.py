@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evoboard.board.connection import Board, open_board
-from evoboard.board.install import use_runtime
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.runtime.install import use_runtime
+from evoboard.board.transport.connection import Board, open_board
 from evoboard.controller import Controller
 from evoboard.reports.content import Section
 from evoboard.reports.drawing import Axis, Chart, Mark, number, xy

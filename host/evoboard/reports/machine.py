@@ -9,8 +9,8 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.programs import BEST_FILE, ProblemLike, compile
-from evoboard.reality.journal import LOGS_FOLDER, MAX_BYTES, Journal, Trial
-from evoboard.reality.tuning import RESULT_FILE, SIMULATION_FOLDER
+from evoboard.reality.tune.journal import LOGS_FOLDER, MAX_BYTES, Journal, Trial
+from evoboard.reality.tune.tuning import RESULT_FILE, SIMULATION_FOLDER
 from evoboard.reports.content import Content, Section, controller_section, formula_of, summary_of
 from evoboard.reports.curves import cost_axis
 from evoboard.reports.drawing import Axis, Chart, Colour, Mark, number, xy

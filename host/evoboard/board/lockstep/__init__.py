@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from evoboard.board.connection import Board
-from evoboard.board.slots import Slots, Work
+from evoboard.board.lockstep.slots import Slots, Work
+from evoboard.board.transport.connection import Board
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers, Scores, worst_outcomes
 from evoboard_sim.plant import Plant

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from evoboard.reality.prediction import Window
+from evoboard.reality.identify.prediction import Window
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.interface import Signal
 from evoboard_sim.problem import Problem

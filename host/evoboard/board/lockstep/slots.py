@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evoboard.board.connection import Board, BoardError
-from evoboard.board.line import LinkLost
-from evoboard.board.link import Link, OutOfMemory
+from evoboard.board.runtime.link import Link, OutOfMemory
+from evoboard.board.transport.connection import Board, BoardError
+from evoboard.board.transport.line import LinkLost
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
 from evoboard_sim.plant import Plant

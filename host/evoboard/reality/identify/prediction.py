@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.reality.recordings import Stretch
+from evoboard.reality.identify.recordings import Stretch
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines import Disturbance, Machine
 from evoboard_sim.machines.wiring import field_of

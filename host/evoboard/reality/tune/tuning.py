@@ -11,18 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evoboard.board.connection import Board
 from evoboard.board.episodes import RigSession, open_rig
-from evoboard.board.line import LinkLost
 from evoboard.board.rigs import RigFile, load_rig
+from evoboard.board.transport.connection import Board
+from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard.facts import to_json
 from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, load_controller
-from evoboard.reality.advisor import Advisor, Standing
 from evoboard.reality.attendant import Attendant
-from evoboard.reality.difficulty import difficulty
-from evoboard.reality.journal import Journal, Plan, Purpose, Trial
 from evoboard.reality.screen import Screen
+from evoboard.reality.tune.advisor import Advisor, Standing
+from evoboard.reality.tune.difficulty import difficulty
+from evoboard.reality.tune.journal import Journal, Plan, Purpose, Trial
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.runs.folder import FRONT_FOLDER, RunFolder
 from evoboard.search.breeder import Breeder

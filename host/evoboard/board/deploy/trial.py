@@ -2,10 +2,10 @@
 
 import contextlib
 
-from evoboard.board.connection import Board
-from evoboard.board.flash import Flashed, flash_trial, remove_trial
-from evoboard.board.line import LinkLost
+from evoboard.board.deploy.flash import Flashed, flash_trial, remove_trial
 from evoboard.board.lockstep import Lockstep
+from evoboard.board.transport.connection import Board
+from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.evaluator import Images, Integers, Scores
 from evoboard_sim.plant import Plant

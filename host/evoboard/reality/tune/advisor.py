@@ -8,11 +8,11 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.programs import build_controller
-from evoboard.reality import variation
-from evoboard.reality.gap import GapModel, squared_distances
-from evoboard.reality.journal import Purpose, Trial
-from evoboard.reality.responses import Probe
 from evoboard.reality.screen import MOST_MISHAPS, Screen
+from evoboard.reality.tune import variation
+from evoboard.reality.tune.gap import GapModel, squared_distances
+from evoboard.reality.tune.journal import Purpose, Trial
+from evoboard.reality.tune.responses import Probe
 from evoboard.scoring import BREEDING, TRAINING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.trees.compiler import compile_programs

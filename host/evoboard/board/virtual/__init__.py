@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from evoboard.board.unix_port import micropython_path
+from evoboard.board.virtual.unix_port import micropython_path
 from evoboard_sim.errors import EvoboardError
 
 DEFAULT_HEAP = 2 * 1024 * 1024
@@ -68,7 +68,7 @@ class VirtualBoard:
         self._environment = dict(environment or {})
 
     def __enter__(self) -> Self:
-        from evoboard.board.relay import Relay  # Windows cannot import it.
+        from evoboard.board.virtual.relay import Relay  # Windows cannot import it.
 
         self._program = micropython_path()
         with ExitStack() as stack:

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evoboard.board.line import Line, LinkLost
-from evoboard.board.ports import choose_port
+from evoboard.board.transport.line import Line, LinkLost
+from evoboard.board.transport.ports import choose_port
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.errors import EvoboardError
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import mpy_cross
 
-from evoboard.board.stripping import (
+from evoboard.board.runtime.stripping import (
     DEVICE_FOLDER,
     PACKAGE,
     imported_modules,

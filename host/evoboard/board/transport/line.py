@@ -7,7 +7,7 @@ import time
 
 import serial
 
-from evoboard.board import ports
+from evoboard.board.transport import ports
 from evoboard_sim.errors import EvoboardError
 
 BAUD = 115_200

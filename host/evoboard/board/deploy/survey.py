@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from evoboard.board.connection import Board, open_board
-from evoboard.board.flash import HOOK, IMAGE
-from evoboard.board.install import Release, Store
-from evoboard.board.runtime import architecture
+from evoboard.board.deploy.flash import HOOK, IMAGE
+from evoboard.board.runtime.files import architecture
+from evoboard.board.runtime.install import Release, Store
+from evoboard.board.transport.connection import Board, open_board
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import least_squares
 
-from evoboard.reality.prediction import Predictor, Window
-from evoboard.reality.ranges import declared_ranges, reach, with_values
+from evoboard.reality.identify.prediction import Predictor, Window
+from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines import Machine, Vary
 from evoboard_sim.problem import Problem

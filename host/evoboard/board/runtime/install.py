@@ -18,10 +18,10 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evoboard.board.connection import Board, BoardError
-from evoboard.board.line import LinkLost
-from evoboard.board.runtime import runtime_files
-from evoboard.board.stripping import DEVICE_FOLDER, module_source, strip
+from evoboard.board.runtime.files import runtime_files
+from evoboard.board.runtime.stripping import DEVICE_FOLDER, module_source, strip
+from evoboard.board.transport.connection import Board, BoardError
+from evoboard.board.transport.line import LinkLost
 from evoboard_sim.errors import EvoboardError
 
 FOLDER = "evoboard_store"

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evoboard.board.connection import Board
 from evoboard.board.episodes import open_rig
 from evoboard.board.rigs import RigFile, load_rig
+from evoboard.board.transport.connection import Board
 from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard.reality.attendant import Attendant
-from evoboard.reality.excitation import excitations
-from evoboard.reality.prediction import Window, misses_of, windows_of
-from evoboard.reality.ranges import declared_ranges, reach, with_values
-from evoboard.reality.recordings import read_recording
+from evoboard.reality.identify.excitation import excitations
+from evoboard.reality.identify.prediction import Window, misses_of, windows_of
+from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
+from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
@@ -31,7 +31,7 @@ from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
 
 if TYPE_CHECKING:
-    from evoboard.reality.fitting import Estimate
+    from evoboard.reality.identify.fitting import Estimate
 
 PARAMETERS_FILE, PLOT_FILE = "parameters.toml", "fit.png"
 WINDOW_TICKS = 30
@@ -148,7 +148,7 @@ def identify(
     """
     problem = as_problem(problem)
     names = require_identifiable(problem, fit)
-    from evoboard.reality import fitting, plots
+    from evoboard.reality.identify import fitting, plots
 
     _require_new([Path(out, name) for name in (PARAMETERS_FILE, PLOT_FILE)] if out else [])
     guess = nominal(problem)

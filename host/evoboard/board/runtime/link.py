@@ -4,9 +4,9 @@ import itertools
 import re
 import time
 
-from evoboard.board.connection import Board, BoardError
-from evoboard.board.install import use_runtime
-from evoboard.board.line import LinkLost
+from evoboard.board.runtime.install import use_runtime
+from evoboard.board.transport.connection import Board, BoardError
+from evoboard.board.transport.line import LinkLost
 from evoboard_sim.errors import EvoboardError
 from evoboard_vm import frames, packing
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from evoboard.board.connection import Board, open_board
 from evoboard.board.episodes import RigSession
 from evoboard.board.firmware import FIRMWARE
-from evoboard.board.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
-from evoboard.board.line import LinkLost
 from evoboard.board.rigs import RigFile, load_rig
+from evoboard.board.runtime.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
+from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
 

@@ -1,0 +1,1 @@
+"""Reaching a board: finding its port, the serial line, and the REPL."""

@@ -1,0 +1,1 @@
+"""Improving a controller on the real machine, within a budget of episodes."""
