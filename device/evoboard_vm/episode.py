@@ -30,12 +30,14 @@ class Session:
                 request.ARM: self.arm,
                 request.RESULT: self.result,
                 request.FETCH: self.fetch,
+                request.STOP: self.stop,
             }
         )
         self.state = "closed"
         self.log: Log | None = None
         self.heed_ready = True
         self.has_news = False
+        self.must_stop = False
         self.heard = time.ticks_ms()
 
     def expect(self, *states: str) -> None:
@@ -73,6 +75,7 @@ class Session:
             self.rig.plant.start(seed)
         self.readiness = Readiness(self.rig)
         self.readiness.watch(self.heed_ready)
+        self.must_stop = False
         self.state = "prepared"
         return b""
 
@@ -81,6 +84,10 @@ class Session:
         if not self.readiness.obstacle:
             self.state = "running"
         return self.readiness.obstacle.encode()
+
+    def stop(self, _: bytes) -> bytes:
+        self.must_stop = True
+        return b""
 
     def result(self, _: bytes) -> bytes:
         if self.state != "over" or not self.log:
@@ -99,6 +106,8 @@ class Session:
     def guard(self) -> None:
         if self.endpoint.poll():
             self.heard = time.ticks_ms()
+            if self.must_stop:
+                raise Trip(request.STOPPED)
         elif time.ticks_diff(time.ticks_ms(), self.heard) > SILENT_HOST_MS:
             raise Trip(request.SILENT_HOST)
 

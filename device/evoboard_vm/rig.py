@@ -1,5 +1,6 @@
 """A rig: what a machine senses and drives, and within which limits. Nothing evolved can get past it."""
 
+import sys
 import time
 
 from evoboard_vm.channels import Input, Output, is_number
@@ -16,6 +17,16 @@ __all__ = ["Input", "Output", "Rig", "Trip", "load"]
 
 # However slow the controller, trips and slew rates are attended to this often.
 LONGEST_BEAT_US = 20000
+PLATFORM = sys.platform
+
+
+def require_separate_pwm(parts: "list[Part]") -> None:
+    """On a Pico, pins 16 apart are one PWM output, and from pin 32 on those 8 apart."""
+    users: dict[int, int] = {}
+    for part in parts:
+        for pin in part.pwm_pins:
+            other = users.setdefault(pin % 16 if pin < 32 else 16 + pin % 8, pin)
+            require(other == pin, "pins %d and %d share one PWM output; move one of them" % (other, pin))
 
 
 class Trip(Exception):
@@ -112,6 +123,8 @@ class Rig:
                 raise RigError("cannot open %s: %s; check the wiring" % (describe(part), error))
         for part in parts:
             part.check()
+        if PLATFORM == "rp2":
+            require_separate_pwm(parts)
         if self.plant:
             self.plant.start(0)
 

@@ -7,8 +7,10 @@ PREPARE = 35  # [ticks, seed, heed the ready ranges] -> nothing
 ARM = 36  # nothing -> what keeps the rig from being ready; if nothing does, the episode starts
 RESULT = 37  # nothing -> null while it runs, then [fault, figures, stride, words in the log]
 FETCH = 38  # a position in the log -> little-endian words
+STOP = 39  # nothing -> nothing; a running episode ends at once, and keeps its log
 
 FETCH_WORDS = 64
 SILENT_HOST = "the host fell silent"
+STOPPED = "stopped by the host"
 # Starts each line that a standalone controller prints.
 REPORT = "evoboard: "

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from evoboard.overwriting import require_replaceable
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_bytes, write_atomically
 from evoboard_sim.interface import Interface
@@ -14,6 +15,8 @@ from evoboard_vm import opcodes as op
 
 DIGEST_BYTES = 8
 MAX_FILE_BYTES = 2_000_000
+RESULT_PATTERNS = ("best.evb", "front/*-bytes.evb", "player-*.evb")
+RUN_MARKS = ("run.json", "machine.json", "result.json")
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ class Controller:
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise EvoboardError("its trailer is damaged") from error
 
-    def save(self, path: Path | str) -> None:
+    def save(self, path: Path | str, *, overwrite: bool = False) -> None:
+        """It replaces an earlier .evb, but a run's result or any other file only with `overwrite`."""
+        require_savable(Path(path), overwrite)
         write_atomically(Path(path), self.to_bytes())
 
     @classmethod
@@ -67,6 +72,23 @@ class Controller:
             return cls.from_bytes(data)
         except EvoboardError as error:
             raise EvoboardError(f"cannot use {path}: {error}; copy or compile it again") from error
+
+
+def require_savable(path: Path, overwrite: bool) -> None:
+    def objection(data: bytes) -> str | None:
+        if _is_result_of_a_run(path.resolve()):
+            return "is the result of a run"
+        return None if data[0] == op.MAGIC else "exists and is not an .evb"
+
+    require_replaceable(path, objection, overwrite)
+
+
+def _is_result_of_a_run(path: Path) -> bool:
+    for pattern in RESULT_PATTERNS:
+        if path.match(pattern):
+            folder = path.parents[pattern.count("/")]
+            return any((folder / name).exists() for name in RUN_MARKS)
+    return False
 
 
 def _digest(data: bytes) -> bytes:

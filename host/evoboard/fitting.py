@@ -1,7 +1,6 @@
 """Fits a formula to samples, and lets k-fold cross-validation choose its size."""
 
 import copy
-import secrets
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from evoboard.controller import Controller
 from evoboard.polynomials import polynomial_programs
 from evoboard.runs.evolution import evolve
 from evoboard.runs.result import Candidate, Result
+from evoboard.scoring import chosen_seed
 from evoboard_sim.curve import Curve
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
@@ -51,7 +51,7 @@ def fit(
     rows = len(curve.samples)
     if folds < 2:
         raise EvoboardError(f"folds must be 2 or more, not {folds}")
-    folds, seed = min(folds, rows), secrets.randbelow(1_000_000) if seed is None else seed
+    folds, seed = min(folds, rows), chosen_seed(seed)
     if not changes.keys() & {"evaluations", "generations", "seconds"}:
         changes["evaluations"] = EVALUATIONS
 

@@ -1,5 +1,6 @@
 """What a PROGRAM argument may be: an S-expression, a file holding one, an .evb or a run folder."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from evoboard_sim.evaluator import Words
 from evoboard_sim.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, problem_names
+from evoboard_sim.uncompiled import UncompiledProblem
 from evoboard_vm import opcodes as op
 
 ProblemLike = Problem[Any] | str | Path
@@ -63,7 +65,28 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
         controller = _load(Path(program), problem)
     else:
         controller = compile(_required(problem), str(program))
-    if problem is not None and controller.interface.fingerprint != problem.interface.fingerprint:
+    return controller if problem is None else _matched(controller, problem)
+
+
+def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
+    """The S-expression, to be compiled again for this problem."""
+    controller = load_controller(program, problem)
+    if controller.interface.fingerprint != problem.interface.fingerprint:
+        code = slice(op.AT_SENSORS, -op.CHECKSUM_BYTES)
+        if compile(problem, controller.program).image[code] != controller.image[code]:
+            period = controller.interface.period
+            raise EvoboardError(
+                f"the controller's filters count on a period of {period:g} s, and {problem.name} has "
+                f"{problem.period:g} s; add --set period={period:g}"
+            )
+    return controller.program
+
+
+def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
+    interface = controller.interface
+    if isinstance(problem, UncompiledProblem) and interface.period == problem.unstated_period:
+        problem = problem.with_unstated_period()
+    if interface.fingerprint != problem.interface.fingerprint:
         built_for = (
             f"another version of {problem.name}" if controller.problem == problem.name else controller.problem
         )
@@ -71,7 +94,14 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
             f"the controller was built for {built_for}, whose sensors, outputs or period differ from "
             f"{problem.name}'s; evolve or compile one for {problem.name}"
         )
-    return controller
+    if not any(each.choices for each in problem.actuators):
+        return controller
+    # One that was made on a twin learns here which of the environment's actions its output stands for.
+    actuators = tuple(
+        dataclasses.replace(own, choices=declared.choices, first_choice=declared.first_choice)
+        for own, declared in zip(interface.actuators, problem.actuators, strict=True)
+    )
+    return dataclasses.replace(controller, interface=dataclasses.replace(interface, actuators=actuators))
 
 
 def _names_a_file(program: str | Path) -> bool:

@@ -2,8 +2,10 @@
 
 import contextlib
 import math
+import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,10 +13,22 @@ import numpy as np
 from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator, Images, Scores
+from evoboard_sim.options import convert
 from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
-Ports = str | Sequence[str] | None
+Ports = str | Path | Sequence[str | Path] | None
 TRAINING, VALIDATION, TEST, BREEDING = range(4)
+
+
+def chosen_seed(seed: int | None) -> int:
+    """A plain whole number, drawn at random if none is given."""
+    if seed is None:
+        return secrets.randbelow(1_000_000)
+    return int(convert({"seed": seed}, {"seed": int}, "argument")["seed"])
+
+
+def port_names(port: Ports) -> list[str]:
+    return [str(each) for each in ([port] if isinstance(port, str | Path) else port or ())]
 
 
 def stream(seed: int, *purpose: int) -> np.random.SeedSequence:
@@ -66,7 +80,7 @@ def open_evaluator(plant: AnyPlant, port: Ports = None, workers: int | None = No
     from evoboard.board.transport.connection import open_boards
 
     plant = compiled(plant)
-    with open_boards([port] if isinstance(port, str) else port) as boards:
+    with open_boards(port_names(port)) as boards:
         yield Lockstep(plant, boards)
 
 

@@ -8,12 +8,14 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self, get_args
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.options import plain
 from evoboard_sim.translator.maths import multiply_add
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
 MAX_SENSORS = 64
 MAX_OUTPUTS = 8
+SHORTEST_PERIOD, LONGEST_PERIOD = 1e-4, 3600
 MAX_ACTIONS = op.LOAD - op.ACT - 1
 # Ranges between these keep their own units. The upper one leaves room to add a few readings.
 SMALLEST_UNSCALED = 1 / 32
@@ -80,6 +82,9 @@ class Actuator(Signal):
 
     safe: float = 0.0
     wrapper: Wrapper = "clip"
+    choices: int = field(default=0, kw_only=True, compare=False)
+    """So many numbered actions of an outside simulator share the range in equal parts; 0 if none do."""
+    first_choice: int = field(default=0, kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -95,6 +100,10 @@ class Actuator(Signal):
             return int(output)
         value = multiply_add(output, self.scale / fixed.ONE, self.safe)
         return value if self.wrapper == "bang-bang" else min(max(value, self.low), self.high)
+
+    @property
+    def last_choice(self) -> int:
+        return self.first_choice + self.choices - 1
 
 
 @dataclass(frozen=True)
@@ -135,7 +144,7 @@ class Interface:
             raise EvoboardError(
                 f"the limits are {MAX_SENSORS} sensors, {MAX_OUTPUTS} actuators and {MAX_ACTIONS} actions"
             )
-        if not 1e-4 <= self.period <= 3600:
+        if not SHORTEST_PERIOD <= self.period <= LONGEST_PERIOD:
             raise EvoboardError(f"the period must be between 0.0001 and 3600 seconds, not {self.period}")
         names = [sensor.name for sensor in self.sensors]
         for group in (names + [a.name for a in self.actions], [a.name for a in self.actuators]):
@@ -163,7 +172,11 @@ class Interface:
         return int.from_bytes(hashlib.sha256(json.dumps(meaning).encode()).digest()[:4], "little")
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        data: dict[str, Any] = plain(asdict(self))
+        for actuator in data["actuators"]:
+            if not actuator["choices"]:
+                del actuator["choices"], actuator["first_choice"]
+        return data
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:

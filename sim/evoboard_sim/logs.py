@@ -6,16 +6,18 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import write_atomically
+from evoboard_sim.files import read_text, write_atomically
+from evoboard_sim.interface import Interface
 from evoboard_sim.machines.machine import nominal
 from evoboard_sim.problem import Problem
 
 ACTION = "action"
+MAX_BYTES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,22 @@ class Log:
         times = [round(tick * self.period, 6) for tick in self.ticks]
         writer.writerows(zip(times, *self.readings.values(), *self.outputs.values(), strict=True))
         write_atomically(Path(path), text.getvalue().encode())
+
+    @classmethod
+    def load_csv(cls, path: Path, interface: Interface) -> Self:
+        """Reads back exactly what `save_csv` wrote."""
+        try:
+            names, *rows = csv.reader(read_text(path, MAX_BYTES).splitlines())
+            columns = np.array(rows, float).T.tolist()
+            ticks = [round(time / interface.period) for time in columns[0]]
+            first_output = len(names) - (len(interface.actuators) or 1)
+            readings = dict(zip(names[1:first_output], columns[1:first_output], strict=True))
+            outputs = dict(zip(names[first_output:], columns[first_output:], strict=True))
+        except (IndexError, ValueError, csv.Error) as error:
+            raise EvoboardError(f"{path} is damaged ({error}); restore it, or delete it") from error
+        if not interface.actuators:
+            outputs = {ACTION: list(map(int, columns[-1]))}
+        return cls(interface.period, ticks, readings, outputs)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 
 NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\u2019\u00a0\u202f ]*([eE][-+]?\d+)?")
+QUANTITY = re.compile(rf"[^\w#]{{0,3}}{NUMERAL.pattern}(\s*[^\d\s]+[23]?){{0,2}}")
+DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 GROUPING = "'\u2019\u00a0\u202f "
 WRITTEN_WITH = {
     mark: re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}([{other}{GROUPING}]\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
@@ -19,6 +21,11 @@ PLAIN = {
 
 def looks_numeric(cell: str) -> bool:
     return bool(NUMERAL.fullmatch(cell)) and any(_fits(cell, mark) for mark in WRITTEN_WITH)
+
+
+def looks_like_quantity(cell: str) -> bool:
+    """A number, perhaps with a unit or a sign such as < or $. A date, a time of day or a label is none."""
+    return bool(QUANTITY.fullmatch(cell)) and not DOTTED_DATE.match(cell)
 
 
 def _fits(cell: str, mark: str) -> bool:
@@ -44,6 +51,10 @@ def to_number(cell: str, mark: str | None) -> float:
     if not cell:
         raise ValueError("the cell is empty; fill it in or delete the row")
     if not looks_numeric(cell):
+        if looks_like_quantity(cell):
+            raise ValueError(
+                f"{cell[:40]!r} is not a plain number; correct it, or move its unit to the heading"
+            )
         raise ValueError(f"{cell[:40]!r} is not a plain number; correct it or delete the row")
     if mark is None and set(cell) & set(WRITTEN_WITH):
         raise ValueError(

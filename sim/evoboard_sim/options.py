@@ -7,6 +7,7 @@ import os
 import types
 import typing
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from evoboard_sim.errors import EvoboardError
@@ -21,6 +22,17 @@ def hint_at(name: str, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name, known, 1):
         return f"did you mean {close[0]}?"
     return f"choose from {', '.join(known)}" if known else "there are none"
+
+
+def plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, paths and tuples as the numbers, text and lists that JSON holds."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def convert(given: Mapping[str, Any], annotations: Mapping[str, Any], what: str) -> dict[str, Any]:
@@ -42,16 +54,20 @@ def _as_type(value: Any, annotation: Any) -> Any:
     origin, options = typing.get_origin(annotation), typing.get_args(annotation)
     word = value.strip().lower() if isinstance(value, str) else value
     if origin in (types.UnionType, typing.Union):
-        return None if type(None) in options and word in (None, "none") else _as_type(value, options[0])
+        is_none = type(None) in options and isinstance(word, str | None) and word in (None, "none")
+        return None if is_none else _as_type(value, options[0])
     if origin is Literal:
         for option in options:
             if str(word).replace("_", "-") == str(option):
                 return option
         raise ValueError(f"one of {', '.join(map(str, options))}")
     if origin in (tuple, list):
-        is_sequence = isinstance(value, tuple | list)
-        items = value if is_sequence else [item for item in str(value).split(",") if item.strip()]
+        items = plain(value)
+        if not isinstance(items, list):
+            items = [item for item in str(value).split(",") if item.strip()]
         return origin(_as_type(item, options[0]) for item in items)
+    if annotation is Path and isinstance(value, str):
+        return Path(value)
     if annotation not in WANTED:
         return value
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evoboard_sim.errors import EvoboardError, error_in_users_file
 from evoboard_sim.files import read_text
+from evoboard_sim.user_modules import fresh_imports
 from evoboard_vm.rig import Rig
 
 MAX_RIG_BYTES = 32_000
@@ -18,7 +19,7 @@ def read_rig_source(path: Path) -> str:
 def declared_rig(source: str, name: str) -> Rig:
     namespace: dict[str, object] = {"__name__": "rig"}
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # What it prints must not spoil --json.
+        with fresh_imports(), contextlib.redirect_stdout(sys.stderr):
             exec(compile(source, name, "exec"), namespace)
     except SyntaxError as error:
         raise EvoboardError(f"{name}, line {error.lineno or 1}: {error.msg}") from error

@@ -14,7 +14,7 @@ import numpy as np
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import read_text
-from evoboard_sim.numerals import decimal_mark, looks_numeric, to_number
+from evoboard_sim.numerals import decimal_mark, looks_like_quantity, looks_numeric, to_number
 from evoboard_sim.options import hint_at
 
 MAX_BYTES = 20_000_000
@@ -65,6 +65,21 @@ class Table:
 
     def unit(self, name: str) -> str:
         return self.units[self.index(name)]
+
+    def measured_names(self) -> list[str]:
+        """The columns that are meant as numbers, though they may have gaps, or units in their cells."""
+
+        def is_measured(at: int) -> bool:
+            # Distinct cells, so that a word that marks many gaps counts once.
+            cells = {row.cell(at) for row in self.rows} - {""}
+            return bool(cells) and 2 * sum(map(looks_like_quantity, cells)) >= len(cells)
+
+        named = [(at, name) for at, name in enumerate(self.names) if name]
+        return [name for at, name in named if name in self.numeric_names or is_measured(at)]
+
+    def changes(self, name: str) -> bool:
+        at = self.index(name)
+        return len({row.cell(at) for row in self.rows}) > 1 and bool(np.ptp(self.column(name)))
 
     def column(self, name: str) -> Floats:
         at, values = self.index(name), np.zeros(len(self.rows))

@@ -1,10 +1,10 @@
 """The seam for a problem that runs its own episodes, because its plant is not ours to compile."""
 
-import hashlib
+import copy
 from abc import abstractmethod
 from collections.abc import Sequence
 from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -22,10 +22,18 @@ class UncompiledProblem(Problem[Any]):
         {"population": 50, "cases": 8, "validation_cases": 30, "test_cases": 100, "patience": 1000}
     )
     cases = 100
+    unstated_period = 1.0
+    """What controllers and runs have that were made without the simulator's own period."""
 
     @abstractmethod
     def play(self, images: Images, seeds: Sequence[int]) -> Floats:
         """Run every image from every seed, and fill in `worst_outcomes`."""
+
+    def with_unstated_period(self) -> Self:
+        """The period only shapes how programs compile, so their episodes stay the same."""
+        problem = copy.copy(self)
+        problem.period = self.unstated_period
+        return problem
 
     def start(self, *_: Any) -> NoReturn:
         raise EvoboardError(
@@ -47,11 +55,6 @@ class UncompiledPlant:
         if not 1 <= count <= MAX_CASES:
             raise EvoboardError(f"the number of cases must be between 1 and {MAX_CASES:,}, not {count}")
         return np.random.default_rng(seed).integers(1 << 31, size=(count, 1))
-
-    def digest(self, cases: Integers) -> str:
-        return hashlib.sha256(
-            f"{self.problem.name} {self.problem.steps}".encode() + cases.tobytes()
-        ).hexdigest()
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         return Scores.from_outcomes(self.problem.play(images, cases[:, 0].tolist()))

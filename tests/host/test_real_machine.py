@@ -180,7 +180,7 @@ def test_a_damaged_or_newer_journal_is_refused(tmp_path):
         file.write('{"program": "X", "purpose": "new", "cost": "low", "difficulty": 1}\n')
     with pytest.raises(EvoboardError, match=r"trials\.jsonl, line 2 is damaged"):
         Journal(tmp_path).read()
-    journal.write_plan(Plan("cart", {}, "", 0, {}, ["X"], version=2))
+    journal.write_plan(Plan("cart", {}, "", 0, {}, ["X"], version=99))
     with pytest.raises(EvoboardError, match="newer Evoboard"):
         Journal(tmp_path).read()
 

@@ -1,6 +1,7 @@
 import pytest
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.problems import load_problem
 from evoboard_sim.tables import read_table
 
 CLEAN = "time,volts\n0.00,-1.25\n0.02,1234.50\n0.04,3.00\n"
@@ -76,3 +77,43 @@ def test_columns_without_headings_are_numbered(tmp_path):
 def test_what_cannot_be_read_is_named(tmp_path, text, cause):
     with pytest.raises(EvoboardError, match=cause):
         numbers(table_of(tmp_path, text))
+
+
+def table_with(tmp_path, heading, cells, at):
+    rows = [["a", "b", "c"], *([str(n), str(n * n), str(7 - n)] for n in range(len(cells)))]
+    for row, cell in zip(rows, [heading, *cells], strict=True):
+        row.insert(at, cell)
+    (tmp_path / "table.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    return tmp_path / "table.csv"
+
+
+@pytest.mark.parametrize(("at", "option"), [(3, "--target"), (1, "--input")])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["50.5%", "44%", "40%", "3%", "1%"],
+        ["20.5 C", "14 °C", "-3 C", "1 C", "2 C"],
+        ["1 m/s^2", "2 m/s2", "3 m/s²", "4 kg m^2", "5"],
+        ["$5", "$6", "$7", "<0.1", "$9"],
+        ["20.5", "", "", "", ""],
+        ["n/a", "n/a", "3", "n/a", "n/a"],
+    ],
+)
+def test_a_column_with_units_or_gaps_is_never_passed_over(cells, at, option, tmp_path):
+    file = table_with(tmp_path, "wet", cells, at)
+    with pytest.raises(EvoboardError, match=f"column wet: .*{option}"):
+        load_problem("table", file=file)
+    assert load_problem("table", file=file, target="c", inputs="a").actuators[0].name == "C"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["ok", "", "lid off", "42", "run 3"],
+        ["2024-01-01", "3 Jan 2024", "01/02/2024", "1.2.2024", "12:00:01"],
+        ["S1", "S2", "S3", "#4", "#5"],
+    ],
+)
+def test_a_last_column_of_text_is_passed_over_with_a_note(cells, tmp_path):
+    table = load_problem("table", file=table_with(tmp_path, "remark", cells, 3))
+    assert table.notes == ["remark holds no numbers, so the target is c."]

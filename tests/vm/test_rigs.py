@@ -112,6 +112,11 @@ print(json.dumps([bench.plant.x] + [each.value / 32768 for each in rig.inputs[:2
             "source = source.replace('Servo(15)', 'HBridge(15, 16)')",
             "pin 14 shares its PWM frequency",
         ),
+        (
+            "import evoboard_vm.rig\nevoboard_vm.rig.PLATFORM = 'rp2'\n"
+            "source = source.replace('Servo(14)', 'Servo(0)').replace('Servo(15)', 'Servo(16)')",
+            "pins 0 and 16 share one PWM output",
+        ),
     ],
 )
 def test_wiring_mistakes_are_named(tmp_path, change, complaint):

@@ -19,6 +19,7 @@ class Part:
     pins: "tuple[int, ...]" = ()
     bus_pins: "tuple[int, ...]" = ()
     """Pins that other parts on the same bus may use too."""
+    pwm_pins: "tuple[int, ...]" = ()
     built_on: "Part | None" = None
 
     def open(self) -> None:

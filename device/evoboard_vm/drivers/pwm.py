@@ -5,7 +5,7 @@ from evoboard_vm.drivers import Drive, require
 
 class PwmDrive(Drive):
     def __init__(self, pins: "tuple[int, ...]", frequency: int) -> None:
-        self.pins = pins
+        self.pins = self.pwm_pins = pins
         self.frequency = frequency
 
     def open(self) -> None:

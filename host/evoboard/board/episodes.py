@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evoboard.board.rigs import RigFile, load_rig
-from evoboard.board.runtime.link import Link, Refused
+from evoboard.board.runtime.link import Link, Refused, WasReset
 from evoboard.board.transport.connection import Board, open_board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
@@ -24,6 +24,8 @@ SERVE = "from evoboard_vm import episode; episode.serve()"
 HEARTBEAT_SECONDS = 0.1
 # How late an episode's end may be before the host asks about it.
 GRACE_SECONDS = 2.0
+# A board with a watchdog keeps its log for 10 s after it last heard the host.
+REPLUG_SECONDS = 8.0
 MAX_TICKS = 1_000_000
 
 
@@ -86,17 +88,19 @@ class RigSession:
         wait: float = 60.0,
         on_wait: Callable[[str], None] = lambda obstacle: None,
         heed_ready: bool = True,
+        on_cut_short: Callable[[Log], None] | None = None,
     ) -> Episode:
         """Wait up to `wait` seconds for the rig to be ready, then run. `seed` goes to a simulated plant.
 
-        A trip is a result, in the log. A fault of the link or a reset is an error.
+        A trip is a result, in the log. A fault of the link or a reset is an error. After that or Ctrl-C,
+        `on_cut_short` gets the log so far, if the board still has it.
         """
         if self.fault:
             raise EvoboardError(f"the rig is still tripped ({self.fault}); check it, then call clear_trip()")
         if not 1 <= ticks <= MAX_TICKS:
             raise EvoboardError(f"an episode has from 1 to {MAX_TICKS:,} ticks, not {ticks:,}")
         self.time(controller)
-        self._ask(request.PREPARE, json.dumps([ticks, seed % 2**30, heed_ready]).encode())
+        self._ask(request.PREPARE, json.dumps([int(ticks), int(seed) % 2**30, bool(heed_ready)]).encode())
         try:
             self._arm(wait, on_wait)
             fault, figures, stride, words = self._await_result(ticks * controller.interface.period)
@@ -104,13 +108,43 @@ class RigSession:
             if fault == request.SILENT_HOST:
                 raise LinkLost("the board stopped the episode because the PC fell silent; check the cable")
             log = self._fetch_log(controller.interface, figures[0], stride, words, fault)
-        except BaseException:
-            with contextlib.suppress(LinkLost):
-                self.board.connect()
+        except BaseException as error:
+            try:
+                was_reset = isinstance(error.__cause__ or error, WasReset)
+                is_cut_short = isinstance(error, KeyboardInterrupt | LinkLost) and not was_reset
+                if on_cut_short and is_cut_short and (rescued := self._rescue_log(controller.interface)):
+                    on_cut_short(rescued)
+            finally:
+                with contextlib.suppress(LinkLost):
+                    self.board.connect()
             raise
-        if not self.rig.rig.plant:
-            self.board.connect()  # Its watchdog cannot be stopped, so the board resets now.
+        try:
+            if not self.rig.rig.plant:
+                self.board.connect()  # Its watchdog cannot be stopped, so the board resets now.
+        except (KeyboardInterrupt, LinkLost):
+            if on_cut_short:
+                on_cut_short(log)
+            raise
         return Episode(log, *figures)
+
+    def _rescue_log(self, interface: Interface) -> Log | None:
+        """Stop the episode, and fetch its log. Without heartbeats it also stops if it never hears this."""
+        deadline = time.monotonic() + REPLUG_SECONDS
+        while time.monotonic() < deadline:
+            try:
+                self._link.reattach()
+                self._ask(request.STOP)
+                if not (result := json.loads(self._ask(request.RESULT))):
+                    return None
+                fault, figures, stride, words = result
+                if fault != request.STOPPED:
+                    self.fault = self.fault or fault
+                return self._fetch_log(interface, figures[0], stride, words, fault)
+            except EvoboardError:
+                if self.board.line.is_open:
+                    return None
+                time.sleep(HEARTBEAT_SECONDS)
+        return None
 
     def _open(self, interface: Interface) -> None:
         source = self.rig.bound_to(interface)

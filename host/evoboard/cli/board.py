@@ -1,8 +1,6 @@
 """`flash`, and the `board` commands that find, inspect and restore a board."""
 
 import contextlib
-import signal
-import sys
 import threading
 from dataclasses import asdict
 from pathlib import Path
@@ -115,11 +113,9 @@ def virtual(
     """Keep a virtual board running, for other commands and mpremote, until Ctrl-C."""
     from evoboard.board.virtual import VirtualBoard
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), VirtualBoard(folder, heap=heap * 1024) as board:
         say(f"Its files are in {board.root}. Ctrl-C stops it. Its port:")
         finish(as_json, {"port": board.port, "folder": str(board.root)}, board.port)
-        sys.stdout.flush()
         threading.Event().wait()
 
 

@@ -45,8 +45,7 @@ def coevolve(
     changes = breeding.changed_settings(
         for_both, preset=preset, population=population, generations=generations, seconds=seconds
     )
-    out = out or common.fresh_folder(loaded.name)
-    with Status("Preparing the search") as status:
+    with Status("Preparing the search") as status, common.output_folder(out, loaded.name) as out:
         result = coevolution.coevolve(
             loaded,
             seed=seed,

@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from evoboard.board.firmware import shipped_rigs
+from evoboard.cli.streams import answer
 from evoboard.facts import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
@@ -52,6 +54,9 @@ ProgramArgument = Annotated[
     typer.Argument(metavar="PROGRAM", help="An S-expression, a file holding one, an .evb or a run folder."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Replace a file even if you edited it, or it is not Evoboard's.")
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -112,10 +117,10 @@ def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[
     return None if name is None else problem_from(name, pairs)
 
 
-def fresh_folder(name: str) -> Path:
-    from evoboard.runs.folder import RunFolder
+def output_folder(out: Path | None, stem: str) -> AbstractContextManager[Path]:
+    from evoboard.runs.locking import numbered_folder
 
-    return RunFolder.next_free(Path("runs"), name).path
+    return nullcontext(out) if out else numbered_folder(Path("runs"), stem)
 
 
 def controller_facts(controller: "Controller") -> dict[str, Any]:
@@ -127,4 +132,4 @@ def say(text: str) -> None:
 
 
 def finish(as_json: bool, facts: Mapping[str, Any], text: str) -> None:
-    print(to_json(facts) if as_json else text)
+    answer(to_json(facts) if as_json else text)

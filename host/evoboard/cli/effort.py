@@ -29,6 +29,7 @@ def effort(
     hits: Annotated[int | None, typer.Option(help="The hits that count as success.")] = None,
     baseline: Annotated[int | None, typer.Option(help="Random programs to try; 0 for none.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the curves as a PNG.")] = None,
+    force: common.ForceOption = False,
     settings: breeding.SettingsOption = None,
     option: breeding.ChangeOption = None,
     workers: WorkersOption = None,
@@ -40,9 +41,9 @@ def effort(
 
     if plot:
         from evoboard.reports import plot_effort
-        from evoboard.reports.saving import require_replaceable
+        from evoboard.reports.saving import require_savable
 
-        require_replaceable(plot, ".png")
+        require_savable(plot, force, ".png")
     changes = breeding.changed_settings(
         option,
         settings,
@@ -72,7 +73,7 @@ def effort(
         )
     finish(as_json, asdict(measured), _describe_effort(measured))
     if plot:
-        plot_effort(measured, plot)
+        plot_effort(measured, plot, overwrite=force)
 
 
 def _describe_effort(measured: "Effort") -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evoboard.cli.common import finish, fresh_folder, say
+from evoboard.cli.common import finish, say
 from evoboard.cli.status import LOG_SECONDS
 from evoboard_sim.errors import EvoboardError
 
@@ -45,20 +45,18 @@ def evolve(
     rig: str | None,
     episodes: int | None,
     start_from: Sequence[str] | None,
-    out: Path | None,
+    out: Path,
     resume: bool,
+    overwrite: bool,
     seed: int | None,
     workers: int | None,
     changes: Mapping[str, Any],
     as_json: bool,
 ) -> None:
-    from evoboard.programs import as_problem
     from evoboard.reality.tune.tuning import evolve_on_machine
 
     if not ports or len(ports) > 1 or rig is None or episodes is None:
         raise EvoboardError("to evolve on a real machine, give one --port, --rig and --episodes")
-    if resume and out is None:
-        raise EvoboardError("--resume needs the run's folder; give it with --out")
     report_at = 0.0
 
     def report_search(now: "Progress") -> None:
@@ -73,7 +71,8 @@ def evolve(
         port=ports[0],
         rig=rig,
         episodes=episodes,
-        out=out or fresh_folder(f"{as_problem(problem).name}-machine"),
+        out=out,
+        overwrite=overwrite,
         start_from=start_from or (),
         seed=seed,
         resume=resume,

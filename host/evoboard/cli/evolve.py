@@ -34,6 +34,7 @@ def evolve(
     option: breeding.ChangeOption = None,
     out: common.FolderOption = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    force: common.ForceOption = False,
     port: PortsOption = None,
     rig: common.OptionalRigOption = None,
     episodes: on_machine.EpisodesOption = None,
@@ -42,9 +43,11 @@ def evolve(
     as_json: JsonOption = False,
 ) -> None:
     """Breed a controller, and write a run folder with best.evb."""
-    from evoboard.programs import load_controller
+    from evoboard.programs import load_program
     from evoboard.runs import evolution
 
+    if resume and out is None:
+        raise EvoboardError("--resume needs the run's folder; give it with --out")
     loaded = common.problem_from(problem, parameters)
     # Resuming without --set takes the parameters that the run began with.
     target = problem if resume and not parameters else loaded
@@ -61,7 +64,7 @@ def evolve(
     if rig is not None or episodes is not None:
         if scheduler:
             raise EvoboardError("episodes run on the machine at --port; leave out --scheduler")
-        with announcing_compilation(common.say):
+        with announcing_compilation(common.say), common.output_folder(out, f"{loaded.name}-machine") as out:
             on_machine.evolve(
                 target,
                 ports=port,
@@ -70,19 +73,21 @@ def evolve(
                 start_from=start_from,
                 out=out,
                 resume=resume,
+                overwrite=force,
                 seed=seed,
                 workers=workers,
                 changes=changes,
                 as_json=as_json,
             )
         return
-    with Status("Preparing the search") as status:
+    with Status("Preparing the search") as status, common.output_folder(out, loaded.name) as out:
         if start_from:
-            changes["seeds"] = [load_controller(program, loaded).program for program in start_from]
+            changes["seeds"] = [load_program(program, loaded) for program in start_from]
         result = evolution.evolve(
             target,
             seed=seed,
-            out=out or (None if resume else common.fresh_folder(loaded.name)),
+            out=out,
+            overwrite=force,
             resume=resume,
             port=port,
             workers=workers,

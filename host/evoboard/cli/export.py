@@ -13,6 +13,7 @@ def export(
     out: Annotated[Path, common.output_option("NAME.h for C, NAME.py for MicroPython.")],
     problem: ProblemOption = None,
     parameters: SetOption = None,
+    force: common.ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a controller as one C header or MicroPython module, with test vectors."""
@@ -21,7 +22,7 @@ def export(
 
     with Status("Exporting"):
         controller = load_controller(program, common.optional_problem(problem, parameters))
-        export_controller(controller, out)
+        export_controller(controller, out, overwrite=force)
     size = len(controller.image)
     text = f"Wrote the {size}-byte controller to {out}. The top of that file says how to call it."
     finish(as_json, {"path": str(out), "bytes": size}, text)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evoboard.cli import breeding
-from evoboard.cli.common import JsonOption, WorkersOption, finish, output_option, say
+from evoboard.cli.common import ForceOption, JsonOption, WorkersOption, finish, output_option, say
 from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
 
@@ -24,16 +24,20 @@ def fit(
     evaluations: breeding.EvaluationsOption = None,
     option: breeding.ChangeOption = None,
     out: Annotated[Path | None, output_option("Save the compiled formula as an .evb.")] = None,
+    force: ForceOption = False,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit a formula to a column of a table, with cross-validation."""
     from evoboard import fitting
+    from evoboard.controller import require_savable
     from evoboard.trees.views import formula
     from evoboard_sim.problems.table import Table
 
     if out and (out.suffix.lower() != ".evb" or not out.parent.is_dir()):
         raise EvoboardError(f"cannot save to {out}; give --output an .evb file in a folder that exists")
+    if out:
+        require_savable(out, force)
     table = Table(str(file), target, tuple(inputs or ()), tolerance)
     for note in table.notes:
         say(note)
@@ -42,7 +46,7 @@ def fit(
         found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=status.stage, **changes)
     controller = found.controller
     if out:
-        controller.save(out)
+        controller.save(out, overwrite=force)
     written, unit = formula(controller.program, controller.interface), table.actuators[0].unit
     facts = {name: value for name, value in vars(found).items() if name != "controller"}
     facts |= {"program": controller.program, "formula": written, "bytes": len(controller.image)}

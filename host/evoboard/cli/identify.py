@@ -42,6 +42,7 @@ def identify(
     ] = None,
     parameters: SetOption = None,
     out: common.FolderOption = None,
+    force: common.ForceOption = False,
     seed: Annotated[int, typer.Option(help="Chooses a simulated rig's starts.")] = 0,
     workers: WorkersOption = None,
     as_json: JsonOption = False,
@@ -55,24 +56,27 @@ def identify(
     names = identification.require_identifiable(
         loaded, [name for each in fit or () for name in each.split(",")]
     )
-    out = out or common.fresh_folder(f"{loaded.name}-fit")
-    if port and rig:
-        # In plain lines, since a spinner would hide the attendant's questions.
-        say(f"Preparing to record episodes of {loaded.steps * loaded.period:g} s on {port}.")
-        with announcing_compilation(say):
-            paths += identification.record(
-                loaded,
-                port=port,
-                rig=rig,
-                out=out,
-                episodes=episodes,
-                controller=controller,
-                seed=seed,
-                workers=workers,
-                attendant=attendant(say),
+    with common.output_folder(out, f"{loaded.name}-fit") as out:
+        if port and rig:
+            # In plain lines, since a spinner would hide the attendant's questions.
+            say(f"Preparing to record episodes of {loaded.steps * loaded.period:g} s on {port}.")
+            with announcing_compilation(say):
+                paths += identification.record(
+                    loaded,
+                    port=port,
+                    rig=rig,
+                    out=out,
+                    overwrite=force,
+                    episodes=episodes,
+                    controller=controller,
+                    seed=seed,
+                    workers=workers,
+                    attendant=attendant(say),
+                )
+        with Status("Fitting") as status:
+            found = identification.identify(
+                loaded, paths, fit=names, out=out, overwrite=force, notify=status.note
             )
-    with Status("Fitting") as status:
-        found = identification.identify(loaded, paths, fit=names, out=out, notify=status.note)
     saved, plot = out / identification.PARAMETERS_FILE, out / identification.PLOT_FILE
     ending = f"Saved {plot} and {saved}; give that file to evolve with --set."
     finish(as_json, found.facts() | {"file": str(saved), "plot": str(plot)}, f"{_described(found)}\n{ending}")

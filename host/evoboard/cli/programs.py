@@ -43,6 +43,7 @@ def compile(
     output: Annotated[Path, common.output_option("The .evb to write.")],
     parameters: SetOption = None,
     simplify: Annotated[bool, typer.Option("--simplify", help="Remove what makes no difference.")] = False,
+    force: common.ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a program as an .evb file."""
@@ -50,13 +51,11 @@ def compile(
 
     if output.suffix.lower() in (".h", ".c", ".py"):
         raise EvoboardError(f"compile writes an .evb, not {output}; for C or MicroPython use export")
-    if output.exists() and output.suffix.lower() != ".evb":
-        raise EvoboardError(f"{output} exists and is not an .evb; choose another name")
     with Status("Compiling"):
         loaded = common.problem_from(problem, parameters)
-        text = programs.load_controller(program, loaded).program
+        text = programs.load_program(program, loaded)
         controller = programs.compile(loaded, text, simplify=simplify)
-    controller.save(output)
+    controller.save(output, overwrite=force)
     finish(
         as_json,
         {**common.controller_facts(controller), "file": str(output)},

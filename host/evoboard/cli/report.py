@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import PORT_HELP, JsonOption, finish, output_option, port_option, say
+from evoboard.cli.common import PORT_HELP, ForceOption, JsonOption, finish, output_option, port_option, say
 from evoboard.cli.status import Status
 
 
@@ -21,6 +21,7 @@ def report(
     ] = None,
     port: Annotated[str | None, port_option(f"Also score and time on a board. {PORT_HELP}")] = None,
     show: Annotated[bool, typer.Option("--open", help="Show the page in a browser.")] = False,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a run as one offline HTML page, with a replay."""
@@ -29,9 +30,9 @@ def report(
     page = output or run / "report.html"
     with Status("Replaying") as status:
         made = reports.report(run, problem=problem, port=port)
-        made.save(page)
+        made.save(page, overwrite=force)
         status.busy("Drawing")
-        pictures = made.save_figures(figures) if figures else []
+        pictures = made.save_figures(figures, overwrite=force) if figures else []
     if show and not webbrowser.open(page.resolve().as_uri()):
         say(f"No browser could be started; open {page.resolve().as_uri()} in one.")
     text = f"Wrote {page}" + f", and {len(pictures)} figures in {figures}" * bool(pictures)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evoboard.cli.common import (
+    ForceOption,
     JsonOption,
     PortOption,
     ProblemOption,
@@ -130,6 +131,7 @@ def run(
     ] = None,
     settings: SetOption = None,
     log: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the log as a new CSV file.")] = None,
+    force: ForceOption = False,
     seed: Annotated[int, typer.Option(help="Chooses a simulated rig's start.")] = 0,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for the rig to be ready.")] = 60.0,
     as_json: JsonOption = False,
@@ -138,19 +140,27 @@ def run(
     from evoboard.board.episodes import open_rig
     from evoboard.programs import load_controller
     from evoboard.reality.attendant import Attendant
-    from evoboard_sim.logs import require_scorable, score_log
+    from evoboard_sim.logs import Log, require_scorable, score_log
 
     scored_on = problem_from(problem, settings) if problem else _own_problem(program, settings)
     controller = load_controller(program, scored_on)
     require_scorable(scored_on)
     if log:
-        _require_new_file(log)
+        _require_new_file(log, force)
+
+    def keep_partial(partial: Log) -> None:
+        assert log
+        partial.save_csv(log)
+        say(f"Saved the {partial.ticks[-1]:,} ticks so far in {log}.")
+
     with open_rig(port, rig, controller.interface) as session:
         seconds = f", {scored_on.steps * scored_on.period:g} s" if session.rig.rig.real_time else ""
         say(f"Running {scored_on.steps:,} ticks{seconds}, once the rig is ready. Ctrl-C stops it.")
-        episode = Attendant(say, wait=wait).run(session, controller, scored_on.steps, seed)
-    if log:
-        episode.log.save_csv(log)
+        episode = Attendant(say, wait=wait).run(
+            session, controller, scored_on.steps, seed, keep_partial if log else None
+        )
+        if log:
+            episode.log.save_csv(log)
     score = score_log(scored_on, episode.log)
     figures = {name: value for name, value in vars(episode).items() if name != "log"}
     facts = {**asdict(score), **figures, "fault": episode.log.fault or None, "rows": len(episode.log.ticks)}
@@ -184,13 +194,15 @@ def _own_problem(program: str, settings: list[str] | None) -> "Problem[Any]":
     return load_problem(name, **RunFolder(program).read_plan().parameters)
 
 
-def _require_new_file(path: Path) -> None:
+def _require_new_file(path: Path, overwrite: bool) -> None:
+    """Before anything moves."""
+    from evoboard.overwriting import require_replaceable
     from evoboard_sim.files import write_atomically
 
-    if path.exists():
-        raise EvoboardError(f"{path} exists already; choose a new name for the log")
-    write_atomically(path, b"")
-    path.unlink()
+    require_replaceable(path, lambda data: "exists already", overwrite)
+    if not path.exists():
+        write_atomically(path, b"")
+        path.unlink()
 
 
 def stop(port: PortOption = "auto", as_json: JsonOption = False) -> None:

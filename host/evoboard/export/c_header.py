@@ -5,7 +5,16 @@ import textwrap
 from collections.abc import Iterable
 
 from evoboard.controller import Controller
-from evoboard.export.description import fill_template, heading, output_scalings, sensor_scales, vectors
+from evoboard.export.description import (
+    fill_template,
+    heading,
+    output_scalings,
+    sealed_file,
+    sensor_scales,
+    share_of_choices,
+    vectors,
+)
+from evoboard_sim.interface import Actuator
 from evoboard_vm import fixed, interpreter, opcodes
 
 
@@ -17,7 +26,7 @@ def c_header(controller: Controller, name: str = "controller") -> str:
     prefix = name.upper()
     interface = controller.interface
     constants = {key: value for key, value in (vars(opcodes) | vars(fixed)).items() if key.isupper()}
-    return fill_template(
+    return sealed_file(
         "controller.h.in",
         heading=heading(controller, "//"),
         machine=fill_template("machine.h.in", **constants),
@@ -34,7 +43,17 @@ def c_header(controller: Controller, name: str = "controller") -> str:
         # C99 has no empty arrays.
         scales=_initializer(sensor_scales(interface) or [0]),
         scalings=_rows(output_scalings(interface)),
+        choices="".join(_choice(at, each) for at, each in enumerate(interface.actuators) if each.choices),
         vectors=_rows(vectors(controller)),
+    )
+
+
+def _choice(index: int, actuator: Actuator) -> str:
+    output, last = f"outputs[{index}]", actuator.last_choice
+    share = share_of_choices(output, actuator)
+    return (
+        f"    {output} = (double)({actuator.first_choice} + (int32_t)({share}));\n"
+        f"    if ({output} > {last}) {output} = {last};\n"
     )
 
 

@@ -6,7 +6,8 @@ from importlib.resources import files
 from string import Template
 
 from evoboard.controller import Controller
-from evoboard_sim.interface import Interface, Sensor, Signal
+from evoboard.overwriting import BLANK_SEAL, sealed
+from evoboard_sim.interface import Actuator, Interface, Sensor, Signal
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
@@ -18,15 +19,23 @@ def fill_template(template: str, **fields: object) -> str:
     return Template(files(__package__).joinpath(template).read_text(encoding="utf-8")).substitute(fields)
 
 
+def sealed_file(template: str, **fields: object) -> str:
+    return sealed(fill_template(template, **fields).encode()).decode()
+
+
 def heading(controller: Controller, comment_mark: str) -> str:
     interface = controller.interface
-    lines = [FIRST_LINE, "", f"Problem: {controller.problem}", f"Program: {controller.program}"]
+    lines = [FIRST_LINE, BLANK_SEAL, "", f"Problem: {controller.problem}", f"Program: {controller.program}"]
     lines += [f"Period: {interface.period:g} s", ""]
     for index, sensor in enumerate(interface.sensors):
         meaning = {"flag": "0 or 1", "bits": "29 bits"}.get(sensor.type)
         lines.append(f"Sensor {index}: {sensor.name}, {meaning or _span(sensor)}")
     for index, actuator in enumerate(interface.actuators):
-        lines.append(f"Output {index}: {actuator.name}, {_span(actuator)}, safe at {actuator.safe:g}")
+        if actuator.choices:
+            meaning = f"the action's number, {actuator.first_choice} to {actuator.last_choice}"
+        else:
+            meaning = f"{_span(actuator)}, safe at {actuator.safe:g}"
+        lines.append(f"Output {index}: {actuator.name}, {meaning}")
     if interface.actions:
         numbered = ", ".join(f"{number} {action.name}" for number, action in enumerate(interface.actions, 1))
         lines.append(f"Output 0: the action: 0 nothing, {numbered}")
@@ -60,6 +69,11 @@ def output_scalings(interface: Interface) -> list[tuple[float, float, float, flo
         else (float(each.safe), each.scale / fixed.ONE, float(each.low), float(each.high))
         for each in interface.actuators
     ]
+
+
+def share_of_choices(value: str, actuator: Actuator) -> str:
+    """An expression in C and Python that runs from 0 to the number of choices over the actuator's range."""
+    return f"({value} - {float(actuator.low)}) / {float(actuator.high - actuator.low)} * {actuator.choices}"
 
 
 def vectors(controller: Controller) -> list[tuple[int, ...]]:

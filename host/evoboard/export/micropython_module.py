@@ -3,7 +3,14 @@
 import struct
 
 from evoboard.controller import Controller
-from evoboard.export.description import fill_template, heading, output_scalings, sensor_scales, vectors
+from evoboard.export.description import (
+    heading,
+    output_scalings,
+    sealed_file,
+    sensor_scales,
+    share_of_choices,
+    vectors,
+)
 from evoboard.export.pruning import pruned_interpreter
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
@@ -14,7 +21,13 @@ def micropython_module(controller: Controller) -> str:
     readings = [f"sensor_{index}" for index in range(len(interface.sensors))]
     fresh = interpreter.new_memory(controller.image)
     rows = vectors(controller)
-    return fill_template(
+    outputs = [_decoded(f"outputs[{at}]", *scaling) for at, scaling in enumerate(output_scalings(interface))]
+    for at, each in enumerate(interface.actuators):
+        if each.choices:
+            outputs[at] = (
+                f"min({each.first_choice} + int({share_of_choices(outputs[at], each)}), {each.last_choice})"
+            )
+    return sealed_file(
         "controller.py.in",
         heading=heading(controller, "#"),
         period=round(interface.period * 1e6),
@@ -34,10 +47,7 @@ def micropython_module(controller: Controller) -> str:
         readings=", ".join(readings),
         numbers=" and ".join(f"{reading} == {reading}" for reading in readings) or True,
         encoded=", ".join(map(_encoded, readings, sensor_scales(interface))),
-        decoded=", ".join(
-            _decoded(f"outputs[{index}]", *scaling)
-            for index, scaling in enumerate(output_scalings(interface))
-        ),
+        decoded=", ".join(outputs),
     )
 
 

@@ -1,11 +1,11 @@
 """`coevolve`: breeds both players of a game, each against the other."""
 
+import contextlib
 import csv
 import dataclasses
 import io
-import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,14 +17,15 @@ from evoboard.facts import to_json
 from evoboard.games.game import SEATS, Game, own_costs
 from evoboard.games.player import Player, finalists
 from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, build_controller
+from evoboard.runs.locking import LOCK_FILE, locked_folder
 from evoboard.runs.search import affordable_cases
-from evoboard.scoring import TEST, TRAINING, VALIDATION, Score, stream
+from evoboard.scoring import TEST, TRAINING, VALIDATION, Score, chosen_seed, stream
 from evoboard.search.settings import Settings, checked_changes, make_settings
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers, Words
-from evoboard_sim.files import make_folder, write_atomically
+from evoboard_sim.files import write_atomically
 from evoboard_sim.options import hint_at
 
 GENERATIONS = 300
@@ -100,13 +101,26 @@ def coevolve(
     opponents, which measure progress and never affect the result. Ctrl-C returns the best so far.
     """
     game = Game(as_problem(problem), workers)
-    seed = secrets.randbelow(1_000_000) if seed is None else seed
+    seed = chosen_seed(seed)
     both = _settings(game, preset, changes, players or {})
     sides, shared = [Player(game, seat, both[seat], seed) for seat in SEATS], both[0]
     against = against or game.problem.reference
     referee = _Referee(game, game.split(against) if against else [], shared, seed)
-    folder = None if out is None else _empty_folder(Path(out))
+    with contextlib.nullcontext() if out is None else _empty_folder(Path(out)):
+        result = _play(game, sides, referee, shared, seed, progress)
+        if out is not None:
+            result.save(Path(out))
+    return result
 
+
+def _play(
+    game: Game,
+    sides: list[Player],
+    referee: "_Referee",
+    shared: Settings,
+    seed: int,
+    progress: Callable[[Row], None],
+) -> Coevolution:
     archive: list[Row] = []
     started, interrupted = time.monotonic(), False
     try:
@@ -125,7 +139,7 @@ def coevolve(
 
     chosen, tournament = referee.tournament(sides, finalists(len(archive)))
     best = [side.breeder.simplify(side.champions[chosen[side.seat]]) for side in sides]
-    result = Coevolution(
+    return Coevolution(
         {
             name: Champion(game.controller(seat, best[seat]), chosen[seat], referee.test(seat, best[seat]))
             for seat, name in enumerate(game.names)
@@ -140,9 +154,6 @@ def coevolve(
         seed,
         interrupted,
     )
-    if folder:
-        result.save(folder)
-    return result
 
 
 def _settings(
@@ -162,11 +173,12 @@ def _settings(
     return [make_settings(game.problem, preset, **usual | changes | own.get(name, {})) for name in game.names]
 
 
-def _empty_folder(folder: Path) -> Path:
-    make_folder(folder)
-    if any(folder.iterdir()):
-        raise EvoboardError(f"{folder} is not empty; use another --out")
-    return folder
+@contextlib.contextmanager
+def _empty_folder(folder: Path) -> Iterator[None]:
+    with locked_folder(folder):
+        if any(each.name != LOCK_FILE for each in folder.iterdir()):
+            raise EvoboardError(f"{folder} is not empty; use another --out")
+        yield
 
 
 class _Referee:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evoboard.board.episodes import Episode, RigSession
 from evoboard.controller import Controller
+from evoboard_sim.logs import Log
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,14 @@ class Attendant:
             session.clear_trip()
         return not session.fault
 
-    def run(self, session: RigSession, controller: Controller, ticks: int, seed: int) -> Episode:
+    def run(
+        self,
+        session: RigSession,
+        controller: Controller,
+        ticks: int,
+        seed: int,
+        on_cut_short: Callable[[Log], None] | None = None,
+    ) -> Episode:
         announced: set[str] = set()
 
         def announce(obstacle: str) -> None:
@@ -29,4 +37,6 @@ class Attendant:
                 announced.add(subject)
                 self.notify(f"Waiting: {obstacle}.")
 
-        return session.run(controller, ticks, seed=seed, wait=self.wait, on_wait=announce)
+        return session.run(
+            controller, ticks, seed=seed, wait=self.wait, on_wait=announce, on_cut_short=on_cut_short
+        )

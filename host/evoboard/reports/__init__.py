@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from evoboard.overwriting import BLANK_SEAL, sealed
 from evoboard.programs import ProblemLike
 from evoboard.reality.tune.tuning import MachineResult
 from evoboard.reports import svg
@@ -15,7 +16,7 @@ from evoboard.reports.curves import effort_charts
 from evoboard.reports.drawing import PALETTE
 from evoboard.reports.machine import machine_content
 from evoboard.reports.runs import Run, blaming
-from evoboard.reports.saving import SIGNATURE, require_replaceable, write_own
+from evoboard.reports.saving import SIGNATURE, require_savable, write_own
 from evoboard.reports.simulated import simulated_content
 from evoboard.runs.effort import Effort
 from evoboard.runs.folder import MACHINE_FILE
@@ -43,13 +44,14 @@ class Report:
             lstrip_blocks=True,
         )
         pages.globals |= {"lay_out": svg.lay_out, "palette": PALETTE, "signature": SIGNATURE}
-        return pages.get_template("report.html").render(content=self.content)
+        page = pages.get_template("report.html").render(content=self.content, seal=BLANK_SEAL)
+        return sealed(page.encode(errors="replace")).decode()
 
-    def save(self, path: Path | str) -> None:
-        require_replaceable(Path(path), ".html", ".htm")
-        write_own(Path(path), self.html.encode(errors="replace"))
+    def save(self, path: Path | str, *, overwrite: bool = False) -> None:
+        require_savable(Path(path), overwrite, ".html", ".htm")
+        write_own(Path(path), self.html.encode(), overwrite)
 
-    def save_figures(self, folder: Path | str) -> list[Path]:
+    def save_figures(self, folder: Path | str, *, overwrite: bool = False) -> list[Path]:
         """A PNG of each chart, and the first replay as replay.gif and replay.png."""
         from evoboard.reports import pictures
 
@@ -59,10 +61,10 @@ class Report:
             plots = [*replay.plots[:-1][: PLOTS_IN_A_PICTURE - 1], replay.plots[-1]]
             figures["replay"] = [list(replay.scene)] if replay.scene else [[each] for each in plots]
             saved.append(Path(folder, "replay.gif"))
-            pictures.save_gif(figures["replay"], len(replay.clock), saved[-1])
+            pictures.save_gif(figures["replay"], len(replay.clock), saved[-1], overwrite)
         for name, rows in figures.items():
             saved.append(Path(folder, f"{name}.png"))
-            pictures.save_png(rows, saved[-1])
+            pictures.save_png(rows, saved[-1], overwrite)
         return saved
 
     def _repr_html_(self) -> str:
@@ -89,9 +91,9 @@ def report(
         return Report(simulated_content(Run.read(path), problem, port))
 
 
-def plot_effort(effort: Effort, path: Path | str) -> None:
+def plot_effort(effort: Effort, path: Path | str, *, overwrite: bool = False) -> None:
     """Save the success and effort curves as a PNG."""
     from evoboard.reports import pictures
 
-    require_replaceable(Path(path), ".png")
-    pictures.save_png([effort_charts(effort)], Path(path))
+    require_savable(Path(path), overwrite, ".png")
+    pictures.save_png([effort_charts(effort)], Path(path), overwrite)

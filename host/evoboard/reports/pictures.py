@@ -97,14 +97,14 @@ def _figure(rows: Sequence[Sequence[Chart]], dpi: int) -> tuple[Figure, list[tup
     return figure, [part for cell, chart in cells for part in _draw(figure.add_subplot(cell), chart)]
 
 
-def save_png(rows: Sequence[Sequence[Chart]], path: Path) -> None:
+def save_png(rows: Sequence[Sequence[Chart]], path: Path, overwrite: bool) -> None:
     data, notes = io.BytesIO(), PngImagePlugin.PngInfo()
     notes.add_text("Software", SIGNATURE)
     _figure(rows, PNG_DPI)[0].savefig(data, format="png", pil_kwargs={"pnginfo": notes})
-    write_own(path, data.getvalue())
+    write_own(path, data.getvalue(), overwrite)
 
 
-def save_gif(rows: Sequence[Sequence[Chart]], frames: int, path: Path) -> None:
+def save_gif(rows: Sequence[Sequence[Chart]], frames: int, path: Path, overwrite: bool) -> None:
     figure, parts = _figure(rows, GIF_DPI)
     canvas: Any = FigureCanvasAgg(figure)
     for artist, _ in parts:
@@ -127,4 +127,4 @@ def save_gif(rows: Sequence[Sequence[Chart]], frames: int, path: Path) -> None:
     data, durations = io.BytesIO(), [FRAME_MS] * len(rest) + [PAUSE_MS]
     options = {"duration": durations if rest else PAUSE_MS, "loop": 0, "comment": SIGNATURE}
     first.save(data, "GIF", save_all=True, append_images=rest, **options)
-    write_own(path, data.getvalue())
+    write_own(path, data.getvalue(), overwrite)

@@ -11,14 +11,12 @@ from evoboard.controller import Controller
 from evoboard.facts import to_json
 from evoboard.programs import BEST_FILE, ProblemLike, load_controller
 from evoboard.reports.curves import Row, by_island, read_statistics
-from evoboard.runs.folder import PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
+from evoboard.runs.folder import MAX_RESULT_BYTES, PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
 from evoboard.runs.result import Result
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
-
-MAX_RESULT_BYTES = 100_000_000
 
 
 @contextlib.contextmanager
@@ -81,5 +79,7 @@ class Run:
         plan, facts = RunFolder(path).read_plan(), read_facts(path / RESULT_FILE)
         controller, islands = Controller.load(path / BEST_FILE), read_statistics(path / STATISTICS_FILE)
         if controller.program != facts.get("program"):
-            raise EvoboardError(f"{path / BEST_FILE} is not this run's result; restore it with --resume")
+            raise EvoboardError(
+                f"{path / BEST_FILE} is not this run's result; restore it with --resume --force"
+            )
         return cls(controller, facts, islands, Origin(plan.problem, plan.parameters), plan.ports)

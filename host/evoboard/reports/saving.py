@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from evoboard.overwriting import SEAL, is_unedited, require_replaceable
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import make_folder, write_atomically
 
@@ -10,21 +11,20 @@ SIGNATURE = "Evoboard report"
 SEARCHED_BYTES = 2048
 
 
-def require_replaceable(path: Path, *suffixes: str) -> None:
+def require_savable(path: Path, overwrite: bool, *suffixes: str) -> None:
     if suffixes and path.suffix.lower() not in suffixes:
         raise EvoboardError(f"cannot tell the format of {path}; end it in {' or '.join(suffixes)}")
-    try:
-        with path.open("rb") as file:
-            start = file.read(SEARCHED_BYTES)
-    except FileNotFoundError:
-        start = b""
-    except OSError as error:
-        raise EvoboardError(f"cannot write {path}: {error.strerror}") from error
-    if start and SIGNATURE.encode() not in start:
-        raise EvoboardError(f"{path} exists and is not from a report; choose another name")
+    require_replaceable(path, _objection, overwrite)
 
 
-def write_own(path: Path, data: bytes) -> None:
-    require_replaceable(path)
+def _objection(data: bytes) -> str | None:
+    if SIGNATURE.encode() not in data[:SEARCHED_BYTES]:
+        return "exists and is not from a report"
+    # Pictures have no seal, nor have the earliest pages.
+    return "has been edited" if SEAL.search(data) and not is_unedited(data) else None
+
+
+def write_own(path: Path, data: bytes, overwrite: bool) -> None:
+    require_savable(path, overwrite)
     make_folder(path.parent)
     write_atomically(path, data)

@@ -14,7 +14,7 @@ import numpy as np
 from evoboard.programs import ProblemLike, as_problem
 from evoboard.runs import cluster
 from evoboard.runs.search import Search, make_context, training_cases
-from evoboard.scoring import BREEDING, stream
+from evoboard.scoring import BREEDING, chosen_seed, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
 from evoboard.search.settings import make_settings
@@ -157,13 +157,14 @@ def effort(
     if not 1 <= runs <= MAX_RUNS or (baseline or 0) < 0:
         raise EvoboardError(f"runs must be between 1 and {MAX_RUNS:,}, and the baseline 0 or more")
     problem = as_problem(problem)
+    seed, runs = chosen_seed(seed), int(runs)
     settings, plant = make_settings(problem, preset, **changes), plant_for(problem)
     if settings.seconds:
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"
         )
     context = make_context(plant, Breeder(problem, settings, plant), simulator_for(plant, workers), seed)
-    goal = (context.goal or len(context.cases)) if hits is None else hits
+    goal = (context.goal or len(context.cases)) if hits is None else int(hits)
     context = dataclasses.replace(context, goal=goal)
     outcomes: list[tuple[int, int]] = []
     with _submitter(context, scheduler, workers) as submit:
@@ -178,7 +179,7 @@ def effort(
     resampled = [least_effort(rng.choice(solved_at, runs)) for _ in range(BOOTSTRAPS)]
     low, high = np.quantile(resampled, [0.025, 0.975], method="nearest")
     evaluations = sum(spent for _, spent in outcomes)
-    blind = min(evaluations, MOST_BASELINE) if baseline is None else baseline
+    blind = min(evaluations, MOST_BASELINE) if baseline is None else int(baseline)
     blind_context = dataclasses.replace(context, breeder=Breeder(problem, settings.changed(BLIND_SEARCH)))
     return Effort(
         runs,

@@ -2,31 +2,30 @@
 
 import contextlib
 import dataclasses
-import hashlib
-import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from evoboard.programs import BEST_FILE, ProblemLike, as_problem, build_controller
-from evoboard.runs import cluster
+from evoboard.programs import ProblemLike, as_problem, build_controller
+from evoboard.runs import cluster, resuming
 from evoboard.runs.folder import Plan, RunFolder
+from evoboard.runs.locking import locked_folder
+from evoboard.runs.provenance import Provenance
 from evoboard.runs.result import Result, judge
 from evoboard.runs.search import EpochRunner, Reason, Search, make_context
-from evoboard.scoring import Ports, Score, open_evaluator
+from evoboard.scoring import Ports, Score, chosen_seed, open_evaluator, port_names
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
-from evoboard.search.settings import Settings, make_settings
+from evoboard.search.settings import make_settings
 from evoboard.search.statistics import Row
 from evoboard_sim.crew import Crew
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Evaluator
 from evoboard_sim.jit import stopwatch
-from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem, parameters_of, source_of
-from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for
+from evoboard_sim.problems import parameters_of, source_of
+from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
-BUDGETS = {"generations", "evaluations", "seconds"}
 CHECKPOINT_SECONDS = 2.0
 MOST_TIME_SAVING = 0.05
 
@@ -47,6 +46,7 @@ def evolve(
     seed: int | None = None,
     out: Path | str | None = None,
     resume: bool = False,
+    overwrite: bool = False,
     port: Ports = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -56,54 +56,58 @@ def evolve(
 ) -> Result:
     """Search for a controller. Other keywords are the fields of `Settings`, changed from the preset.
 
-    With `out`, the run is kept in that folder and can be resumed. With `port`, boards compute the
-    controllers. Ctrl-C ends the search and returns the best so far.
+    With `out`, the run is kept in that folder and can be resumed; `overwrite` lets a resumed run replace
+    a best.evb that is not its own. With `port`, boards compute the controllers. Ctrl-C ends the search and
+    returns the best so far.
     """
-    folder = None if out is None else RunFolder(out)
-    earlier = _earlier_plan(folder, resume, notify)
-    if earlier and not isinstance(problem, Problem) and source_of(problem) == earlier.problem:
-        problem = load_problem(problem, **earlier.parameters)
-    problem = as_problem(problem)
-    if earlier:
-        settings = _resumed_settings(earlier, problem, preset, seed, changes)
-        preset, seed = earlier.preset, earlier.seed
-    else:
-        preset, seed = preset or "default", secrets.randbelow(1_000_000) if seed is None else seed
-        settings = make_settings(problem, preset, **changes)
-    if scheduler and (port or settings.islands == 1):
-        raise EvoboardError("--scheduler spreads simulated islands; give --islands 2 or more, and no --port")
-    plant = plant_for(problem)
+    folder = None if out is None else RunFolder(out, notify)
     with contextlib.ExitStack() as stack:
-        evaluator = stack.enter_context(open_evaluator(plant, port, workers))
-        if port and not earlier:
-            from evoboard.runs.board_budget import fit_to_link
-
-            settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
-            notify(estimate)
-        context = make_context(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
-        digest = _digest(plant, context)
-        if earlier and digest != earlier.digest:
-            raise EvoboardError(
-                f"{problem.name}'s code or data changed since {out} began; undo that, or use another --out"
-            )
-        elsewhere = (
-            cluster.epoch_runner(stack.enter_context(cluster.connect(scheduler)), context)
-            if scheduler
-            else None
-        )
-        run = _Run(context, seed, folder, problem.name)
         if folder:
-            fields, ports = (
-                dataclasses.asdict(settings),
-                [port] if isinstance(port, str) else list(port or ()),
+            stack.enter_context(locked_folder(folder.path))
+        earlier = _earlier_plan(folder, resume, notify)
+        if folder and earlier:
+            folder.require_own_result(overwrite)
+            problem = resuming.resumed_problem(earlier, problem)
+            settings = resuming.resumed_settings(earlier, problem, preset, seed, changes)
+            preset, seed = earlier.preset, earlier.seed
+        else:
+            problem, preset, seed = as_problem(problem), preset or "default", chosen_seed(seed)
+            settings = make_settings(problem, preset, **changes)
+        if scheduler and (port or settings.islands == 1):
+            raise EvoboardError(
+                "--scheduler spreads simulated islands; give --islands 2 or more, and no --port"
             )
-            folder.write_plan(
-                Plan(source_of(problem), parameters_of(problem), digest, seed, preset, fields, ports)
-            )
-        stopped = run.go(stack.enter_context(stopwatch()), progress, elsewhere)
-    search = run.search
+        plant = plant_for(problem)
+        with contextlib.ExitStack() as connections:
+            evaluator = connections.enter_context(open_evaluator(plant, port, workers))
+            if port and not earlier:
+                from evoboard.runs.board_budget import fit_to_link
+
+                settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
+                notify(estimate)
+            context = make_context(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
+            run = _Run(context, seed, folder, problem.name)
+            elsewhere = None
+            if scheduler:
+                elsewhere = cluster.epoch_runner(
+                    connections.enter_context(cluster.connect(scheduler)), context
+                )
+            if folder:
+                provenance = resuming.provenance_of(problem, context)
+                if earlier:
+                    run.resume(folder, earlier.provenance, provenance, simulator_for(plant, workers), notify)
+                else:
+                    stack.callback(folder.forget_if_unused)
+                origin = (source_of(problem), parameters_of(problem), provenance)
+                folder.write_plan(Plan(*origin, seed, preset, dataclasses.asdict(settings), port_names(port)))
+            stopped = run.go(connections.enter_context(stopwatch()), progress, elsewhere)
+        return _conclude(run, plant, seed, stopped, workers)
+
+
+def _conclude(run: "_Run", plant: AnyPlant, seed: int, stopped: Reason, workers: int | None) -> Result:
+    search, folder = run.search, run.folder
     result = Result(
-        **vars(judge(plant, context, search, seed, workers)),
+        **vars(judge(plant, run.context, search, seed, workers)),
         seed=seed,
         solved=any(island.solved for island in search.islands),
         stopped=stopped,
@@ -113,7 +117,7 @@ def evolve(
         seconds=run.seconds,
         statistics=() if folder else run.rows,
         folder=folder.path if folder else None,
-        problem=problem,
+        problem=plant.problem,
     )
     if folder:
         folder.write_result(result)
@@ -134,49 +138,6 @@ def _earlier_plan(folder: RunFolder | None, resume: bool, notify: Callable[[str]
     return folder.read_plan() if folder.holds_a_run else None
 
 
-def _resumed_settings(
-    earlier: Plan, problem: Problem[Any], preset: str | None, seed: int | None, changes: dict[str, Any]
-) -> Settings:
-    """Only the budget may differ from the run being resumed."""
-    before = Settings().changed(earlier.settings)
-    after = before.changed({"max_population": before.max_population} | changes)
-    # A problem file may move; the digest tells whether it is still the same problem.
-    comparisons = [
-        ("problem", Path(earlier.problem).name, Path(source_of(problem)).name),
-        ("seed", earlier.seed, earlier.seed if seed is None else seed),
-        ("preset", earlier.preset.lower(), (preset or earlier.preset).lower()),
-        *(
-            (name, earlier.parameters.get(name, value), value)
-            for name, value in parameters_of(problem).items()
-        ),
-        *((name, getattr(before, name), value) for name, value in vars(after).items() if name not in BUDGETS),
-    ]
-    for name, was, now in comparisons:
-        if was != now:
-            raise EvoboardError(
-                f"the run began with {name} {was}, not {now}; resume it unchanged, or use another --out"
-            )
-    return after
-
-
-def _digest(plant: AnyPlant, context: SearchContext) -> str:
-    """Of all about the problem that steers the search."""
-    breeder = context.breeder
-    names = [
-        breeder.language.primitives[node].name if node < len(breeder.language.primitives) else node
-        for node in breeder.genes.choices[:, 0].tolist()
-    ]
-    facts = (
-        plant.interface,
-        names,
-        breeder.language.named_constants,
-        breeder.genes.constant_low,
-        breeder.genes.constant_high,
-        context.goal,
-    )
-    return hashlib.sha256(f"{facts} {plant.digest(context.cases)}".encode()).hexdigest()
-
-
 class _Run:
     """The clock, the checkpoints and Ctrl-C around a search."""
 
@@ -184,11 +145,30 @@ class _Run:
         self, context: SearchContext, seed: int, folder: RunFolder | None, problem_name: str
     ) -> None:
         self.context, self.folder, self.problem_name = context, folder, problem_name
-        self.search, self.seconds = (folder and folder.load(context.breeder.language)) or (
-            Search.begin(context, seed),
-            0.0,
-        )
+        self.search = Search.begin(context, seed)
+        self.seconds = 0.0
         self.rows: list[Row] = []
+
+    def resume(
+        self,
+        folder: RunFolder,
+        earlier: Provenance,
+        now: Provenance,
+        simulator: Evaluator,
+        notify: Callable[[str], None],
+    ) -> None:
+        """Take up the checkpoint, if there is one, and hold its scores to today's."""
+        if edit := now.edit_since(earlier):
+            raise resuming.changed_problem(self.problem_name, folder.path, edit)
+        self.search, self.seconds = folder.load(self.context.breeder.language) or (self.search, 0.0)
+        simulated = dataclasses.replace(self.context, evaluator=simulator)
+        if not resuming.has_stale_scores(self.search, simulated):
+            return
+        if now.engine == earlier.engine and resuming.is_repeatable(self.search, simulated):
+            raise resuming.changed_problem(self.problem_name, folder.path, "its programs score differently")
+        notify(f"The programs in {folder.path} score differently now; the run goes on with their new scores.")
+        self.search = resuming.rescored(self.search, simulated)
+        self._save(folder)
 
     def go(
         self,
@@ -230,4 +210,4 @@ class _Run:
         self.rows = []
         if len(front) and not folder.has_result:
             best = front.programs.program(len(front) - 1)
-            build_controller(language, best, self.problem_name).save(folder.path / BEST_FILE)
+            folder.write_best(build_controller(language, best, self.problem_name))

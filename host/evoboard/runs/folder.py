@@ -1,27 +1,33 @@
 """A run folder: what was asked, where the search stands, and what it found."""
 
+import contextlib
 import csv
 import dataclasses
 import io
-import itertools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
+from evoboard.controller import Controller
 from evoboard.facts import to_json
 from evoboard.programs import BEST_FILE
 from evoboard.runs import checkpoint
+from evoboard.runs.controller_files import ControllerFiles
+from evoboard.runs.provenance import Provenance
 from evoboard.runs.result import Result
 from evoboard.runs.search import Search
 from evoboard.search.statistics import Row
 from evoboard.trees.language import Language
+from evoboard.trees.notation import to_text
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import make_folder, read_text, write_atomically
+from evoboard_sim.options import plain
 
-VERSION = 1
+VERSION = 2
+MAX_RESULT_BYTES = 100_000_000
 PLAN_FILE, CHECKPOINT_FILE, STATISTICS_FILE, RESULT_FILE = (
     "run.json",
     "checkpoint.npz",
@@ -40,7 +46,7 @@ class Plan:
     problem: str
     """A built-in name or a file."""
     parameters: dict[str, Any]
-    digest: str
+    provenance: Provenance
     seed: int
     preset: str
     settings: dict[str, Any]
@@ -49,16 +55,18 @@ class Plan:
     version: int = VERSION
 
 
-class RunFolder:
-    def __init__(self, path: Path | str) -> None:
-        self.path = Path(path)
-        self._statistics_bytes = 0
+def plan_fields(stored: dict[str, Any]) -> dict[str, Any]:
+    """Of any format version. The digest of version 1 was of machine code, and tells nothing now."""
+    fields = {name: value for name, value in stored.items() if name != "digest"}
+    fields |= {name: dict(stored[name]) for name in ("parameters", "settings")}
+    return fields | {"provenance": Provenance.from_dict(dict(stored.get("provenance", {})))}
 
-    @classmethod
-    def next_free(cls, parent: Path, stem: str) -> Self:
-        stem = stem.replace(":", "-").replace("/", "-")
-        paths = (parent / f"{stem}-{number}" for number in itertools.count(1))
-        return cls(next(path for path in paths if not path.exists()))
+
+class RunFolder:
+    def __init__(self, path: Path | str, notify: Callable[[str], None] = lambda text: None) -> None:
+        self.path = Path(path)
+        self._controllers = ControllerFiles(notify)
+        self._statistics_bytes = 0
 
     @property
     def holds_a_run(self) -> bool:
@@ -78,8 +86,9 @@ class RunFolder:
         return (self.path / RESULT_FILE).exists()
 
     def write_plan(self, plan: Plan) -> None:
-        make_folder(self.path)
-        write_atomically(self.path / PLAN_FILE, json.dumps(dataclasses.asdict(plan), indent=1).encode())
+        write_atomically(
+            self.path / PLAN_FILE, json.dumps(plain(dataclasses.asdict(plan)), indent=1).encode()
+        )
 
     def read_plan(self) -> Plan:
         path = self.path / PLAN_FILE
@@ -89,7 +98,7 @@ class RunFolder:
                 raise EvoboardError(
                     f"{path} has format version {fields['version']}, which needs a newer Evoboard"
                 )
-            return Plan(**fields | {name: dict(fields[name]) for name in ("parameters", "settings")})
+            return Plan(**plan_fields(fields))
         except (KeyError, TypeError, ValueError) as error:
             raise EvoboardError(f"{path} is damaged ({error}); restore it, or use another --out") from error
 
@@ -126,17 +135,43 @@ class RunFolder:
                 f"cannot resume from {path}: {error}; delete it to replay from the start"
             ) from error
         self._statistics_bytes = notes["statistics_bytes"]
+        front = search.front.programs
+        programs = [to_text(language, front.program(at)) for at in range(front.total)]
+        if not self.has_result:
+            self._controllers.expect(self.path / BEST_FILE, programs)
         return search, notes["seconds"]
 
+    def require_own_result(self, overwrite: bool) -> None:
+        """Before a run goes on, which will replace its result."""
+        if not self.has_result:
+            return
+        # Any damage only means that the files are set aside, and not replaced.
+        with contextlib.suppress(EvoboardError, KeyError, TypeError, ValueError):
+            facts = json.loads(read_text(self.path / RESULT_FILE, MAX_RESULT_BYTES))
+            self._controllers.expect(self.path / BEST_FILE, [facts["program"]])
+            for member in facts["front"]:
+                self._controllers.expect(self._front_file(member["bytes"]), [member["program"]])
+        self._controllers.require_own(self.path / BEST_FILE, overwrite)
+
+    def forget_if_unused(self) -> None:
+        """A run that failed before it saved anything must not be in the way of the next attempt."""
+        if not any((self.path / name).exists() for name in (CHECKPOINT_FILE, STATISTICS_FILE, BEST_FILE)):
+            (self.path / PLAN_FILE).unlink(missing_ok=True)
+
+    def write_best(self, controller: Controller) -> None:
+        self._controllers.save(self.path / BEST_FILE, controller)
+
     def write_result(self, result: Result) -> None:
-        front = self.path / FRONT_FOLDER
-        front.mkdir(exist_ok=True)
-        members = {
-            front / f"{len(each.controller.image)}-bytes.evb": each.controller for each in result.front
-        }
+        make_folder(self.path / FRONT_FOLDER)
+        members = {self._front_file(len(each.controller.image)): each.controller for each in result.front}
         for path, controller in members.items():
-            controller.save(path)
-        result.controller.save(self.path / BEST_FILE)
+            self._controllers.save(path, controller)
+        # After a crash between the two, an earlier result.json would disown the new best.evb.
+        (self.path / RESULT_FILE).unlink(missing_ok=True)
+        self.write_best(result.controller)
         write_atomically(self.path / RESULT_FILE, to_json(result.facts(), indent=1).encode())
-        for overtaken in set(front.glob("*-bytes.evb")) - set(members):
-            overtaken.unlink()
+        for overtaken in set((self.path / FRONT_FOLDER).glob("*-bytes.evb")) - set(members):
+            self._controllers.remove(overtaken)
+
+    def _front_file(self, size: int) -> Path:
+        return self.path / FRONT_FOLDER / f"{size}-bytes.evb"

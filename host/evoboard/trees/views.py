@@ -2,7 +2,7 @@
 
 from evoboard.trees.notation import number_text
 from evoboard.trees.syntax import Form, read_forms
-from evoboard_sim.interface import Interface, Signal
+from evoboard_sim.interface import Actuator, Interface, Signal
 from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 
@@ -37,6 +37,21 @@ def _infix(form: Form, arguments: list[tuple[str, int]]) -> tuple[str, int]:
     return f"{name.lower()}({listed})" if arguments else name, ATOM
 
 
+def _output(actuator: Actuator, text: str) -> str:
+    low, high = (
+        (actuator.first_choice, actuator.last_choice) if actuator.choices else (actuator.low, actuator.high)
+    )
+    meaning = " (the action's number)" * bool(actuator.choices)
+    if actuator.wrapper == "bang-bang":
+        return f"{high:g} if {text} > 0 else {low:g}{meaning}"
+    if actuator.scale != 1 or actuator.safe:
+        text = f"{actuator.safe:g} + {actuator.scale:.12g} * ({text})"
+    if actuator.choices:
+        slope = actuator.choices / (actuator.high - actuator.low)
+        text = f"floor({actuator.first_choice - slope * actuator.low:.12g} + {slope:.12g} * ({text}))"
+    return text + f", clipped to {low:g}..{high:g}" * (actuator.wrapper == "clip") + meaning
+
+
 def formula(program: str, interface: Interface) -> str:
     """One line per function and output, then what the scaled signals stand for."""
     *definitions, main = read_forms(program)
@@ -49,13 +64,7 @@ def formula(program: str, interface: Interface) -> str:
     for actuator, body in zip(
         interface.actuators, main.arguments if interface.outputs > 1 else [main], strict=False
     ):
-        text = body.fold(_infix)[0]
-        if actuator.wrapper == "bang-bang":
-            text = f"{actuator.high:g} if {text} > 0 else {actuator.low:g}"
-        elif actuator.scale != 1 or actuator.safe:
-            text = f"{actuator.safe:g} + {actuator.scale:.12g} * ({text})"
-        limits = f", clipped to {actuator.low:g}..{actuator.high:g}" * (actuator.wrapper == "clip")
-        lines.append(f"{actuator.name} = {text}{limits}")
+        lines.append(f"{actuator.name} = {_output(actuator, body.fold(_infix)[0])}")
     scaled: list[Signal] = [sensor for sensor in interface.sensors if sensor.scale != 1]
     lines += [f"{each.name} is in units of {each.scale:.12g} {each.unit}".strip() for each in scaled]
     return "\n".join(lines)

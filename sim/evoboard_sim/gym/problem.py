@@ -1,19 +1,23 @@
 """`gym:ID`."""
 
 import math
+import warnings
 from collections.abc import Sequence
-from dataclasses import InitVar, dataclass
-from typing import Any
+from dataclasses import InitVar, dataclass, replace
+from typing import Any, cast
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from evoboard_sim import classic_control
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, worst_outcomes
+from evoboard_sim.gym.period import period_of
 from evoboard_sim.gym.policy import Policy
-from evoboard_sim.gym.spaces import actuators_for, sensors_for
+from evoboard_sim.gym.spaces import actuators_for, sensors_for, with_choices
 from evoboard_sim.problems import load_problem
 from evoboard_sim.uncompiled import UncompiledProblem
+from evoboard_sim.user_modules import fresh_imports
 
 TWINS = {
     "CartPole-v1": "cartpole",
@@ -23,6 +27,11 @@ TWINS = {
     "Acrobot-v1": "acrobot",
 }
 STEPS_WITHOUT_A_LIMIT = 1000
+
+
+def _period_after_reset(environment: gymnasium.Env[Any, Any]) -> float:
+    environment.reset(seed=0)
+    return period_of(environment) or UncompiledProblem.unstated_period
 
 
 @dataclass
@@ -39,19 +48,22 @@ class GymProblem(UncompiledProblem):
 
     environment_id: InitVar[str]
     steps: int = 0
+    period: float = 0.0
+    """Seconds per step; 0 means the environment's own, or 1 if it states none."""
 
     functions = classic_control.FUNCTIONS
     random_constants = classic_control.RANDOM_CONSTANTS
 
     def __post_init__(self, environment_id: str) -> None:
-        registered = {each.lower(): each for each in gymnasium.registry}
-        self._id = registered.get(environment_id.lower(), environment_id)
         if self.steps < 0:
             raise EvoboardError(f"steps must be 0 or more, not {self.steps}")
-        with self._make() as environment:
-            spec = environment.spec
-            self.sensors = sensors_for(environment.observation_space)
-            self.actuators = actuators_for(environment.action_space)
+        with fresh_imports() as self._user_sources:
+            self._find(environment_id)
+            with self._make() as environment:
+                spec, action_space = environment.spec, environment.action_space
+                self.sensors = sensors_for(environment.observation_space)
+                self.actuators = actuators_for(action_space)
+                self.period = self.period or period_of(environment) or _period_after_reset(environment)
         assert spec is not None
         self.steps = spec.max_episode_steps or STEPS_WITHOUT_A_LIMIT
         self._threshold = math.inf if spec.reward_threshold is None else spec.reward_threshold
@@ -60,8 +72,24 @@ class GymProblem(UncompiledProblem):
             # With one interface, a controller evolved on either runs on the other.
             twin = load_problem(TWINS[spec.id])
             assert isinstance(twin, classic_control.Twin)
-            self.sensors, self.actuators, self.period = twin.sensors, twin.actuators, twin.period
+            self.sensors, self.actuators = twin.sensors, twin.actuators
             self._best_return = twin.best_return
+            self.unstated_period = twin.period
+        self.actuators = with_choices(action_space, self.actuators)
+
+    def _find(self, environment_id: str) -> None:
+        """It keeps the environment's class, so that a later load of an edited module leaves it alone."""
+        registered = {each.lower(): each for each in gymnasium.registry}
+        self._id = registered.get(environment_id.lower(), environment_id)
+        self._recipe: str | EnvSpec = self._id
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Overriding environment")
+            with self._make() as environment:
+                assert environment.spec is not None
+                spec = gymnasium.spec(environment.spec.id)
+        if isinstance(spec.entry_point, str):
+            spec = replace(spec, entry_point=cast(Any, load_env_creator(spec.entry_point)))
+        self._recipe = spec
 
     @property
     def name(self) -> str:
@@ -69,7 +97,7 @@ class GymProblem(UncompiledProblem):
 
     def _make(self) -> gymnasium.Env[Any, Any]:
         try:
-            return gymnasium.make(self._id, self.steps or None, disable_env_checker=True)
+            return gymnasium.make(self._recipe, self.steps or None, disable_env_checker=True)
         except (gymnasium.error.Error, ImportError, ValueError) as error:
             raise EvoboardError(f"cannot make {self.name}: {error}") from error
 

@@ -1,5 +1,6 @@
 """How Gymnasium's spaces and our signals stand for each other."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,13 @@ def actuators_for(space: Space[Any]) -> tuple[Actuator, ...]:
         Actuator(f"A{at}", "", low, high, safe=min(max(0.0, low), high))
         for at, (low, high) in enumerate(ranges)
     )
+
+
+def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[Actuator]:
+    """So that formulas and exports give the action of `action_for`."""
+    if isinstance(space, Discrete):
+        return (dataclasses.replace(actuators[0], choices=int(space.n), first_choice=int(space.start)),)
+    return actuators
 
 
 def action_for(space: Space[Any], actuators: Sequence[Actuator], values: Sequence[float]) -> Any:

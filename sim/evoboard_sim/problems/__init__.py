@@ -5,7 +5,6 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
-import linecache
 import pkgutil
 import sys
 import typing
@@ -16,12 +15,14 @@ from typing import Any
 
 from evoboard_sim.errors import EvoboardError, error_in_users_file
 from evoboard_sim.files import read_text
-from evoboard_sim.options import convert
+from evoboard_sim.options import convert, plain
 from evoboard_sim.problem import Problem
+from evoboard_sim.user_modules import Sources, compile_source, fresh_imports
 
 MAX_FILE_BYTES = 1_000_000
 FILE_MODULE = "evoboard_problem_"
 GYM = "gym:"
+SOURCES = "_user_sources"
 
 
 def problem_names() -> list[str]:
@@ -94,11 +95,18 @@ def parameters_of(problem: Problem[Any]) -> dict[str, Any]:
     """Those of its parameters that JSON can hold."""
     found = {}
     for name in _parameter_names(type(problem)):
-        value = getattr(problem, name)
-        is_sequence = isinstance(value, tuple | list)
-        if all(isinstance(each, str | int | float | None) for each in (value if is_sequence else [value])):
-            found[name] = list(value) if is_sequence else value
+        value = plain(getattr(problem, name))
+        items = value if isinstance(value, list) else [value]
+        is_array = getattr(getattr(problem, name), "ndim", 0) > 0
+        if not is_array and all(isinstance(each, str | int | float | None) for each in items):
+            found[name] = value
     return found
+
+
+def user_sources(problem: Problem[Any]) -> Sources:
+    """The user's code that ran when the problem was loaded. Empty for a class of their own program."""
+    module = sys.modules[type(problem).__module__]
+    return dict(getattr(problem, SOURCES, None) or getattr(module, SOURCES, {}))
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -106,13 +114,10 @@ def _run_file(path: Path) -> ModuleType:
     module = ModuleType(f"{FILE_MODULE}{hashlib.sha256((file + source).encode()).hexdigest()[:16]}")
     module.__file__ = file
     sys.modules[module.__name__] = module
-    # The plant compiler must see the text that ran, even if the file is edited meanwhile.
-    linecache.cache[file] = (len(source), None, [line + "\n" for line in source.splitlines()], file)
-    sys.path.insert(0, str(path.resolve().parent))
     try:
-        exec(compile(source, file, "exec"), vars(module))
+        with fresh_imports(path.resolve().parent) as helpers:
+            exec(compile_source(source, file), vars(module))
     except Exception as error:
         raise error_in_users_file(error, file) from error
-    finally:
-        sys.path.remove(str(path.resolve().parent))
+    vars(module)[SOURCES] = {"the problem file": source, **helpers}
     return module

@@ -1,5 +1,7 @@
+import contextlib
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,10 +43,16 @@ class Table(Curve):
             raise EvoboardError(
                 f"{self.file} has {len(table.rows):,} rows; give {LEAST_ROWS} to {MOST_ROWS:,}"
             )
-        target = table.names[table.index(self.target or table.numeric_names[-1])]
-        inputs = [table.names[table.index(name)] for name in self.inputs] or [
-            name for name in table.numeric_names if name != target and np.ptp(table.column(name))
-        ]
+        measured = table.measured_names()
+        if not measured:
+            raise EvoboardError(f"{self.file} has no column of numbers with a heading; name its columns")
+        target = table.names[table.index(self.target or measured[-1])]
+        with _suggesting("--target", not self.target):
+            table.column(target)
+        with _suggesting("--input", not self.inputs):
+            inputs = [table.names[table.index(name)] for name in self.inputs] or [
+                name for name in measured if name != target and table.changes(name)
+            ]
         if not inputs or target in inputs:
             raise EvoboardError(f"the inputs must be one or more columns of numbers other than {target}")
         order = np.random.default_rng(0).permutation(len(table.rows))
@@ -55,7 +63,20 @@ class Table(Curve):
             {name: table.column(heading)[order] for name, heading in headings.items()},
             {name: table.unit(heading) for name, heading in headings.items()},
         )
-        self.file, self.notes = str(Path(self.file).resolve()), table.notes
+        self.notes = list(table.notes)
+        if not self.target and target != table.names[-1]:
+            self.notes.append(f"{table.names[-1]} holds no numbers, so the target is {target}.")
+        self.file = str(Path(self.file).resolve())
+
+
+@contextlib.contextmanager
+def _suggesting(option: str, is_our_choice: bool) -> Iterator[None]:
+    try:
+        yield
+    except EvoboardError as error:
+        if not is_our_choice:
+            raise
+        raise EvoboardError(f"{error}, or choose other columns with {option}") from error
 
 
 def signal_name(heading: str, taken: set[str]) -> str:

@@ -33,6 +33,10 @@ class Refused(EvoboardError):
         super().__init__(f"the board on {port} refused: {cause}")
 
 
+class WasReset(LinkLost):
+    """The program is gone, and all that it held."""
+
+
 class OutOfMemory(Refused):
     def __init__(self, port: str) -> None:
         super().__init__(port, "it is out of memory")
@@ -72,6 +76,12 @@ class Link:
                 self.board.runtime = None
                 if not attempts_left:
                     raise
+
+    def reattach(self) -> None:
+        """After LinkLost, try the same program again. It is still there if the board kept its power."""
+        if not self.board.line.is_open:
+            self.board.line.open()
+        self._program = self.board.programs_started
 
     def request(self, kind: int, payload: bytes | bytearray = b"") -> bytes:
         """The handler's answer. A long payload travels in parts that each fit the receive buffer."""
@@ -154,4 +164,4 @@ class Link:
         if ended and ended[1] and b"KeyboardInterrupt" not in ended[1]:
             raise BoardError(self.board.port, ended[1].decode(errors="replace").replace("\r\n", "\n"))
         if ended or (is_late and REBOOTED.search(heard)):
-            raise LinkLost(f"the board on {self.board.port} was reset; check its power and try again")
+            raise WasReset(f"the board on {self.board.port} was reset; check its power and try again")

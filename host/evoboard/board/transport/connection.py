@@ -188,11 +188,12 @@ def _text(data: bytes) -> str:
 
 
 @contextlib.contextmanager
-def open_board(port: "str | Board", *, soft_reset: bool = True) -> Iterator[Board]:
+def open_board(port: "str | Path | Board", *, soft_reset: bool = True) -> Iterator[Board]:
     """Open a serial device, a pyserial URL, `auto` or `virtual`. An open Board is passed through."""
     if isinstance(port, Board):
         yield port
         return
+    port = str(port)
     with contextlib.ExitStack() as stack:
         if port.lower() == "virtual":
             virtual = stack.enter_context(VirtualBoard())

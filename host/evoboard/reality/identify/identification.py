@@ -1,5 +1,7 @@
 """`identify`: a plant's parameters and delay from logs of the real machine."""
 
+import contextlib
+import functools
 import importlib.util
 import itertools
 import math
@@ -14,6 +16,7 @@ import numpy as np
 from evoboard.board.episodes import open_rig
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.transport.connection import Board
+from evoboard.overwriting import require_replaceable
 from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.identify.excitation import excitations
@@ -21,10 +24,12 @@ from evoboard.reality.identify.prediction import Window, misses_of, windows_of
 from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
+from evoboard.runs.locking import locked_folder
+from evoboard.scoring import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.files import make_folder, write_atomically
-from evoboard_sim.logs import require_scorable
+from evoboard_sim.files import write_atomically
+from evoboard_sim.logs import Log, require_scorable
 from evoboard_sim.machines.machine import Machine, nominal
 from evoboard_sim.options import convert
 from evoboard_sim.problem import Problem
@@ -99,6 +104,7 @@ def record(
     port: str | Board,
     rig: Path | str | RigFile,
     out: Path | str,
+    overwrite: bool = False,
     episodes: int = 4,
     controller: ProgramLike | None = None,
     seed: int = 0,
@@ -112,13 +118,16 @@ def record(
     require_identifiable(problem)
     keeper = None if controller is None else load_controller(controller, problem)
     paths = [Path(out, f"excitation-{number + 1}.csv") for number in range(episodes)]
-    _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)])
-    shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper, workers)
-    with open_rig(port, rig, problem.interface) as session:
-        make_folder(Path(out))
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(locked_folder(Path(out)))
+        _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
+        shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper, workers)
+        session = stack.enter_context(open_rig(port, rig, problem.interface))
         for number, (shaker, path) in enumerate(zip(shakers, paths, strict=True)):
-            log = attendant.run(session, shaker, problem.steps, seed * MAX_EPISODES + number).log
-            log.save_csv(path)
+            episode_seed = chosen_seed(seed) * MAX_EPISODES + number
+            keep = functools.partial(Log.save_csv, path=path)
+            log = attendant.run(session, shaker, problem.steps, episode_seed, on_cut_short=keep).log
+            keep(log)
             attendant.notify(f"Recorded {path}.")
             if log.fault:
                 raise EvoboardError(
@@ -128,10 +137,9 @@ def record(
     return paths
 
 
-def _require_new(paths: Sequence[Path]) -> None:
+def _require_new(paths: Sequence[Path], overwrite: bool) -> None:
     for path in paths:
-        if path.exists():
-            raise EvoboardError(f"{path} exists already; use another --out")
+        require_replaceable(path, lambda data: "exists already", overwrite)
 
 
 def identify(
@@ -140,6 +148,7 @@ def identify(
     *,
     fit: Sequence[str] = (),
     out: Path | str | None = None,
+    overwrite: bool = False,
     notify: Callable[[str], None] = lambda text: None,
 ) -> Identification:
     """Fit the parameters named in `fit`, by default the uncertain ones and the delay, to CSV logs.
@@ -148,9 +157,22 @@ def identify(
     """
     problem = as_problem(problem)
     names = require_identifiable(problem, fit)
+    if not out:
+        return _identify(problem, logs, names, None, notify)
+    with locked_folder(Path(out)):
+        _require_new([Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
+        return _identify(problem, logs, names, Path(out), notify)
+
+
+def _identify(
+    problem: Problem[Any],
+    logs: Sequence[Path | str] | Path | str,
+    names: list[str],
+    out: Path | None,
+    notify: Callable[[str], None],
+) -> Identification:
     from evoboard.reality.identify import fitting, plots
 
-    _require_new([Path(out, name) for name in (PARAMETERS_FILE, PLOT_FILE)] if out else [])
     guess = nominal(problem)
     fitted, held, used = _windows(guess, [logs] if isinstance(logs, str | Path) else logs, notify)
     estimates = fitting.fit(guess, names, fitted, used)
@@ -159,12 +181,11 @@ def identify(
     before, after = misses_of(guess, held, used), misses_of(model, held, used)
     agreements = _agreements(problem, before, after, misses_of(model, list(map(_steadied, held)), used), used)
     if out:
-        make_folder(Path(out))
         write_atomically(Path(out, PLOT_FILE), plots.held_out_plot(problem, held, before, after, used))
     _require_sound(estimates, agreements, f"see {Path(out, PLOT_FILE)}, and " if out else "")
     parameters = values | _narrowed(model, estimates)
     if out:
-        lines = [f"{name} = {value!r}\n" for name, value in parameters.items()]
+        lines = [f"{name} = {float(value)!r}\n" for name, value in parameters.items()]
         write_atomically(Path(out, PARAMETERS_FILE), "".join(lines).encode())
     seconds = (sum(len(window.outputs) for window in part) * problem.period for part in (fitted, held))
     return Identification(with_values(problem, parameters), parameters, estimates, agreements, *seconds)

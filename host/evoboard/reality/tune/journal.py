@@ -4,17 +4,20 @@ import dataclasses
 import json
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from evoboard.facts import to_json
-from evoboard.runs.folder import RunFolder
+from evoboard.runs.folder import RunFolder, plan_fields
+from evoboard.runs.provenance import Provenance
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import make_folder, read_bytes, read_text, write_atomically
 from evoboard_sim.logs import Log
+from evoboard_sim.options import plain
 
-VERSION = 1
+VERSION = 2
 PLAN_FILE, TRIALS_FILE, LOGS_FOLDER = "machine.json", "trials.jsonl", "logs"
 MAX_BYTES = 100_000_000
 
@@ -27,11 +30,13 @@ class Plan:
 
     problem: str
     parameters: dict[str, Any]
-    digest: str
+    provenance: Provenance
     seed: int
     settings: dict[str, Any]
     starts: list[str]
     """Empty until the search in the simulator has ended."""
+    simulated_costs: Sequence[float] = ()
+    """Of `starts`, to notice a change in the problem's data."""
     version: int = VERSION
 
 
@@ -75,10 +80,13 @@ class Journal:
             raise EvoboardError(
                 f"{self.path} holds a run in the simulator; give it as --start-from, and use another --out"
             )
+        if any((self.path / LOGS_FOLDER).glob("[0-9][0-9][0-9][0-9].csv")):
+            raise EvoboardError(f"{self.path / LOGS_FOLDER} holds numbered logs already; use another --out")
 
     def write_plan(self, plan: Plan) -> None:
-        make_folder(self.path / LOGS_FOLDER)
-        write_atomically(self.path / PLAN_FILE, json.dumps(dataclasses.asdict(plan), indent=1).encode())
+        write_atomically(
+            self.path / PLAN_FILE, json.dumps(plain(dataclasses.asdict(plan)), indent=1).encode()
+        )
 
     def read(self) -> Plan:
         """Load the trials, and return the plan."""
@@ -89,7 +97,7 @@ class Journal:
                 raise EvoboardError(
                     f"{where} has format version {fields['version']}, which needs a newer Evoboard"
                 )
-            plan = Plan(**fields | {name: dict(fields[name]) for name in ("parameters", "settings")})
+            plan = Plan(**plan_fields(fields))
             for number, line in enumerate(self._whole_lines(), 1):
                 where = f"{self.path / TRIALS_FILE}, line {number}"
                 self.trials.append(Trial(**json.loads(line)))
@@ -117,4 +125,8 @@ class Journal:
         self._whole_bytes += len(line)
         self.trials.append(trial)
         if log:
-            log.save_csv(self.path / LOGS_FOLDER / f"{len(self.trials):04}.csv")
+            make_folder(self.path / LOGS_FOLDER)
+            log.save_csv(self.log_file(len(self.trials)))
+
+    def log_file(self, episode: int) -> Path:
+        return self.path / LOGS_FOLDER / f"{episode:04}.csv"

@@ -1,15 +1,15 @@
 """`evolve_on_machine`: from the simulator's front to the controller that does best on the real machine."""
 
 import dataclasses
-import hashlib
 import math
 import os
-import secrets
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+
+import numpy as np
 
 from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.rigs import RigFile, load_rig
@@ -17,17 +17,23 @@ from evoboard.board.transport.connection import Board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard.facts import to_json
-from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, load_controller
+from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, compile, load_controller
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.screen import Screen
 from evoboard.reality.tune.advisor import Advisor, Standing
 from evoboard.reality.tune.difficulty import difficulty
 from evoboard.reality.tune.journal import Journal, Plan, Purpose, Trial
+from evoboard.runs.controller_files import ControllerFiles
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.runs.folder import FRONT_FOLDER, RunFolder
+from evoboard.runs.locking import locked_folder
+from evoboard.runs.provenance import Provenance, digest
+from evoboard.runs.resuming import are_alike
+from evoboard.scoring import chosen_seed
 from evoboard.search.breeder import Breeder
 from evoboard.search.settings import checked_changes, make_settings
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import write_atomically
 from evoboard_sim.logs import Log, require_scorable, score_log
 from evoboard_sim.problem import Problem
@@ -87,6 +93,7 @@ def evolve_on_machine(
     start_from: Sequence[ProgramLike] = (),
     seed: int | None = None,
     resume: bool = False,
+    overwrite: bool = False,
     workers: int | None = None,
     attendant: Attendant | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -100,45 +107,56 @@ def evolve_on_machine(
     if not 1 <= episodes <= MAX_EPISODES:
         raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes:,}")
     journal, rig, attendant = Journal(out), load_rig(rig), attendant or Attendant()
-    earlier = journal.read() if resume and journal.exists else None
-    if not earlier:
-        journal.require_free()
-    elif not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
-        problem = load_problem(problem, **earlier.parameters)
-    problem, changes = as_problem(problem), checked_changes(changes)
-    require_scorable(problem)
-    seed = seed if seed is not None else earlier.seed if earlier else secrets.randbelow(1_000_000)
-    screen = Screen(problem, rig, seed, workers)
-    digest = hashlib.sha256(f"{screen.plant.digest(screen.cases)} {problem.functions}".encode()).hexdigest()
-    starts = _programs_of(start_from, problem)
-    plan = Plan(source_of(problem), parameters_of(problem), digest, seed, changes, starts)
-    plan = _resumed(earlier, plan) if earlier else plan
-    settings = dict(plan.settings)
-    breeder = Breeder(problem, make_settings(problem, settings.pop("preset", "default"), **settings))
-    advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None
-    with open_rig(port, rig, problem.interface) as session:
-        session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
-        journal.write_plan(plan)
-        if advisor is None:
-            folder = RunFolder(journal.path / SIMULATION_FOLDER)
-            where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_a_run, "workers": workers}
-            found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
-            if found.stopped == "interrupted":
-                raise KeyboardInterrupt
-            plan = dataclasses.replace(plan, starts=[each.controller.program for each in found.front])
-            advisor = Advisor(screen, breeder, plan.starts, seed)
-            journal.write_plan(plan)
-        run = _Run(problem, session, advisor, journal, attendant, seed)
-        try:
-            stopped = run.go(episodes)
-        except KeyboardInterrupt:
-            stopped = "interrupted"
-        except EvoboardError as error:
-            run.save("interrupted")
-            kind = LinkLost if isinstance(error, LinkLost) else EvoboardError
-            raise kind(f"{error}; the trials so far are kept, and --resume --out {out} goes on") from error
-    if result := run.save(stopped):
-        return result
+    files = ControllerFiles(attendant.notify)
+    with locked_folder(journal.path):
+        earlier = journal.read() if resume and journal.exists else None
+        if not earlier:
+            journal.require_free()
+        elif not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
+            problem = load_problem(problem, **earlier.parameters)
+        problem, changes = as_problem(problem), checked_changes(changes)
+        files.expect(journal.path / BEST_FILE, [trial.program for trial in journal.trials])
+        files.require_own(journal.path / BEST_FILE, overwrite)
+        require_scorable(problem)
+        seed = chosen_seed(earlier.seed if earlier and seed is None else seed)
+        screen = Screen(problem, rig, seed, workers)
+        starts = _programs_of(start_from, problem)
+        plan = Plan(
+            source_of(problem), parameters_of(problem), _provenance(screen, rig), seed, changes, starts
+        )
+        plan = _resumed(earlier, plan, screen) if earlier else plan
+        settings = dict(plan.settings)
+        breeder = Breeder(problem, make_settings(problem, settings.pop("preset", "default"), **settings))
+        advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None
+        if advisor:
+            _rescore(journal, problem, advisor.reference)
+        with open_rig(port, rig, problem.interface) as session:
+            session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
+            if advisor is None:
+                journal.write_plan(plan)
+                folder = RunFolder(journal.path / SIMULATION_FOLDER)
+                where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_a_run, "workers": workers}
+                found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
+                if found.stopped == "interrupted":
+                    raise KeyboardInterrupt
+                plan = dataclasses.replace(plan, starts=[each.controller.program for each in found.front])
+                advisor = Advisor(screen, breeder, plan.starts, seed)
+            journal.write_plan(
+                dataclasses.replace(plan, simulated_costs=_simulated_costs(screen, plan).tolist())
+            )
+            run = _Run(problem, session, advisor, journal, files, attendant, seed)
+            try:
+                stopped = run.go(episodes)
+            except KeyboardInterrupt:
+                stopped = "interrupted"
+            except EvoboardError as error:
+                run.save("interrupted")
+                kind = LinkLost if isinstance(error, LinkLost) else EvoboardError
+                raise kind(
+                    f"{error}; the trials so far are kept, and --resume --out {out} goes on"
+                ) from error
+        if result := run.save(stopped):
+            return result
     if stopped == "interrupted":
         raise KeyboardInterrupt
     trip = next(
@@ -160,7 +178,36 @@ def _programs_of(sources: Sequence[ProgramLike], problem: Problem[Any]) -> list[
     return list(dict.fromkeys(programs))
 
 
-def _resumed(earlier: Plan, now: Plan) -> Plan:
+def _provenance(screen: Screen, rig: RigFile) -> Provenance:
+    problem = screen.problem
+    provenance = Provenance.of(problem, (problem.interface, problem.functions), screen.cases)
+    trips = {each.name: each.trip for each in rig.rig.inputs}
+    ends = [None if end is None else float(end) for sensor in problem.sensors for end in trips[sensor.name]]
+    limits = {"the rig's trip ranges": digest(repr(ends).encode())}
+    return dataclasses.replace(provenance, sources={**provenance.sources, **limits})
+
+
+def _simulated_costs(screen: Screen, plan: Plan) -> Floats:
+    return screen.scores([compile(screen.problem, program) for program in plan.starts]).cost
+
+
+def _scored(trial: Trial, log: Log, problem: Problem[Any], reference: Controller) -> Trial:
+    cost = score_log(problem, log).cost
+    if not math.isfinite(cost):
+        return dataclasses.replace(
+            trial, cost=None, difficulty=None, trip=log.fault or "its cost is not a number"
+        )
+    return dataclasses.replace(trial, cost=cost, difficulty=difficulty(problem, reference, log))
+
+
+def _rescore(journal: Journal, problem: Problem[Any], reference: Controller) -> None:
+    """The logs are what was measured. Their costs may be another release's, so they are worked out anew."""
+    for at, trial in enumerate(journal.trials):
+        if trial.cost is not None and (path := journal.log_file(at + 1)).exists():
+            journal.trials[at] = _scored(trial, Log.load_csv(path, problem.interface), problem, reference)
+
+
+def _resumed(earlier: Plan, now: Plan, screen: Screen) -> Plan:
     """Only the number of episodes may differ. The rig may be mended, but not its trip ranges changed."""
     before = checked_changes(earlier.settings)
     comparisons = [
@@ -173,12 +220,15 @@ def _resumed(earlier: Plan, now: Plan) -> Plan:
             raise EvoboardError(
                 f"the run began with {name} {was}, not {given}; resume it unchanged, or use another --out"
             )
-    if earlier.digest != now.digest or now.starts not in ([], earlier.starts):
+    is_edited = bool(now.provenance.edit_since(earlier.provenance))
+    if not is_edited and earlier.simulated_costs and now.provenance.engine == earlier.provenance.engine:
+        is_edited = not are_alike(np.array(earlier.simulated_costs), _simulated_costs(screen, earlier))
+    if is_edited or now.starts not in ([], earlier.starts):
         raise EvoboardError(
             "the problem, the rig's limits or --start-from changed since the run began; undo that, "
             "or give the run as --start-from and use another --out"
         )
-    return earlier
+    return dataclasses.replace(earlier, provenance=now.provenance, version=now.version)
 
 
 @dataclass
@@ -187,6 +237,7 @@ class _Run:
     session: RigSession
     advisor: Advisor
     journal: Journal
+    files: ControllerFiles
     attendant: Attendant
     seed: int
 
@@ -210,15 +261,18 @@ class _Run:
 
     def _try(self, controller: Controller, purpose: Purpose) -> None:
         trial, seed = Trial(controller.program, purpose), self.seed * MAX_EPISODES + len(self.journal.trials)
+        partial_logs: list[Log] = []
         try:
-            episode = self.attendant.run(self.session, controller, self.problem.steps, seed)
+            episode = self.attendant.run(
+                self.session, controller, self.problem.steps, seed, partial_logs.append
+            )
         except (LinkLost, KeyboardInterrupt) as error:
-            self.journal.add(dataclasses.replace(trial, interruption=str(error) or "Ctrl-C"))
+            self.journal.add(dataclasses.replace(trial, interruption=str(error) or "Ctrl-C"), *partial_logs)
             raise
         timing = {name: getattr(episode, name) for name in ("worst_tick_us", "jitter_us", "overruns")}
         trial = dataclasses.replace(trial, trip=episode.log.fault, **timing)
         try:
-            trial = self._scored(trial, episode.log)
+            trial = _scored(trial, episode.log, self.problem, self.advisor.reference)
         except BaseException as error:
             trial = dataclasses.replace(trial, interruption=str(error) or "Ctrl-C")
             raise
@@ -226,22 +280,15 @@ class _Run:
             # The machine has moved, so its log and any trip are kept whatever becomes of the scoring.
             self.journal.add(trial, episode.log)
 
-    def _scored(self, trial: Trial, log: Log) -> Trial:
-        cost = score_log(self.problem, log).cost
-        if not math.isfinite(cost):
-            return dataclasses.replace(trial, trip=log.fault or "its cost is not a number")
-        hardness = difficulty(self.problem, self.advisor.reference, log)
-        return dataclasses.replace(trial, cost=cost, difficulty=hardness)
-
     def save(self, stopped: Ending) -> MachineResult | None:
         standings, folder = self.advisor.standings(self.journal.trials), self.journal.path
         if not standings:
             # What an earlier sitting saved has since tripped the rig, and must not be flashed.
-            for name in (BEST_FILE, RESULT_FILE):
-                (folder / name).unlink(missing_ok=True)
+            self.files.remove(folder / BEST_FILE)
+            (folder / RESULT_FILE).unlink(missing_ok=True)
             return None
         first = next((each for each in standings if each.controller == self.advisor.reference), None)
         result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
-        result.controller.save(folder / BEST_FILE)
+        self.files.save(folder / BEST_FILE, result.controller)
         write_atomically(folder / RESULT_FILE, to_json(result.facts(), indent=1).encode())
         return result

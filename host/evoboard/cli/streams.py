@@ -1,0 +1,47 @@
+"""Keeps standard output for a command's answer. Whatever the user's code prints goes to standard error."""
+
+import atexit
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from typer.core import TyperCommand
+
+STDOUT, STDERR = 1, 2
+_answers: list[TextIO] = []
+
+
+class DivertingCommand(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        with _diverted():
+            return super().invoke(ctx)
+
+
+def answer(text: str) -> None:
+    print(text, file=_answers[-1] if _answers else None, flush=True)
+
+
+@contextlib.contextmanager
+def _diverted() -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        stream = sys.stdout
+        if sys.__stdout__ and stream is sys.__stdout__:
+            # C libraries and child processes write to the descriptor, C as late as at exit.
+            stream = stack.enter_context(
+                os.fdopen(os.dup(STDOUT), "w", encoding=stream.encoding, errors=stream.errors)
+            )
+            _divert_descriptor()
+            stack.callback(atexit.register, _divert_descriptor)
+            stack.callback(os.dup2, stream.fileno(), STDOUT)
+            stack.callback(sys.stdout.flush)
+        _answers.append(stream)
+        stack.callback(_answers.pop)
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+
+
+def _divert_descriptor() -> None:
+    sys.stdout.flush()
+    os.dup2(STDERR, STDOUT)

@@ -1,0 +1,113 @@
+"""A search goes on only with the problem that it began with, and never with stale scores."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evoboard.programs import ProblemLike, as_problem
+from evoboard.runs.folder import Plan
+from evoboard.runs.provenance import Provenance
+from evoboard.runs.search import Search
+from evoboard.search.context import SearchContext
+from evoboard.search.population import Population
+from evoboard.search.settings import Settings
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.problem import Problem
+from evoboard_sim.problems import load_problem, parameters_of, source_of
+from evoboard_sim.uncompiled import UncompiledProblem
+
+BUDGETS = {"generations", "evaluations", "seconds"}
+ROUNDING = 1e-9
+
+
+def resumed_problem(earlier: Plan, problem: ProblemLike) -> Problem[Any]:
+    """Given by name, it takes the parameters that the run began with."""
+    if not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
+        problem = load_problem(problem, **earlier.parameters)
+    problem = as_problem(problem)
+    if (
+        isinstance(problem, UncompiledProblem)
+        and "period" in parameters_of(problem).keys() - earlier.parameters
+    ):
+        return problem.with_unstated_period()
+    return problem
+
+
+def resumed_settings(
+    earlier: Plan, problem: Problem[Any], preset: str | None, seed: int | None, changes: dict[str, Any]
+) -> Settings:
+    """Only the budget may differ from the run being resumed."""
+    before = Settings().changed(earlier.settings)
+    after = before.changed({"max_population": before.max_population} | changes)
+    # A problem file may move; its provenance tells whether it is still the same problem.
+    comparisons = [
+        ("problem", Path(earlier.problem).name, Path(source_of(problem)).name),
+        ("seed", earlier.seed, earlier.seed if seed is None else seed),
+        ("preset", earlier.preset.lower(), (preset or earlier.preset).lower()),
+        *(
+            (name, earlier.parameters.get(name, value), value)
+            for name, value in parameters_of(problem).items()
+        ),
+        *((name, getattr(before, name), value) for name, value in vars(after).items() if name not in BUDGETS),
+    ]
+    for name, was, now in comparisons:
+        if was != now:
+            raise EvoboardError(
+                f"the run began with {name} {was}, not {now}; resume it unchanged, or use another --out"
+            )
+    return after
+
+
+def provenance_of(problem: Problem[Any], context: SearchContext) -> Provenance:
+    language, genes = context.breeder.language, context.breeder.genes
+    names = [
+        language.primitives[node].name if node < len(language.primitives) else node
+        for node in genes.choices[:, 0].tolist()
+    ]
+    constants = (language.named_constants, genes.constant_low, genes.constant_high)
+    return Provenance.of(problem, (problem.interface, names, constants, context.goal), context.cases)
+
+
+def changed_problem(name: str, folder: Path, what: str) -> EvoboardError:
+    return EvoboardError(
+        f"{name}'s code or data changed since {folder} began ({what}); "
+        "undo that, or give the run as --start-from and use another --out"
+    )
+
+
+def has_stale_scores(search: Search, context: SearchContext) -> bool:
+    context = context.with_cases(search.islands[0].cases)
+    stored = [each for island in search.islands for each in (island.front, island.population)]
+    return not all(_scores_alike(each, context.score(each.programs)) for each in stored)
+
+
+def is_repeatable(search: Search, context: SearchContext) -> bool:
+    """An environment that ignores its seed, or remembers earlier episodes, never scores the same twice."""
+    stored = Population.join([search.front, search.islands[0].population])
+    backwards = np.arange(len(stored))[::-1].copy()
+    once = context.score(stored.programs)
+    return _scores_alike(once.take(backwards), context.score(stored.programs.take(backwards)))
+
+
+def rescored(search: Search, context: SearchContext) -> Search:
+    context = context.with_cases(search.islands[0].cases)
+    islands = [context.rescored(island) for island in search.islands]
+    solved_at = search.solved_at if any(island.solved for island in islands) else 0
+    return dataclasses.replace(search, islands=islands, solved_at=solved_at, record=None)
+
+
+def are_alike(one: Floats, other: Floats) -> bool:
+    return one.shape == other.shape and np.allclose(one, other, rtol=ROUNDING, atol=0, equal_nan=True)
+
+
+def _scores_alike(one: Population, other: Population) -> bool:
+    def figures(population: Population) -> Floats:
+        scores = population.scores
+        table = np.column_stack([scores.case_costs, scores.raw, scores.hits, population.image_bytes])
+        # What a diverged plant leaves in the other figures means nothing.
+        return np.where(np.isfinite(scores.cost)[:, None], table, np.inf)
+
+    return are_alike(figures(one), figures(other))
