@@ -265,7 +265,7 @@ def test_a_large_tree_is_cut_and_no_names_overlap():
 
 
 def test_a_picture_keeps_the_shape_behind_a_one_letter_node(tmp_path):
-    save_png([[tree_chart("X")]], tmp_path / "tree.png")
+    save_png([[tree_chart("X")]], tmp_path / "tree.png", overwrite=False)
     with Image.open(tmp_path / "tree.png") as picture:
         colours = {colour: count for count, colour in picture.convert("RGB").getcolors(1 << 20)}
     assert colours[ImageColor.getrgb(PALETTE["mint"][0])] > 300

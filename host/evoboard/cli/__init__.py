@@ -1,10 +1,6 @@
 """The command line. Commands import what they need when they run, which keeps --help quick."""
 
-import contextlib
-import signal
 import sys
-import threading
-from collections.abc import Iterator
 from importlib import metadata
 from typing import Annotated
 
@@ -25,7 +21,7 @@ from evoboard.cli import (
     report,
     rig,
 )
-from evoboard.cli.streams import DivertingCommand
+from evoboard.cli.command import Command
 from evoboard_sim.errors import EvoboardError
 
 app = typer.Typer(
@@ -59,7 +55,7 @@ board.board_app.command("time")(rig.time_controller)
 board.board_app.command()(rig.run)
 board.board_app.command()(rig.stop)
 for registered in (*app.registered_commands, *board.board_app.registered_commands):
-    registered.cls = DivertingCommand
+    registered.cls = Command
 
 
 def _print_version(wanted: bool) -> None:
@@ -77,22 +73,9 @@ def evoboard(
     """Evolve a controller on a PC, read it as a formula, run it on a MicroPython board."""
 
 
-@contextlib.contextmanager
-def _ending_like_ctrl_c() -> Iterator[None]:
-    """After `kill`, or when its terminal closes, a command still stops the machine and saves its work."""
-    with contextlib.ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():
-            for each in signal.Signals:
-                if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
-                    signal.signal(each, signal.default_int_handler)
-                    stack.callback(signal.signal, each, signal.SIG_DFL)
-        yield
-
-
 def main() -> None:
     try:
-        with _ending_like_ctrl_c():
-            sys.exit(app(prog_name="evoboard", standalone_mode=False) or 0)
+        sys.exit(app(prog_name="evoboard", standalone_mode=False) or 0)
     except EvoboardError as error:
         sys.exit(f"error: {' '.join(str(error).splitlines())}")
     except typer.TyperException as error:

@@ -5,18 +5,10 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any, TextIO
-
-from typer.core import TyperCommand
+from typing import TextIO
 
 STDOUT, STDERR = 1, 2
 _answers: list[TextIO] = []
-
-
-class DivertingCommand(TyperCommand):
-    def invoke(self, ctx: Any) -> Any:
-        with _diverted():
-            return super().invoke(ctx)
 
 
 def answer(text: str) -> None:
@@ -24,7 +16,7 @@ def answer(text: str) -> None:
 
 
 @contextlib.contextmanager
-def _diverted() -> Iterator[None]:
+def diverted() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         stream = sys.stdout
         if sys.__stdout__ and stream is sys.__stdout__:
