@@ -68,10 +68,13 @@ def flash(
         if NEW_ENTRY in staged:
             store.call("os.rename", NEW_ENTRY, ENTRY)
         _switch(store, STAGING if is_new else None, release)
-        for old in [*releases, *[release] * is_new][:-KEPT_RELEASES]:
+        if is_new:
+            releases.append(release)
+        for old in releases[:-KEPT_RELEASES]:
             store.discard(old.folder)
         store.drop_unused_runtimes(keep=runtime)
-        path, verified = f"{release.folder}/{IMAGE}", len(runtime_files) + len(files) + 1
+        path = f"{release.folder}/{IMAGE}"
+        verified = len(runtime_files) + len(files) + 1
         size = len(controller.image)
         return Flashed(board.port, path, size, interpreter, verified, len(written), mode, rig_fault)
 

@@ -10,6 +10,8 @@ from evoboard.board.transport.connection import Board, open_board
 
 @dataclass(frozen=True)
 class Installed:
+    """A controller that is flashed on a board."""
+
     problem: str
     bytes: int
     mode: str
@@ -17,6 +19,8 @@ class Installed:
 
 @dataclass(frozen=True)
 class BoardInfo:
+    """A board's firmware, memory and controllers, as `board info` shows them."""
+
     port: str
     micropython: str
     machine: str

@@ -43,6 +43,8 @@ class Work:
 
 
 class Slots:
+    """Keeps one board busy with as many cases at once as its heap allows."""
+
     def __init__(self, plant: Plant, board: Board) -> None:
         self.link = Link(board, AGENT)
         self.steps = self.recoveries = 0

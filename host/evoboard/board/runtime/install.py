@@ -39,6 +39,8 @@ if w(s)=={}:s=repr({}(s));print(w(s.encode()),s)
 
 @dataclass(frozen=True)
 class Release:
+    """One flashed controller on a board, with the runtime that it runs on."""
+
     number: int
     runtime: str
     mode: str
@@ -133,7 +135,8 @@ class Store:
         folders = {str(folder) for path in files for folder in PurePosixPath(path).parents[:-1]}
         self.call("make_folders", sorted(folders))
         sizes = [len(data) for data in files.values()]
-        sent, total = itertools.accumulate(sizes, initial=0), sum(sizes)
+        sent = itertools.accumulate(sizes, initial=0)
+        total = sum(sizes)
         reported = time.monotonic()
 
         def report(line: str) -> None:

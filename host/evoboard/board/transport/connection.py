@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from evoboard.board.transport.line import Line, LinkLost
+from evoboard.board.transport.line import LinkLost, SerialLine
 from evoboard.board.transport.ports import choose_port
 from evoboard.board.virtual import VirtualBoard
 from evoboard_sim.errors import EvoboardError
@@ -36,7 +36,7 @@ class Board:
     """Get one from `open_board`. `virtual` is set if the board was started for this connection."""
 
     def __init__(self, device: str, virtual: VirtualBoard | None = None) -> None:
-        self.line = Line(device)
+        self.line = SerialLine(device)
         self.virtual = virtual
         self.runtime: str | None = None
         """The folder on the board that holds this Evoboard's runtime, once that has been checked."""

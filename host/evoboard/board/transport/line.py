@@ -20,7 +20,9 @@ class LinkLost(EvoboardError):
     """The board went silent, was reset or was unplugged. Connecting again may help."""
 
 
-class Line:
+class SerialLine:
+    """A serial device or pyserial URL, which can be opened again after a reset or a replug."""
+
     def __init__(self, device: str) -> None:
         self.device = device
         self._usb = ports.usb_identity(device)

@@ -15,6 +15,8 @@ BRIDGE_VENDORS = {0x0403: "FTDI", 0x10C4: "CP210x", 0x1A86: "CH340", 0x303A: "Es
 
 @dataclass(frozen=True)
 class UsbPort:
+    """A USB serial port, and whether its descriptors suggest a MicroPython board."""
+
     device: str
     micropython: Literal["yes", "maybe", "unknown"]
     description: str

@@ -27,7 +27,9 @@ NUDGE = 0.02
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ParameterFit:
+    """One parameter's value before and after the fit."""
+
     name: str
     before: float
     value: float
@@ -50,7 +52,7 @@ def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
 
 def fit(
     problem: Problem[Any], names: Sequence[str], windows: Sequence[Window], used: list[bool]
-) -> list[Estimate]:
+) -> list[ParameterFit]:
     """`used` says which sensors count. Each is weighed by how well the model can predict it at all."""
     predictor = Predictor(problem, windows, used)
     low, high, sizes = np.array([_limits(problem, name) for name in names]).T
@@ -88,24 +90,24 @@ def fit(
             ftol=1e-3,
             max_nfev=STEPS_PER_ROUND,
         )
-        moved, point = np.abs(solution.x / point - 1).max(), solution.x
+        moved = np.abs(solution.x / point - 1).max()
+        point = solution.x
         if moved < SETTLED:
             break
-    deviations = _standard_errors(
-        solution.jac, solution.fun, [each.readings[:, used].size for each in windows]
-    )
+    window_sizes = [each.readings[:, used].size for each in windows]
+    deviations = _standard_errors(solution.jac, solution.fun, window_sizes)
     values = np.where(np.isfinite(deviations), values_at(point), before)
     far_ends = np.where(before < 0, low, high)
-    return [
-        Estimate(name, float(before[at]), float(values[at]), float(deviations[at] * sizes[at]), bool(limit))
-        for at, (name, limit) in enumerate(zip(names, np.isclose(values, far_ends, rtol=0.01), strict=True))
-    ]
+    at_limit = np.isclose(values, far_ends, rtol=0.01)
+    columns = [column.tolist() for column in (before, values, deviations * sizes, at_limit)]
+    return [ParameterFit(*row) for row in zip(names, *columns, strict=True)]
 
 
 def _standard_errors(jacobian: Any, residuals: Floats, window_sizes: Sequence[int]) -> Floats:
     """Errors within a window are far from independent, so each window counts as one observation."""
     has_effect = np.abs(jacobian[: sum(window_sizes)]).max(axis=0) > 0
-    jacobian, deviations = jacobian[:, has_effect], np.full(len(has_effect), np.inf)
+    jacobian = jacobian[:, has_effect]
+    deviations = np.full(len(has_effect), np.inf)
     pulls = jacobian * residuals[:, None]
     by_window = np.add.reduceat(pulls[: sum(window_sizes)], np.cumsum([0, *window_sizes[:-1]]))
     curvature = jacobian.T @ jacobian

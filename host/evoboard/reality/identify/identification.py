@@ -36,7 +36,7 @@ from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
 
 if TYPE_CHECKING:
-    from evoboard.reality.identify.fitting import Estimate
+    from evoboard.reality.identify.fitting import ParameterFit
 
 PARAMETERS_FILE, PLOT_FILE = "parameters.toml", "fit.png"
 WINDOW_TICKS = 30
@@ -65,7 +65,7 @@ class Identification:
     problem: Problem[Any]
     """With the fitted parameters, ready for `evolve`."""
     parameters: dict[str, float]
-    estimates: Sequence["Estimate"]
+    estimates: Sequence["ParameterFit"]
     held_out: Sequence[Agreement]
     fitted_seconds: float
     held_out_seconds: float
@@ -232,7 +232,7 @@ def _agreements(
     return [Agreement(sensor.name, sensor.unit, *row) for sensor, row in zip(sensors, figures, strict=True)]
 
 
-def _require_sound(estimates: Sequence["Estimate"], agreements: Sequence[Agreement], see: str) -> None:
+def _require_sound(estimates: Sequence["ParameterFit"], agreements: Sequence[Agreement], see: str) -> None:
     """Parameters that do not describe the machine would do more harm in `evolve` than the first guess."""
     remedy = f"{see}check the signs and units of the log and the model's equations"
     best = max(agreements, key=lambda each: each.fit)
@@ -262,7 +262,7 @@ def _require_sound(estimates: Sequence["Estimate"], agreements: Sequence[Agreeme
         raise EvoboardError("none of these parameters changes what the sensors read; name others with --fit")
 
 
-def _narrowed(problem: Problem[Any], estimates: Sequence["Estimate"]) -> dict[str, float]:
+def _narrowed(problem: Problem[Any], estimates: Sequence["ParameterFit"]) -> dict[str, float]:
     """The least spread that leaves every varied parameter three standard errors either way."""
     errors = {each.name: each.error for each in estimates}
     needs = [

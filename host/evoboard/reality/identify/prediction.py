@@ -27,6 +27,8 @@ MOST_PERSISTENCE = 0.9
 
 @dataclass(frozen=True)
 class Window:
+    """A few consecutive periods of a log."""
+
     readings: Floats
     outputs: Floats
     earlier: Floats
@@ -46,9 +48,8 @@ def windows_of(stretches: Sequence[Stretch], ticks: int) -> list[Window]:
 def _replay(problem: Problem[Any], window: Window, state: Any) -> Floats:
     """The readings before each output, NaN where the model diverged. It moves `state` on."""
     if isinstance(problem, Machine):
-        return problem.replay(
-            window.outputs, state=state, earlier=window.earlier[-problem.wiring.queue_length :]
-        )
+        earlier = window.earlier[-problem.wiring.queue_length :]
+        return problem.replay(window.outputs, state=state, earlier=earlier)
     readings = np.full(window.readings.shape, np.nan)
     try:
         for row, outputs in zip(readings, window.outputs.tolist(), strict=True):
@@ -67,9 +68,8 @@ def _first_guesses(problem: Problem[Any], windows: Sequence[Window], used: list[
         if state is None or not len(window.earlier):
             start = problem.start(np.random.default_rng(0), 0)
             state = start.state if isinstance(problem, Machine) else start
-        (problem.infer if isinstance(problem, Machine) else problem.observe)(
-            state, window.readings[0].tolist()
-        )
+        observe = problem.infer if isinstance(problem, Machine) else problem.observe
+        observe(state, window.readings[0].tolist())
         starts.append(copy.deepcopy(state))
         if not (np.abs(_replay(problem, window, state) - window.readings) <= extents)[:, used].all():
             state = None
@@ -93,6 +93,8 @@ def _nudges(problem: Problem[Any], starts: Sequence[Any]) -> dict[str, float]:
 
 
 class Predictor:
+    """Replays windows of a log through a model, and keeps an estimate of the state in which each starts."""
+
     def __init__(self, problem: Problem[Any], windows: Sequence[Window], used: list[bool]) -> None:
         """`used` says which sensors count."""
         self._windows, self._used = windows, used
@@ -106,9 +108,8 @@ class Predictor:
 
     def _miss(self, problem: Problem[Any], window: Window, start: Any) -> Floats:
         miss = (_replay(problem, window, copy.deepcopy(start)) - window.readings)[:, self._used]
-        return np.asarray(
-            np.nan_to_num(miss, nan=np.inf).clip(-DIVERGED * self._spread, DIVERGED * self._spread)
-        )
+        limit = DIVERGED * self._spread
+        return np.asarray(np.nan_to_num(miss, nan=np.inf).clip(-limit, limit))
 
     def misses(self, problem: Problem[Any]) -> list[Floats]:
         """For each window, the predictions less the readings, of the sensors that count."""
@@ -151,9 +152,8 @@ class Predictor:
         self._levers, steps, left = [], [], []
         for miss, own in zip(misses, effects, strict=True):
             columns = np.reshape([self._weighed(effect) for effect in own], (len(own), miss.size)).T
-            remedy = (
-                np.linalg.pinv(columns.T @ columns + DAMPING * np.eye(len(own)), hermitian=True) @ columns.T
-            )
+            curvature = columns.T @ columns + DAMPING * np.eye(len(own))
+            remedy = np.linalg.pinv(curvature, hermitian=True) @ columns.T
             self._levers.append((columns, remedy))
             steps.append(-remedy @ self._weighed(miss))
             left.append(miss + sum(step * effect for step, effect in zip(steps[-1], own, strict=True)))

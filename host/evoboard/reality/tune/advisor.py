@@ -28,7 +28,11 @@ LONGEST_STEP = 1.0
 """From the nearest controller that has run without a trip, in units of the first one's response."""
 SAME_BEHAVIOUR = 0.01
 STARTS_SHARE, FINAL_SHARE = 0.08, 0.12
-GENERATIONS, CHILDREN, PARENTS, FINALISTS, SHORTLIST = 3, 80, 4, 3, 12
+GENERATIONS = 3
+CHILDREN = 80
+PARENTS = 4
+FINALISTS = 3
+SHORTLIST = 12
 OPTIMISM = 1.0
 SIZE_COST = 0.0005
 """A node must save this share of the cost."""
@@ -59,8 +63,12 @@ class Standing:
 
 
 class Advisor:
+    """Ranks the controllers that have run on the machine, and proposes the next one to try."""
+
     def __init__(self, screen: Screen, breeder: Breeder, starts: Sequence[str], seed: int) -> None:
-        self._screen, self._breeder, self._seed = screen, breeder, seed
+        self._screen = screen
+        self._breeder = breeder
+        self._seed = seed
         self._cases = screen.plant.cases(stream(seed, TRAINING), CASES if screen.problem.varied else None)
         self.controller = functools.cache(lambda text: self._build(parse(breeder.language, text)))
         self._sketch_of = functools.cache(lambda text: self._sketch(Images.of([self.controller(text).image])))
@@ -117,7 +125,8 @@ class Advisor:
 
     def _learn(self, trials: Sequence[Trial]) -> GapModel:
         trials = [trial for trial in trials if not trial.interruption]
-        sketch, ran = self._sketches([trial.program for trial in trials]), [not each.trip for each in trials]
+        sketch = self._sketches([trial.program for trial in trials])
+        ran = [not each.trip for each in trials]
         gaps = self._level(np.array([trial.cost or 0.0 for trial in trials])) - sketch.level
         hardships = self._level(np.array([trial.difficulty or 0.0 for trial in trials]))
         hardships = np.where(ran, hardships - hardships[ran].mean(), 0)
@@ -139,9 +148,8 @@ class Advisor:
         for program, level, doubt in zip(costs, (sketch.level + gaps).tolist(), doubts.tolist(), strict=True):
             merit = level + SIZE_COST * len(parse(self._breeder.language, program))
             estimate = max(float(np.exp(level)) - self._floor, 0.0)
-            standings.append(
-                Standing(self.controller(program), tuple(costs[program]), estimate, merit, doubt)
-            )
+            controller = self.controller(program)
+            standings.append(Standing(controller, tuple(costs[program]), estimate, merit, doubt))
         return sorted(standings, key=lambda each: each.merit + each.doubt)
 
     def next_trial(
@@ -192,9 +200,8 @@ class Advisor:
         leaders = [parse(language, program) for program in proven[:PARENTS]]
         found: list[tuple[float, Words]] = []
         for _ in range(GENERATIONS):
-            parents = Programs.of(
-                leaders[:1] + [program for _, program in found[:PARENTS]] if found else leaders
-            )
+            promising = [program for _, program in found[:PARENTS]]
+            parents = Programs.of(leaders[:1] + promising if promising else leaders)
             offspring = variation.children(self._breeder, parents, CHILDREN, rng)
             images = compile_programs(language.tables, offspring)
             fitting = np.flatnonzero(np.diff(images.starts)).tolist()

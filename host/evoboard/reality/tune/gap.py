@@ -40,14 +40,18 @@ def _likeness(squares: Floats, lengths: Sequence[float]) -> Floats:
 
 
 class GapModel:
+    """A Gaussian process, fitted to the gaps that trials have measured."""
+
     def __init__(self, views: Views, gaps: Floats, hardships: Floats) -> None:
         """Takes the lengths and the noise under which the gaps measured are likeliest.
 
         `hardships` says how much of each gap may be due to a hard episode; the trials show how much is.
         """
         gaps = gaps - hardships
-        self._views, self._mean = views, float(np.median(gaps))
-        distances, count = squared_distances(views, views), len(gaps) + USUAL_WEIGHT
+        self._views = views
+        self._mean = float(np.median(gaps))
+        distances = squared_distances(views, views)
+        count = len(gaps) + USUAL_WEIGHT
         least_surprise = np.inf
         for lengths in itertools.product(LENGTHS, repeat=len(views)):
             values, vectors = np.linalg.eigh(_likeness(distances, lengths) + np.outer(hardships, hardships))
@@ -57,7 +61,9 @@ class GapModel:
                 variance = ((projected**2 / variances).sum() + USUAL_WEIGHT * USUAL_SPREAD**2) / count
                 surprise = count * np.log(variance) + np.log(variances).sum()
                 if surprise < least_surprise:
-                    least_surprise, self._lengths, self._variance = surprise, lengths, variance
+                    least_surprise = surprise
+                    self._lengths = lengths
+                    self._variance = variance
                     self._whitening = vectors / np.sqrt(variances)
                     self._whitened_gaps = projected / np.sqrt(variances)
 

@@ -34,7 +34,9 @@ def _respond(images: Images, readings: Words, code: Integers, words: Words, outp
 
 def _readings_under(image: bytes, plant: Plant, cases: Integers) -> Words:
     """What the sensors read in the simulator while this controller is in charge; zeros after the end."""
-    worlds, slot, sensors = Worlds(plant, 1), np.zeros(1, np.int64), plant.code.sensors
+    worlds = Worlds(plant, 1)
+    slot = np.zeros(1, np.int64)
+    sensors = plant.code.sensors
     readings = np.zeros((len(cases), min(PROBE_TICKS, plant.steps), sensors), np.int32)
     for case, rows in zip(cases, readings, strict=True):
         memory = interpreter.new_memory(image)
@@ -69,6 +71,7 @@ class Probe:
 
     def _respond(self, images: Images, readings: Words) -> Floats:
         outputs = np.empty((images.total, *readings.shape[:2], self._outputs))
-        code, memory = np.empty(op.MAX_IMAGE_BYTES, np.int64), np.empty(op.MAX_SLOTS + op.MAX_STACK, np.int32)
+        code = np.empty(op.MAX_IMAGE_BYTES, np.int64)
+        memory = np.empty(op.MAX_SLOTS + op.MAX_STACK, np.int32)
         _respond(images, readings, code, memory, outputs)
         return outputs.reshape(images.total, outputs[0].size if images.total else 0)
