@@ -31,9 +31,8 @@ class Branch:
     body: Form
 
     def __str__(self) -> str:
-        return (
-            f"(DEFUN {self.name} ({' '.join(self.parameters)}) {self.body})" if self.name else str(self.body)
-        )
+        definition = f"(DEFUN {self.name} ({' '.join(self.parameters)}) {self.body})"
+        return definition if self.name else str(self.body)
 
     def with_arguments(self, form: Form, arguments: Sequence[Form]) -> Form:
         """A copy of part of the body, with a call's arguments in place of the parameters."""
@@ -53,9 +52,8 @@ class Alteration:
             for name, parameters, body in (definition.arguments for definition in definitions)
         ]
         self.branches.append(Branch("", [], main))
-        self.has_effects = any(
-            language.primitives[node].has_effect for node in program if node < len(language.primitives)
-        )
+        primitives = (language.primitives[node] for node in program if node < len(language.primitives))
+        self.has_effects = any(each.has_effect for each in primitives)
         self.sensors = {sensor.name for sensor in language.interface.sensors if sensor.type != "flag"}
         self.rng = rng
 
@@ -76,9 +74,8 @@ class Alteration:
     def duplicate_function(self) -> None:
         old = self.pick(self.branches[:-1])
         own_calls = set(old.body.walk())
-        body = old.body.fold(
-            lambda each, parts: Form(NEW_FUNCTION if each.name == old.name else each.name, parts)
-        )
+        renamed = {old.name: NEW_FUNCTION}
+        body = old.body.fold(lambda each, parts: Form(renamed.get(each.name, each.name), parts))
         for call in self.calls(old):
             call.name = old.name if call in own_calls else self.pick([old.name, NEW_FUNCTION])
         self.branches.insert(self.branches.index(old) + 1, Branch(NEW_FUNCTION, old.parameters, body))

@@ -21,14 +21,14 @@ from evoboard.trees.programs import Programs
 from evoboard.trees.simplifier import Simplifier
 from evoboard_sim.crew import ALONE, Crew
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Images, Integers
+from evoboard_sim.evaluator import Flags, Images, Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant
 
 ALL_OPERATORS = (*operators.COMPILED, "architecture", "reproduction")
-CROSSOVER, SIBLING, ARCHITECTURE, REPRODUCTION = map(
-    ALL_OPERATORS.index, ("crossover", "crossover_sibling", "architecture", "reproduction")
-)
+SIBLING = ALL_OPERATORS.index("crossover_sibling")
+ARCHITECTURE = ALL_OPERATORS.index("architecture")
+REPRODUCTION = ALL_OPERATORS.index("reproduction")
 ELITE_SHARE = 0.1
 # Rough costs per node, to decide how many threads are worth waking.
 MICROSECONDS_TO_BREED, MICROSECONDS_TO_COMPILE, MICROSECONDS_TO_SIGN = 0.005, 0.01, 0.08
@@ -55,9 +55,7 @@ class Breeder:
         self.crew = crew
         self.language = language = Language.of(problem)
         self.genes = make_genes(problem, language, settings)
-        definitions = [
-            lang.FIRST_DEFINITION + lang.variant(k, arity) for k, arity in enumerate(settings.adfs)
-        ]
+        definitions = [lang.FIRST_DEFINITION + lang.variant(*each) for each in enumerate(settings.adfs)]
         outputs = range(lang.FIRST_OUTPUT, lang.FIRST_OUTPUT + max(len(language.interface.actuators), 1))
         self.headers = np.array([*definitions, *outputs])
         self.probes = probe_readings(language.interface, plant if settings.unique else None)
@@ -69,12 +67,9 @@ class Breeder:
             raise EvoboardError(
                 f"{self.seeds.total} seed programs do not fit a population of {settings.population}"
             )
-        has_constants = self.genes.constant_step > 0
-        shares = {
-            name: share
-            for name, share in settings.shares.items()
-            if share and (has_constants or name != "constants")
-        }
+        shares = {name: share for name, share in settings.shares.items() if share}
+        if not self.genes.constant_step:
+            shares.pop("constants", None)
         if not shares:
             raise EvoboardError("the constants operator needs random_constants")
         # Sorted so that crossover comes first, and those without a kernel last.
@@ -94,21 +89,18 @@ class Breeder:
 
     def signatures(self, programs: Programs) -> Integers:
         def sign(first: int, count: int) -> Integers:
-            return signatures(
-                compile_programs(self.language.unwrapped_tables, programs.part(first, count)), self.probes
-            )
+            images = compile_programs(self.language.unwrapped_tables, programs.part(first, count))
+            return signatures(images, self.probes)
 
-        return np.concatenate(
-            self.crew.share(sign, programs.total, programs.node_count * MICROSECONDS_TO_SIGN)
-        )
+        microseconds = programs.node_count * MICROSECONDS_TO_SIGN
+        return np.concatenate(self.crew.share(sign, programs.total, microseconds))
 
     def compile(self, programs: Programs) -> Images:
         def compile_some(first: int, count: int) -> Images:
             return compile_programs(self.language.tables, programs.part(first, count))
 
-        return Images.join(
-            self.crew.share(compile_some, programs.total, programs.node_count * MICROSECONDS_TO_COMPILE)
-        )
+        microseconds = programs.node_count * MICROSECONDS_TO_COMPILE
+        return Images.join(self.crew.share(compile_some, programs.total, microseconds))
 
     def _is_lexicase(self, population: Population) -> bool:
         settings = self.settings
@@ -124,10 +116,9 @@ class Breeder:
             return selection.tournament(weights, settings.tournament_size, count, rng)
         if settings.selection == "rank":
             return selection.rank(weights, settings.rank_pressure, count, rng)
-        scheme = (
-            selection.proportionate if settings.selection == "proportionate" else selection.over_selection
-        )
-        return scheme(weights, count, rng)
+        if settings.selection == "proportionate":
+            return selection.proportionate(weights, count, rng)
+        return selection.over_selection(weights, count, rng)
 
     def survivors(self, population: Population, count: int, rng: np.random.Generator) -> Integers:
         """The best, with ties going to the earlier. Under lexicase, specialists come before most."""
@@ -147,33 +138,26 @@ class Breeder:
         jobs = np.empty((count, 4), np.int64)
         jobs[:, : offspring.OPERATOR] = self.select(population, 2 * count, rng).reshape(count, 2)
         jobs[:, offspring.STREAM] = places = np.arange(count)
-        kinds = self._operators[
-            self._bounds.searchsorted((places + rng.uniform(0.001, 0.999)) / max(count, 1))
-        ]
+        marks = (places + rng.uniform(0.001, 0.999)) / max(count, 1)
+        kinds = self._operators[self._bounds.searchsorted(marks)]
         jobs[:, offspring.OPERATOR] = kinds
         crossed, compiled, altered = kinds.searchsorted([SIBLING, ARCHITECTURE, REPRODUCTION]).tolist()
         siblings = jobs[(crossed + 1) // 2 : crossed]
-        siblings[:] = jobs[
-            : crossed // 2,
-            [offspring.SECOND_PARENT, offspring.FIRST_PARENT, offspring.OPERATOR, offspring.STREAM],
-        ]
+        swapped = [offspring.SECOND_PARENT, offspring.FIRST_PARENT, offspring.OPERATOR, offspring.STREAM]
+        siblings[:] = jobs[: crossed // 2, swapped]
         siblings[:, offspring.OPERATOR] = SIBLING
         programs, parents = population.programs, jobs[:, offspring.FIRST_PARENT]
         seed, nodes = draw_seed(rng), compiled * programs.node_count / programs.total
-        batches = self.crew.share(
-            lambda first, count: offspring.run_jobs(
-                self.genes, programs, jobs[first : first + count], seed, most_nodes
-            ),
-            compiled,
-            nodes * MICROSECONDS_TO_BREED,
-        )
+
+        def run_some(first: int, count: int) -> tuple[Programs, Flags]:
+            return offspring.run_jobs(self.genes, programs, jobs[first : first + count], seed, most_nodes)
+
+        batches = self.crew.share(run_some, compiled, nodes * MICROSECONDS_TO_BREED)
         children = Programs.join([made for made, _ in batches])
         accepted = np.concatenate([flags for _, flags in batches])
         if altered > compiled:
-            changed = [
-                alter(self.language, self.genes, programs.program(at), rng)
-                for at in parents[compiled:altered]
-            ]
+            originals = map(programs.program, parents[compiled:altered])
+            changed = [alter(self.language, self.genes, program, rng) for program in originals]
             children = Programs.join([children, Programs.of(changed)])
         rejected = parents[:compiled][~accepted]
         return Offspring(children, np.concatenate([rejected, parents[altered:]]), len(rejected))

@@ -30,9 +30,8 @@ def _grow_some(
             if at >= 0:
                 draft.nodes[at], scope = header, gene.scope_after(scope, header)
                 result = genes.table[header, lang.FIRST_ARGUMENT]
-                at = gene.grow_tree(
-                    genes, draft, at + 1, result, scope, plans[index, 1], plans[index, 0], gene.SOME_ARGUMENTS
-                )
+                method, depth = plans[index, 0], plans[index, 1]
+                at = gene.grow_tree(genes, draft, at + 1, result, scope, depth, method, gene.SOME_ARGUMENTS)
         length = at if at > 0 and gene.is_legal(genes, draft, at) else 0
         if programs.starts[index] + length > len(programs.nodes):
             return index
@@ -60,9 +59,8 @@ def _shape_uniformly(
         result, scope = genes.table[header, lang.FIRST_ARGUMENT], gene.scope_after(0, header)
         programs.nodes[programs.starts[index]] = header
         for at in range(size):
-            tree[at] = gene.draw_node(
-                genes, draft.stream, result, scope, 2, 1 << draft.nodes[(at + rotation) % size]
-            )
+            arities = 1 << draft.nodes[(at + rotation) % size]
+            tree[at] = gene.draw_node(genes, draft.stream, result, scope, 2, arities)
 
 
 def lagrange_law(arity: int, mean_size: float, most_functions: int) -> Floats:

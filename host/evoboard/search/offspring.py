@@ -41,9 +41,8 @@ def _breed_some(
         if accepted[index]:
             if children.starts[made] + length > len(children.nodes):
                 return index, made
-            children.starts[made + 1] = copy_nodes(
-                draft.nodes[:length], children.nodes, children.starts[made]
-            )
+            child = draft.nodes[:length]
+            children.starts[made + 1] = copy_nodes(child, children.nodes, children.starts[made])
             made += 1
     return len(jobs), made
 

@@ -124,9 +124,8 @@ def swap_node(genes: Genes, draft: Draft, parent: Words, _: Words) -> int:
     """Swap one node for another with the same arguments."""
     at = pick_point(genes, draft.stream, parent, ANY, ANY)
     old = genes.table[primitive_of(parent[at])]
-    node = gene.draw_node(
-        genes, draft.stream, old[RESULT], scope_at(parent, at), genes.max_depth, 1 << old[ARITY]
-    )
+    scope = scope_at(parent, at)
+    node = gene.draw_node(genes, draft.stream, old[RESULT], scope, genes.max_depth, 1 << old[ARITY])
     if node < 0 or node == parent[at]:
         return -1
     for column in range(FIRST_ARGUMENT, FIRST_ARGUMENT + old[ARITY]):
@@ -228,9 +227,8 @@ def perturb_constants(genes: Genes, draft: Draft, parent: Words, _: Words) -> in
                 value = (parent[at] - lang.CONSTANT_OFFSET) / fixed.ONE
                 spread = abs(value) + (genes.constant_high - genes.constant_low) / 40
                 noise = normal(draft.stream) * scale * spread
-                draft.nodes[at] = lang.constant_node(
-                    value + (round(noise) if genes.constant_step == 1 else noise)
-                )
+                change = round(noise) if genes.constant_step == 1 else noise
+                draft.nodes[at] = lang.constant_node(value + change)
             certain -= 1
     return length
 

@@ -49,8 +49,7 @@ class Population:
 
     def front_with(self, newcomers: Self) -> Self:
         """This front, with the newcomers that earn a place on it."""
-        bars = np.append(np.inf, self.scores.cost)[
-            np.searchsorted(self.image_bytes, newcomers.image_bytes, "right")
-        ]
+        places = np.searchsorted(self.image_bytes, newcomers.image_bytes, "right")
+        bars = np.append(np.inf, self.scores.cost)[places]
         earned = np.flatnonzero(newcomers.scores.cost < bars)
         return self.join([self, newcomers.take(earned)]).front() if len(earned) else self

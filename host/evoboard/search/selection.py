@@ -33,11 +33,8 @@ def adjusted_fitness(costs: Floats) -> Floats:
 def size_coefficient(fitness: Floats, sizes: Integers, target: float | None) -> float:
     """The c for which selection on fitness - c * size keeps the mean size, or brings it to a target."""
     mean = float(sizes.mean())
-    change = (
-        0.0
-        if target is None
-        else float(np.clip(target - mean, -MOST_SIZE_CHANGE * sizes.std(), MOST_SIZE_CHANGE * sizes.std()))
-    )
+    limit = MOST_SIZE_CHANGE * sizes.std()
+    change = 0.0 if target is None else float(np.clip(target - mean, -limit, limit))
     covariance = float(np.mean((sizes - mean) * (fitness - fitness.mean())))
     denominator = float(sizes.var()) - change * mean
     return 0.0 if abs(denominator) < 1e-9 else (covariance - change * float(fitness.mean())) / denominator

@@ -117,26 +117,20 @@ class Settings(Shares):
         }
         for name, (low, high) in limits.items():
             value = getattr(self, name)
-            if any(
-                each is not None and not low <= each <= high
-                for each in (value if isinstance(value, tuple) else [value])
-            ):
+            numbers = value if isinstance(value, tuple) else [value]
+            if any(each is not None and not low <= each <= high for each in numbers):
                 allowed = f"at least {low:,}" if high == 1e18 else f"between {low:,} and {high:,}"
                 raise EvoboardError(f"{name} must be {allowed}, not {value}")
         bounds = self.random_constants
+        weights = self.arity_weights
+        is_lexicase = self.selection == "lexicase"
         for holds, rule in (
             (any(self.shares.values()), "at least one operator needs a share above 0"),
             (len(self.adfs) <= MAX_FUNCTIONS, f"adfs lists the arities of at most {MAX_FUNCTIONS} functions"),
             (not bounds or (len(bounds) == 2 and bounds[0] < bounds[1]), "random_constants is low,high"),
-            (
-                any(self.arity_weights) and len(self.arity_weights) <= MAX_ARITY + 1,
-                "arity_weights are for arities 0 to 8",
-            ),
+            (any(weights) and len(weights) <= MAX_ARITY + 1, "arity_weights are for arities 0 to 8"),
             (not self.recursion or self.adfs or self.architecture, "recursion needs adfs"),
-            (
-                self.selection != "lexicase" or self.parsimony == "none",
-                "lexicase selection takes no parsimony",
-            ),
+            (not is_lexicase or self.parsimony == "none", "lexicase selection takes no parsimony"),
         ):
             if not holds:
                 raise EvoboardError(rule)

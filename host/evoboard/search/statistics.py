@@ -44,17 +44,11 @@ def _moments(costs: Floats, sizes: Integers) -> tuple[float, float, float, float
     for at in range(len(costs)):
         if costs[at] < math.inf:
             cost, size = costs[at] - cost_sum / count, sizes[at] - size_sum / count
-            cost_squares, size_squares, products = (
-                cost_squares + cost**2,
-                size_squares + size**2,
-                products + cost * size,
-            )
-    return (
-        cost_sum / count,
-        cost_squares / count,
-        size_squares / count,
-        products / math.sqrt(cost_squares * size_squares),
-    )
+            cost_squares += cost**2
+            size_squares += size**2
+            products += cost * size
+    correlation = products / math.sqrt(cost_squares * size_squares)
+    return cost_sum / count, cost_squares / count, size_squares / count, correlation
 
 
 @kernel
@@ -80,10 +74,8 @@ def generation_statistics(language: Language, population: Population) -> Row:
     best = scores.cost.argmin()
     mean_cost, cost_variance, size_variance, correlation = _moments(np.ascontiguousarray(scores.cost), sizes)
     copies = _counted(population.programs.hashes())[:, 1]
-    uses, levels = (
-        np.zeros(len(language.primitives), np.int64),
-        np.empty(lang.MAX_NODES + MAX_ARITY, np.int64),
-    )
+    uses = np.zeros(len(language.primitives), np.int64)
+    levels = np.empty(lang.MAX_NODES + MAX_ARITY, np.int64)
     depths = _survey(language.tables.primitives, population.programs, levels, uses)
     uses[lang.FIRST_DEFINITION : lang.FIRST_CALL] = 0
     used = (f"{language.primitives[at].name or 'constant'}:{uses[at]}" for at in uses.nonzero()[0].tolist())

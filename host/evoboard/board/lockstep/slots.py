@@ -96,9 +96,8 @@ class Slots:
         held = {program for program, _ in self._running.values()}
         used = sum(_program_bytes(work.images[program]) for program in held)
         used += sum(_slot_bytes(work.images[program]) for program, _ in self._running.values())
-        free = [
-            slot for slot in reversed(range(min(work.slots_each, MAX_SLOTS))) if slot not in self._running
-        ]
+        usable = range(min(work.slots_each, MAX_SLOTS))
+        free = [slot for slot in reversed(usable) if slot not in self._running]
         # Another board's thread may take the last job at any moment.
         while free and (job := _take(work.jobs)):
             program, case = job

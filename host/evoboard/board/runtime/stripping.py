@@ -56,9 +56,8 @@ def _is_device_import(node: ast.ImportFrom) -> bool:
 
 def _own_constants(tree: ast.Module) -> dict[str, int]:
     """Upper-case names that are bound once, at the top level, to a literal integer."""
-    bindings = Counter(
-        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    )
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    bindings = Counter(name.id for name in names if isinstance(name.ctx, ast.Store))
     constants = {}
     for line in tree.body:
         match line:

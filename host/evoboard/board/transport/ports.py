@@ -12,13 +12,15 @@ MICROPYTHON_PICO = (0x2E8A, 0x0005)
 # Chips that sit on ESP32 boards, and on printers, Arduinos and GPS receivers too.
 BRIDGE_VENDORS = {0x0403: "FTDI", 0x10C4: "CP210x", 0x1A86: "CH340", 0x303A: "Espressif", 0x2E8A: "Pico"}
 
+Verdict = Literal["yes", "maybe", "unknown"]
+
 
 @dataclass(frozen=True)
 class UsbPort:
     """A USB serial port, and whether its descriptors suggest a MicroPython board."""
 
     device: str
-    micropython: Literal["yes", "maybe", "unknown"]
+    micropython: Verdict
     description: str
     usb_id: str
     serial_number: str | None
@@ -30,20 +32,11 @@ def list_ports() -> list[UsbPort]:
         if port.vid is None or port.pid is None:
             continue
         words = " ".join(filter(None, [port.manufacturer, port.product])) or port.description
-        is_certain = (
-            port.vid == MICROPYTHON_VENDOR
-            or (port.vid, port.pid) == MICROPYTHON_PICO
-            or "micropython" in words.lower()
-        )
-        found.append(
-            UsbPort(
-                port.device,
-                "yes" if is_certain else "maybe" if port.vid in BRIDGE_VENDORS else "unknown",
-                words,
-                f"{port.vid:04x}:{port.pid:04x}",
-                port.serial_number,
-            )
-        )
+        has_known_id = port.vid == MICROPYTHON_VENDOR or (port.vid, port.pid) == MICROPYTHON_PICO
+        is_certain = has_known_id or "micropython" in words.lower()
+        verdict: Verdict = "yes" if is_certain else "maybe" if port.vid in BRIDGE_VENDORS else "unknown"
+        usb_id = f"{port.vid:04x}:{port.pid:04x}"
+        found.append(UsbPort(port.device, verdict, words, usb_id, port.serial_number))
     return found
 
 
@@ -67,11 +60,8 @@ def usb_identity(device: str) -> UsbPort | None:
 
 def find_again(known: UsbPort) -> str | None:
     """Where a board is now. After a replug it may have a new name, and another device its old one."""
-    same = [
-        port.device
-        for port in list_ports()
-        if (port.usb_id, port.serial_number) == (known.usb_id, known.serial_number)
-    ]
+    identity = known.usb_id, known.serial_number
+    same = [port.device for port in list_ports() if (port.usb_id, port.serial_number) == identity]
     if known.device in same:
         return known.device
     # Bridge chips often have no serial number, or all the same one.

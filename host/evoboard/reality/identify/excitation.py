@@ -34,9 +34,8 @@ def _waves(actuator: Actuator, period: float, strength: float, variant: int) -> 
 
 def _shaken(problem: Problem[Any], keeper: Controller | None, strength: float, episode: int) -> Controller:
     count = len(problem.actuators)
-    outputs = [
-        _waves(each, problem.period, strength, episode + 2 * at) for at, each in enumerate(problem.actuators)
-    ]
+    actuators = enumerate(problem.actuators)
+    outputs = [_waves(each, problem.period, strength, episode + 2 * at) for at, each in actuators]
     definitions = []
     if keeper:
         *definitions, main = read_forms(keeper.program)
@@ -58,9 +57,8 @@ def excitations(
 
     for each in keepers():
         # Shaking may add no mishap to the few that a keeper has by itself.
-        allowed = (
-            min(screen.mishaps(screen.scores([each]))[0], MOST_MISHAPS * len(screen.cases)) if each else 0
-        )
+        usual_mishaps = screen.mishaps(screen.scores([each]))[0] if each else 0
+        allowed = min(usual_mishaps, MOST_MISHAPS * len(screen.cases))
         for strength in STRENGTHS:
             controllers = [_shaken(screen.problem, each, strength, episode) for episode in range(episodes)]
             if screen.mishaps(screen.scores(controllers)).max() <= allowed:

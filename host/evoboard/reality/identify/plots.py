@@ -31,10 +31,8 @@ def held_out_plot(
         panel.plot(times, readings[:, at], ".", color="black", markersize=3, label="measured")
         panel.set_ylim(panel.get_ylim())
         for label, misses, style in (("before the fit", before, "C1--"), ("fitted", after, "C0-")):
-            broken = (
-                np.insert(each, starts, np.nan)
-                for each in (times, readings[:, at] + misses[:MOST_ROWS, column])
-            )
+            predicted = readings[:, at] + misses[:MOST_ROWS, column]
+            broken = (np.insert(each, starts, np.nan) for each in (times, predicted))
             panel.plot(*broken, style, linewidth=1.3, label=label)
         panel.set_ylabel(_label(problem.sensors[at]), parse_math=False)
     for panel, actuator, values in zip(panels[len(sensors) :], problem.actuators, outputs.T, strict=True):

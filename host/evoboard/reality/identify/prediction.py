@@ -36,13 +36,12 @@ class Window:
 
 
 def windows_of(stretches: Sequence[Stretch], ticks: int) -> list[Window]:
-    return [
-        Window(
-            each.readings[first : first + ticks], each.outputs[first : first + ticks], each.outputs[:first]
-        )
-        for each in stretches
-        for first in range(0, len(each) - ticks // 2, ticks)
-    ]
+    windows = []
+    for each in stretches:
+        for first in range(0, len(each) - ticks // 2, ticks):
+            rows = slice(first, first + ticks)
+            windows.append(Window(each.readings[rows], each.outputs[rows], each.outputs[:first]))
+    return windows
 
 
 def _replay(problem: Problem[Any], window: Window, state: Any) -> Floats:
@@ -131,11 +130,9 @@ class Predictor:
     def settle(self, problem: Problem[Any]) -> None:
         """Move each start a Gauss-Newton step toward the one that suits this model, and learn the noise."""
         misses = self.misses(problem)
+        nudges = [{name: size} for name, size in self._nudges.items()]
         effects = [
-            [
-                self._miss(problem, window, self._moved(start, {name: size})) - miss
-                for name, size in self._nudges.items()
-            ]
+            [self._miss(problem, window, self._moved(start, nudge)) - miss for nudge in nudges]
             for window, start, miss in zip(self._windows, self._starts, misses, strict=True)
         ]
         self._reweigh(self._corrected(misses, effects)[1])

@@ -45,12 +45,11 @@ def read_recording(
     for note in table.notes:
         notify(note)
     clock, times = _times(table, interface)
-    readings = np.column_stack(
-        [
-            _column(table, sensor) if needed or table.has(sensor.name) else np.zeros(len(times))
-            for sensor, needed in zip(interface.sensors, measured, strict=True)
-        ]
-    )
+    columns = [
+        _column(table, sensor) if needed or table.has(sensor.name) else np.zeros(len(times))
+        for sensor, needed in zip(interface.sensors, measured, strict=True)
+    ]
+    readings = np.column_stack(columns)
     outputs = np.column_stack([_output(table, actuator) for actuator in interface.actuators])
     steps = np.diff(times)
     if (steps < 0).sum() > (steps > 0).sum():
@@ -79,9 +78,8 @@ def _times(table: Table, interface: Interface) -> tuple[str, Floats]:
     # A sensor named T is a temperature, unless no other column can be the clock.
     for name in sorted(table.names, key=lambda name: spelling(name) in signals):
         stem, _, suffix = spelling(name).partition("_")
-        if (stem in CLOCKS and suffix in ("", *SECONDS_PER)) or (
-            stem in SECONDS_PER and len(stem) > 1 and not suffix
-        ):
+        is_a_unit = stem in SECONDS_PER and len(stem) > 1 and not suffix
+        if is_a_unit or (stem in CLOCKS and suffix in ("", *SECONDS_PER)):
             unit = table.unit(name).casefold().strip("-") or suffix or (stem if stem in SECONDS_PER else "s")
             if unit not in SECONDS_PER:
                 raise EvoboardError(f"{table.path} gives {name} in {unit!r}; convert it to s, ms or us")

@@ -174,11 +174,8 @@ class Advisor:
             rng = np.random.default_rng(stream(self._seed, BREEDING, len(trials), len(barred)))
             for program in self._shortlist(standings, model, rng):
                 candidate = self._build(self._breeder.simplify(program))
-                if (
-                    candidate.program not in barred
-                    and self._is_new(candidate.program, tried + interrupted)
-                    and self._may_run(candidate)
-                ):
+                is_new = self._is_new(candidate.program, tried + interrupted)
+                if is_new and candidate.program not in barred and self._may_run(candidate):
                     return candidate, "new"
         finalists = sorted(standings, key=lambda each: each.merit)[:FINALISTS]
         return min(finalists, key=lambda each: (len(each.costs), each.merit)).controller, "repeat"

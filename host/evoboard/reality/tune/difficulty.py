@@ -34,8 +34,7 @@ def difficulty(problem: Problem[Any], controller: Controller, log: Log) -> float
         for slot, (sensor, reading) in enumerate(zip(problem.sensors, problem.sense(state), strict=True)):
             memory[op.FIRST_SENSOR + slot] = sensor.encode(reading)
         interpreter.tick(controller.image, memory)
-        problem.step(
-            state, *(each.decode(memory[at]) for at, each in enumerate(problem.actuators, first_output))
-        )
+        outputs = [each.decode(memory[at]) for at, each in enumerate(problem.actuators, first_output)]
+        problem.step(state, *outputs)
     cost = float(problem.cost(state))
     return cost if math.isfinite(cost) else 1.0

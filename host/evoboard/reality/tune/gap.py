@@ -24,12 +24,9 @@ Views = Sequence[Floats]
 
 
 def squared_distances(first: Views, second: Views) -> Floats:
-    return np.array(
-        [
-            np.maximum((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T, 0)
-            for a, b in zip(first, second, strict=True)
-        ]
-    )
+    pairs = zip(first, second, strict=True)
+    squares = [(a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T for a, b in pairs]
+    return np.asarray(np.maximum(squares, 0))
 
 
 def _likeness(squares: Floats, lengths: Sequence[float]) -> Floats:

@@ -60,9 +60,8 @@ class Probe:
         jitter = np.random.default_rng(0).normal(0, JITTER, self._calm.shape) * self._calm.std(axis=(0, 1))
         self._jittery = (self._calm + jitter * is_number).clip(-fixed.LIMIT, fixed.LIMIT).astype(np.int32)
         self._sizes = [1.0, 1.0]
-        self._sizes = [
-            float(np.linalg.norm(view)) or fixed.ONE for view in self.views(Images.of([reference]))
-        ]
+        reference_views = self.views(Images.of([reference]))
+        self._sizes = [float(np.linalg.norm(view)) or fixed.ONE for view in reference_views]
 
     def views(self, images: Images) -> list[Floats]:
         """The outputs, and how the jitter changes them: that is the gain which lags and delays punish."""
