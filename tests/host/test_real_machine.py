@@ -12,7 +12,7 @@ from evoboard.board.transport.line import LinkLost
 from evoboard.cli import app
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.tune.gap import GapModel
-from evoboard.reality.tune.journal import Journal, Plan, Trial
+from evoboard.reality.tune.journal import Journal, MachinePlan, Trial
 from evoboard.reality.tune.tuning import evolve_on_machine
 from evoboard_sim.errors import EvoboardError
 from slider_bench import MODEL, RIG, TRUTH, slider_board
@@ -174,13 +174,13 @@ def test_the_command_searches_the_simulator_first(board, tmp_path):
 
 def test_a_damaged_or_newer_journal_is_refused(tmp_path):
     journal = Journal(tmp_path)
-    journal.write_plan(Plan("cart", {}, "", 0, {}, ["X"]))
+    journal.write_plan(MachinePlan("cart", {}, "", 0, {}, ["X"]))
     journal.add(Trial("X", "start", 1.0, 1.0))
     with (tmp_path / "trials.jsonl").open("a") as file:
         file.write('{"program": "X", "purpose": "new", "cost": "low", "difficulty": 1}\n')
     with pytest.raises(EvoboardError, match=r"trials\.jsonl, line 2 is damaged"):
         Journal(tmp_path).read()
-    journal.write_plan(Plan("cart", {}, "", 0, {}, ["X"], version=99))
+    journal.write_plan(MachinePlan("cart", {}, "", 0, {}, ["X"], version=99))
     with pytest.raises(EvoboardError, match="newer Evoboard"):
         Journal(tmp_path).read()
 

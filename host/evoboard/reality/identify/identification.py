@@ -62,6 +62,8 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Identification:
+    """A model fitted to logs, and how well it predicts the part held out."""
+
     problem: Problem[Any]
     """With the fitted parameters, ready for `evolve`."""
     parameters: dict[str, float]
@@ -114,7 +116,9 @@ def record(
     """Shake the machine, and save a log of each episode in `out`. A `controller` keeps it safe meanwhile."""
     if not 1 <= episodes <= MAX_EPISODES:
         raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES}, not {episodes:,}")
-    problem, rig, attendant = as_problem(problem), load_rig(rig), attendant or Attendant()
+    problem = as_problem(problem)
+    rig = load_rig(rig)
+    attendant = attendant or Attendant()
     require_identifiable(problem)
     keeper = None if controller is None else load_controller(controller, problem)
     paths = [Path(out, f"excitation-{number + 1}.csv") for number in range(episodes)]

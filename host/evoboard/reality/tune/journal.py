@@ -25,7 +25,7 @@ Purpose = Literal["start", "new", "repeat"]
 
 
 @dataclass(frozen=True)
-class Plan:
+class MachinePlan:
     """What a search on a machine was asked to do."""
 
     problem: str
@@ -42,6 +42,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Trial:
+    """One episode of one controller on the machine, and how it went."""
+
     program: str
     purpose: Purpose
     cost: float | None = None
@@ -62,6 +64,8 @@ class Trial:
 
 
 class Journal:
+    """The plan, trials and logs in the folder of a run on a machine."""
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.trials: list[Trial] = []
@@ -83,12 +87,12 @@ class Journal:
         if any((self.path / LOGS_FOLDER).glob("[0-9][0-9][0-9][0-9].csv")):
             raise EvoboardError(f"{self.path / LOGS_FOLDER} holds numbered logs already; use another --out")
 
-    def write_plan(self, plan: Plan) -> None:
+    def write_plan(self, plan: MachinePlan) -> None:
         write_atomically(
             self.path / PLAN_FILE, json.dumps(plain(dataclasses.asdict(plan)), indent=1).encode()
         )
 
-    def read(self) -> Plan:
+    def read(self) -> MachinePlan:
         """Load the trials, and return the plan."""
         where = str(self.path / PLAN_FILE)
         try:
@@ -97,7 +101,7 @@ class Journal:
                 raise EvoboardError(
                     f"{where} has format version {fields['version']}, which needs a newer Evoboard"
                 )
-            plan = Plan(**plan_fields(fields))
+            plan = MachinePlan(**plan_fields(fields))
             for number, line in enumerate(self._whole_lines(), 1):
                 where = f"{self.path / TRIALS_FILE}, line {number}"
                 self.trials.append(Trial(**json.loads(line)))
@@ -113,7 +117,8 @@ class Journal:
         return data[: self._whole_bytes].splitlines()
 
     def add(self, trial: Trial, log: Log | None = None) -> None:
-        path, line = self.path / TRIALS_FILE, f"{to_json(dataclasses.asdict(trial))}\n".encode()
+        path = self.path / TRIALS_FILE
+        line = f"{to_json(dataclasses.asdict(trial))}\n".encode()
         try:
             with path.open("ab") as file:
                 file.truncate(self._whole_bytes)

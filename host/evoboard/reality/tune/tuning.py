@@ -22,7 +22,7 @@ from evoboard.reality.attendant import Attendant
 from evoboard.reality.screen import Screen
 from evoboard.reality.tune.advisor import Advisor, Standing
 from evoboard.reality.tune.difficulty import difficulty
-from evoboard.reality.tune.journal import Journal, Plan, Purpose, Trial
+from evoboard.reality.tune.journal import Journal, MachinePlan, Purpose, Trial
 from evoboard.runs.controller_files import ControllerFiles
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.runs.folder import FRONT_FOLDER, RunFolder
@@ -47,6 +47,8 @@ Ending = Literal["episodes", "tripped", "interrupted"]
 
 @dataclass(frozen=True)
 class MachineResult:
+    """What a search on a real machine found."""
+
     standings: Sequence[Standing]
     """Every controller that ran and never tripped the rig, the best first."""
     first: Standing | None
@@ -106,7 +108,9 @@ def evolve_on_machine(
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes:,}")
-    journal, rig, attendant = Journal(out), load_rig(rig), attendant or Attendant()
+    journal = Journal(out)
+    rig = load_rig(rig)
+    attendant = attendant or Attendant()
     files = ControllerFiles(attendant.notify)
     with locked_folder(journal.path):
         earlier = journal.read() if resume and journal.exists else None
@@ -114,14 +118,15 @@ def evolve_on_machine(
             journal.require_free()
         elif not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
             problem = load_problem(problem, **earlier.parameters)
-        problem, changes = as_problem(problem), checked_changes(changes)
+        problem = as_problem(problem)
+        changes = checked_changes(changes)
         files.expect(journal.path / BEST_FILE, [trial.program for trial in journal.trials])
         files.require_own(journal.path / BEST_FILE, overwrite)
         require_scorable(problem)
         seed = chosen_seed(earlier.seed if earlier and seed is None else seed)
         screen = Screen(problem, rig, seed, workers)
         starts = _programs_of(start_from, problem)
-        plan = Plan(
+        plan = MachinePlan(
             source_of(problem), parameters_of(problem), _provenance(screen, rig), seed, changes, starts
         )
         plan = _resumed(earlier, plan, screen) if earlier else plan
@@ -144,7 +149,7 @@ def evolve_on_machine(
             journal.write_plan(
                 dataclasses.replace(plan, simulated_costs=_simulated_costs(screen, plan).tolist())
             )
-            run = _Run(problem, session, advisor, journal, files, attendant, seed)
+            run = _Tuning(problem, session, advisor, journal, files, attendant, seed)
             try:
                 stopped = run.go(episodes)
             except KeyboardInterrupt:
@@ -187,7 +192,7 @@ def _provenance(screen: Screen, rig: RigFile) -> Provenance:
     return dataclasses.replace(provenance, sources={**provenance.sources, **limits})
 
 
-def _simulated_costs(screen: Screen, plan: Plan) -> Floats:
+def _simulated_costs(screen: Screen, plan: MachinePlan) -> Floats:
     return screen.scores([compile(screen.problem, program) for program in plan.starts]).cost
 
 
@@ -207,7 +212,7 @@ def _rescore(journal: Journal, problem: Problem[Any], reference: Controller) -> 
             journal.trials[at] = _scored(trial, Log.load_csv(path, problem.interface), problem, reference)
 
 
-def _resumed(earlier: Plan, now: Plan, screen: Screen) -> Plan:
+def _resumed(earlier: MachinePlan, now: MachinePlan, screen: Screen) -> MachinePlan:
     """Only the number of episodes may differ. The rig may be mended, but not its trip ranges changed."""
     before = checked_changes(earlier.settings)
     comparisons = [
@@ -232,7 +237,9 @@ def _resumed(earlier: Plan, now: Plan, screen: Screen) -> Plan:
 
 
 @dataclass
-class _Run:
+class _Tuning:
+    """Runs the advisor's choices on the machine, and journals each."""
+
     problem: Problem[Any]
     session: RigSession
     advisor: Advisor
@@ -242,7 +249,8 @@ class _Run:
     seed: int
 
     def go(self, budget: int) -> Ending:
-        trials, too_slow = self.journal.trials, set[str]()
+        trials = self.journal.trials
+        too_slow = set[str]()
         while len(trials) < budget:
             advice = self.advisor.next_trial(trials, budget, too_slow)
             if advice is None and too_slow and not trials:
@@ -260,7 +268,8 @@ class _Run:
         return "episodes"
 
     def _try(self, controller: Controller, purpose: Purpose) -> None:
-        trial, seed = Trial(controller.program, purpose), self.seed * MAX_EPISODES + len(self.journal.trials)
+        trial = Trial(controller.program, purpose)
+        seed = self.seed * MAX_EPISODES + len(self.journal.trials)
         partial_logs: list[Log] = []
         try:
             episode = self.attendant.run(
@@ -281,7 +290,8 @@ class _Run:
             self.journal.add(trial, episode.log)
 
     def save(self, stopped: Ending) -> MachineResult | None:
-        standings, folder = self.advisor.standings(self.journal.trials), self.journal.path
+        standings = self.advisor.standings(self.journal.trials)
+        folder = self.journal.path
         if not standings:
             # What an earlier sitting saved has since tripped the rig, and must not be flashed.
             self.files.remove(folder / BEST_FILE)
