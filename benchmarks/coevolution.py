@@ -4,7 +4,7 @@ import argparse
 import statistics
 
 from evoboard.cli.common import key_values
-from evoboard.games.coevolution import coevolve
+from evoboard.runs.games.coevolution import coevolve
 
 SEED = 10_000
 

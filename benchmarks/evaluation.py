@@ -17,11 +17,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 import deap_peer
-from evoboard.runs.search import Search, make_context
-from evoboard.scoring import TRAINING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
+from evoboard.search.loop import Search, make_context
 from evoboard.search.settings import make_settings
+from evoboard.seeds import TRAINING, stream
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import read_forms

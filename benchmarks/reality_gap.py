@@ -92,7 +92,7 @@ def measure(
                 name: statistics.fmean(episode(session, model, controller, test).cost for test in tests)
                 for name, controller in controllers.items()
             }
-    return costs | {"trips": tuned.facts()["trips"]}
+    return costs | {"trips": tuned.to_dict()["trips"]}
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from deap import gp
 
 import deap_peer
 from evaluation import STEP_TOLERANCE, sample_programs, timed
-from evoboard.scoring import TRAINING, stream
+from evoboard.seeds import TRAINING, stream
 from evoboard.trees.notation import to_text
 from evoboard_sim.problems import load_problem
 

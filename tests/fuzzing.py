@@ -11,9 +11,9 @@ from array import array
 from pathlib import Path
 
 import evoboard
+from evoboard.compiling import build_controller
 from evoboard.controller import DIGEST_BYTES, Controller
 from evoboard.export import c_header, micropython_module
-from evoboard.programs import build_controller
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError

@@ -5,28 +5,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from evoboard.board.deploy.flash import flash as flash
+    from evoboard.compiling import compile as compile
     from evoboard.controller import Controller as Controller
     from evoboard.export import export_controller as export_controller
-    from evoboard.fitting import fit as fit
-    from evoboard.games.coevolution import Coevolution as Coevolution
-    from evoboard.games.coevolution import coevolve as coevolve
-    from evoboard.gym import policy as policy
-    from evoboard.journey import demo as demo
-    from evoboard.programs import compile as compile
-    from evoboard.programs import load_controller as load_controller
+    from evoboard.export.gym_policy import policy as policy
+    from evoboard.loading import load_controller as load_controller
     from evoboard.reality.attendant import Attendant as Attendant
     from evoboard.reality.identify.identification import identify as identify
     from evoboard.reality.identify.identification import record as record
     from evoboard.reality.tune.tuning import evolve_on_machine as evolve_on_machine
+    from evoboard.regression.fitting import fit as fit
     from evoboard.reports import plot_effort as plot_effort
     from evoboard.reports import report as report
+    from evoboard.runs.demo import demo as demo
     from evoboard.runs.effort import effort as effort
     from evoboard.runs.evolution import evolve as evolve
+    from evoboard.runs.games.coevolution import Coevolution as Coevolution
+    from evoboard.runs.games.coevolution import coevolve as coevolve
     from evoboard.runs.result import Result as Result
     from evoboard.scoring import Score as Score
     from evoboard.scoring import score as score
     from evoboard.search.settings import Settings as Settings
-    from evoboard.starter import new as new
+    from evoboard.templates import new as new
     from evoboard.trees.views import disassemble as disassemble
     from evoboard.trees.views import formula as formula
     from evoboard_sim.errors import EvoboardError as EvoboardError
@@ -36,8 +36,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that `evoboard --help` does not wait for Numba.
 _HOMES = {
     "Controller": "evoboard.controller",
-    "compile": "evoboard.programs",
-    "load_controller": "evoboard.programs",
+    "compile": "evoboard.compiling",
+    "load_controller": "evoboard.loading",
     "score": "evoboard.scoring",
     "Score": "evoboard.scoring",
     "evolve": "evoboard.runs.evolution",
@@ -46,17 +46,17 @@ _HOMES = {
     "effort": "evoboard.runs.effort",
     "plot_effort": "evoboard.reports",
     "report": "evoboard.reports",
-    "fit": "evoboard.fitting",
-    "policy": "evoboard.gym",
-    "new": "evoboard.starter",
+    "fit": "evoboard.regression.fitting",
+    "policy": "evoboard.export.gym_policy",
+    "new": "evoboard.templates",
     "export_controller": "evoboard.export",
-    "coevolve": "evoboard.games.coevolution",
-    "Coevolution": "evoboard.games.coevolution",
+    "coevolve": "evoboard.runs.games.coevolution",
+    "Coevolution": "evoboard.runs.games.coevolution",
     "Attendant": "evoboard.reality.attendant",
     "identify": "evoboard.reality.identify.identification",
     "record": "evoboard.reality.identify.identification",
     "evolve_on_machine": "evoboard.reality.tune.tuning",
-    "demo": "evoboard.journey",
+    "demo": "evoboard.runs.demo",
     "flash": "evoboard.board.deploy.flash",
     "formula": "evoboard.trees.views",
     "disassemble": "evoboard.trees.views",

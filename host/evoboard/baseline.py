@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from cmaes import CMA
 
+from evoboard.compiling import ProblemLike, as_problem, build_controller
 from evoboard.controller import Controller
-from evoboard.programs import ProblemLike, as_problem, build_controller
-from evoboard.scoring import TRAINING, stream
+from evoboard.seeds import TRAINING, stream
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language, constant_node
 from evoboard.trees.notation import parse

@@ -2,40 +2,22 @@
 
 import contextlib
 import math
-import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
-from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
-from evoboard_sim.errors import EvoboardError
+from evoboard.compiling import ProblemLike, as_problem
+from evoboard.loading import ProgramLike, load_controller
+from evoboard.seeds import TRAINING, stream
 from evoboard_sim.evaluator import Evaluator, Images, Scores
-from evoboard_sim.options import convert
 from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
 Ports = str | Path | Sequence[str | Path] | None
-TRAINING, VALIDATION, TEST, BREEDING = range(4)
-
-
-def chosen_seed(seed: int | None) -> int:
-    """A plain whole number, drawn at random if none is given."""
-    if seed is None:
-        return secrets.randbelow(1_000_000)
-    return int(convert({"seed": seed}, {"seed": int}, "argument")["seed"])
 
 
 def port_names(port: Ports) -> list[str]:
     return [str(each) for each in ([port] if isinstance(port, str | Path) else port or ())]
-
-
-def stream(seed: int, *purpose: int) -> np.random.SeedSequence:
-    """Each purpose has its own random numbers, so that more of one never changes another."""
-    if seed < 0:
-        raise EvoboardError(f"the seed must be 0 or more, not {seed}")
-    return np.random.SeedSequence(seed, spawn_key=purpose)
 
 
 @dataclass(frozen=True)

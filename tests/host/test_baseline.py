@@ -2,8 +2,8 @@ import pytest
 
 import evoboard
 from evoboard.baseline import Linear, baseline, tune
-from evoboard.endurance import endures
-from evoboard.starter import new
+from evoboard.runs.judging.endurance import endures
+from evoboard.templates import new
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant

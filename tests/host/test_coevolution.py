@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import evoboard
 from evoboard.cli import app
-from evoboard.games.coevolution import coevolve
-from evoboard.games.game import Game
+from evoboard.runs.games.coevolution import coevolve
+from evoboard.runs.games.game import Game
 from evoboard.trees.programs import Programs
 from evoboard_sim import EvoboardError
 

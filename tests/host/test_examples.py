@@ -12,7 +12,7 @@ from emulators import ArmBoard
 from evoboard.baseline import baseline
 from evoboard.board.rigs import load_rig
 from evoboard.board.runtime.stripping import imported_modules
-from evoboard.starter import EXAMPLES, new
+from evoboard.templates import EXAMPLES, new
 from rig_bench import BENCH, bench_script, power_up
 
 

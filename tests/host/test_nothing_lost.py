@@ -15,7 +15,7 @@ import evoboard
 from commands import facts, run
 from evoboard import EvoboardError
 from evoboard.overwriting import SEAL
-from evoboard.runs.locking import locked_folder, numbered_folder
+from evoboard.runs.store.locking import locked_folder, numbered_folder
 from evoboard_sim.problems.cart import Cart
 from tanks import BRIEF, files, write_tank
 

@@ -8,7 +8,7 @@ import pytest
 
 import evoboard
 from evoboard import EvoboardError
-from evoboard.runs import provenance
+from evoboard.runs.store import provenance
 from tanks import BRIEF, files, write_tank
 
 RELEASED = Path(__file__).parents[1] / "released"

@@ -16,7 +16,7 @@ import evoboard
 from evoboard import EvoboardError
 from evoboard.runs.effort import least_effort, runs_needed
 from evoboard.runs.result import smallest_as_good_as_best
-from evoboard.scoring import TRAINING, stream
+from evoboard.seeds import TRAINING, stream
 from evoboard_sim.evaluator import Scores
 from evoboard_sim.problems import cart
 
@@ -40,7 +40,7 @@ VARIETIES = [
 
 def outcome(result):
     return {
-        key: value for key, value in result.facts().items() if key not in ("seconds", "folder", "stopped")
+        key: value for key, value in result.to_dict().items() if key not in ("seconds", "folder", "stopped")
     }
 
 

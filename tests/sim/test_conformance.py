@@ -10,8 +10,8 @@ import pytest
 import evoboard
 from evoboard.board.lockstep import Lockstep
 from evoboard.board.transport.connection import open_boards
-from evoboard.scoring import TRAINING, stream
 from evoboard.search.breeder import Breeder
+from evoboard.seeds import TRAINING, stream
 from evoboard.trees.compiler import compile_programs
 from evoboard_sim.evaluator import COST, HITS, RAW, Images
 from evoboard_sim.plant import Plant

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import evoboard
-from evoboard.scoring import TRAINING, stream
-from evoboard.starter import new
+from evoboard.seeds import TRAINING, stream
+from evoboard.templates import new
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.logs import Log, score_log
 from evoboard_sim.machines import Actuator, Disturbance, Drive, Machine, Reading, Sensor, Setpoint, Vary

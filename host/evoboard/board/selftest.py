@@ -9,7 +9,7 @@ import numpy as np
 from evoboard.board.lockstep import Lockstep
 from evoboard.board.runtime.install import use_runtime
 from evoboard.board.transport.connection import Board, open_board
-from evoboard.programs import load_controller
+from evoboard.loading import load_controller
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem, problem_names

@@ -40,7 +40,7 @@ def flash(
 ) -> None:
     """Install the runtime and a controller with mpremote, and verify them."""
     from evoboard.board.deploy.flash import flash as flash_controller
-    from evoboard.programs import load_controller
+    from evoboard.loading import load_controller
 
     controller = load_controller(program, optional_problem(problem, settings))
     say(f"Flashing {len(controller.image)} bytes to {port}")

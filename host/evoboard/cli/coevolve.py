@@ -10,7 +10,7 @@ from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersO
 from evoboard.cli.status import Status
 
 if TYPE_CHECKING:
-    from evoboard.games.coevolution import Coevolution, Row
+    from evoboard.runs.games.coevolution import Coevolution, Row
 
 
 def coevolve(
@@ -34,7 +34,7 @@ def coevolve(
     as_json: JsonOption = False,
 ) -> None:
     """Breed both players of a two-player problem, each against the other."""
-    from evoboard.games import coevolution
+    from evoboard.runs.games import coevolution
 
     loaded = common.problem_from(problem, parameters)
     players: dict[str, dict[str, Any]] = {}
@@ -56,7 +56,7 @@ def coevolve(
             progress=lambda row: status.show(_describe_generation(row)),
             **changes,
         )
-    finish(as_json, result.facts() | {"folder": str(out)}, _describe_result(result, out))
+    finish(as_json, result.to_dict() | {"folder": str(out)}, _describe_result(result, out))
     if result.interrupted:
         raise typer.Exit(breeding.INTERRUPTED)
 

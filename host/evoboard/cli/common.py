@@ -11,7 +11,7 @@ import typer
 
 from evoboard.board.firmware import shipped_rigs
 from evoboard.cli.streams import answer
-from evoboard.facts import to_json
+from evoboard.json_text import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
 
@@ -118,12 +118,12 @@ def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[
 
 
 def output_folder(out: Path | None, stem: str) -> AbstractContextManager[Path]:
-    from evoboard.runs.locking import numbered_folder
+    from evoboard.runs.store.locking import numbered_folder
 
     return nullcontext(out) if out else numbered_folder(Path("runs"), stem)
 
 
-def controller_facts(controller: "Controller") -> dict[str, Any]:
+def controller_fields(controller: "Controller") -> dict[str, Any]:
     return {"problem": controller.problem, "program": controller.program, "bytes": len(controller.image)}
 
 
@@ -131,5 +131,5 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def finish(as_json: bool, facts: Mapping[str, Any], text: str) -> None:
-    answer(to_json(facts) if as_json else text)
+def finish(as_json: bool, fields: Mapping[str, Any], text: str) -> None:
+    answer(to_json(fields) if as_json else text)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import JsonOption, PortOption, controller_facts, finish
+from evoboard.cli.common import JsonOption, PortOption, controller_fields, finish
 from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
 
@@ -16,19 +16,19 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Evolve a cart, an ant and a wall follower, flash each, and score it on the board."""
-    from evoboard import journey
+    from evoboard.runs.demo import demo as run_demo
     from evoboard.trees.views import formula
 
     reports, lines = [], []
     with Status("Starting") as status:
-        for stage in journey.demo(port, seed, status.search, status.stage):
+        for stage in run_demo(port, seed, status.search, status.stage):
             controller, size = stage.controller, len(stage.controller.image)
             scores = {
                 "simulator": asdict(stage.simulator),
                 "board": asdict(stage.board),
                 "equal": stage.equal,
             }
-            reports.append(controller_facts(controller) | scores)
+            reports.append(controller_fields(controller) | scores)
             if not stage.equal:
                 raise EvoboardError(
                     f"{controller.problem} scored {stage.board} on the board but {stage.simulator} "

@@ -13,7 +13,7 @@ from evoboard.cli.status import LOG_SECONDS
 from evoboard_sim.errors import EvoboardError
 
 if TYPE_CHECKING:
-    from evoboard.programs import ProblemLike
+    from evoboard.compiling import ProblemLike
     from evoboard.reality.attendant import Attendant
     from evoboard.reality.tune.advisor import Standing
     from evoboard.reality.tune.tuning import MachineResult
@@ -81,7 +81,7 @@ def evolve(
         progress=report_search,
         **changes,
     )
-    finish(as_json, result.facts(), _described(result))
+    finish(as_json, result.to_dict(), _described(result))
     if result.stopped in EXIT_CODES:
         raise typer.Exit(EXIT_CODES[result.stopped])
 
@@ -97,7 +97,7 @@ def _measured(standing: "Standing") -> str:
 def _described(result: "MachineResult") -> str:
     from evoboard.trees.views import formula
 
-    controller, facts = result.controller, result.facts()
+    controller, fields = result.controller, result.to_dict()
     ending = {
         "episodes": "Budget spent",
         "tripped": "Stopped by a trip (check the machine; --resume goes on)",
@@ -111,8 +111,8 @@ def _described(result: "MachineResult") -> str:
             f"{'size':10} {len(controller.image)} bytes",
             f"{'best':10} {_measured(result.standings[0])}",
             f"{'at first':10} {_measured(result.first) if result.first else 'no episode ran to its end'}",
-            f"{ending}: {facts['episodes']} episodes, {facts['controllers']} controllers, "
-            f"{facts['trips']} trips, seed {result.seed}.",
+            f"{ending}: {fields['episodes']} episodes, {fields['controllers']} controllers, "
+            f"{fields['trips']} trips, seed {result.seed}.",
             f"Saved {result.folder / 'best.evb'}; every trial is in trials.jsonl beside it.",
         ]
     )

@@ -43,7 +43,7 @@ def evolve(
     as_json: JsonOption = False,
 ) -> None:
     """Breed a controller, and write a run folder with best.evb."""
-    from evoboard.programs import load_program
+    from evoboard.loading import load_program
     from evoboard.runs import evolution
 
     if resume and out is None:
@@ -96,13 +96,13 @@ def evolve(
             notify=status.note,
             **changes,
         )
-    finish(as_json, result.facts(), _describe_result(result))
+    finish(as_json, result.to_dict(), _describe_result(result))
     if result.stopped == "interrupted":
         raise typer.Exit(breeding.INTERRUPTED)
 
 
 def _describe_result(result: "Result") -> str:
-    from evoboard.reliability import Reliability
+    from evoboard.runs.judging.reliability import Reliability
     from evoboard.trees.views import formula
 
     controller = result.controller

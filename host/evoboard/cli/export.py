@@ -18,7 +18,7 @@ def export(
 ) -> None:
     """Write a controller as one C header or MicroPython module, with test vectors."""
     from evoboard.export import export_controller
-    from evoboard.programs import load_controller
+    from evoboard.loading import load_controller
 
     with Status("Exporting"):
         controller = load_controller(program, common.optional_problem(problem, parameters))

@@ -29,8 +29,8 @@ def fit(
     as_json: JsonOption = False,
 ) -> None:
     """Fit a formula to a column of a table, with cross-validation."""
-    from evoboard import fitting
     from evoboard.controller import require_savable
+    from evoboard.regression import fitting
     from evoboard.trees.views import formula
     from evoboard_sim.problems.table import Table
 
@@ -48,8 +48,8 @@ def fit(
     if out:
         controller.save(out, overwrite=force)
     written, unit = formula(controller.program, controller.interface), table.actuators[0].unit
-    facts = {name: value for name, value in vars(found).items() if name != "controller"}
-    facts |= {"program": controller.program, "formula": written, "bytes": len(controller.image)}
+    fields = {name: value for name, value in vars(found).items() if name != "controller"}
+    fields |= {"program": controller.program, "formula": written, "bytes": len(controller.image)}
     errors = {
         f"on all {found.rows:,} rows": found.error,
         f"on held-out rows ({found.folds} folds)": found.held_out_error,
@@ -58,4 +58,4 @@ def fit(
     lines = [controller.program, written, ""]
     lines += [f"RMS error {label}: {error:.4g} {unit}".strip() for label, error in errors.items()]
     lines.append(f"{len(controller.image)} bytes, seed {found.seed}." + f" Saved {out}." * bool(out))
-    finish(as_json, facts, "\n".join(lines))
+    finish(as_json, fields, "\n".join(lines))

@@ -79,7 +79,9 @@ def identify(
             )
     saved, plot = out / identification.PARAMETERS_FILE, out / identification.PLOT_FILE
     ending = f"Saved {plot} and {saved}; give that file to evolve with --set."
-    finish(as_json, found.facts() | {"file": str(saved), "plot": str(plot)}, f"{_described(found)}\n{ending}")
+    finish(
+        as_json, found.to_dict() | {"file": str(saved), "plot": str(plot)}, f"{_described(found)}\n{ending}"
+    )
 
 
 def _described(found: "Identification") -> str:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from evoboard import starter
 from evoboard.cli.common import JsonOption, finish
+from evoboard.templates import EXAMPLES
+from evoboard.templates import new as write_files
 
 
 def new(
@@ -14,14 +15,14 @@ def new(
     example: Annotated[
         str | None,
         typer.Option(
-            help=f"What to copy: {', '.join(starter.EXAMPLES)}. By default the one called NAME, or the arm.",
-            autocompletion=lambda: starter.EXAMPLES,
+            help=f"What to copy: {', '.join(EXAMPLES)}. By default the one called NAME, or the arm.",
+            autocompletion=lambda: EXAMPLES,
         ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Start a machine of your own: write a working problem file and its rig."""
-    problem, rig = starter.new(name, example)
+    problem, rig = write_files(name, example)
     text = f"Wrote {problem} (the model) and {rig} (pins and limits).\n"
     text += f"Try it as it is: evoboard evolve {shlex.quote(str(problem))} --start-from baseline"
     finish(as_json, {"problem": str(problem), "rig": str(rig)}, text)

@@ -27,8 +27,8 @@ def _list(as_json: bool) -> None:
 
     summaries = {name: str(inspect.getdoc(problem_class(name))).splitlines()[0] for name in problem_names()}
     width = max(map(len, summaries))
-    facts = {"problems": [{"name": name, "summary": text} for name, text in summaries.items()]}
-    finish(as_json, facts, "\n".join(f"{name:{width}}  {text}" for name, text in summaries.items()))
+    fields = {"problems": [{"name": name, "summary": text} for name, text in summaries.items()]}
+    finish(as_json, fields, "\n".join(f"{name:{width}}  {text}" for name, text in summaries.items()))
 
 
 def _with_range(signal: Signal) -> str:
@@ -52,7 +52,7 @@ def _describe(name: str, parameters: list[str] | None, as_json: bool) -> None:
         "functions": problem.functions,
         "reference": problem.reference,
     }
-    facts = {
+    fields = {
         "name": problem.name,
         "description": description,
         "parameters": values,
@@ -61,4 +61,4 @@ def _describe(name: str, parameters: list[str] | None, as_json: bool) -> None:
         **interface.to_dict(),
     }
     lines = [description, "", *(f"{key:11} {text}" for key, text in rows.items() if text)]
-    finish(as_json, facts, "\n".join(lines))
+    finish(as_json, fields, "\n".join(lines))

@@ -24,7 +24,7 @@ def score(
 ) -> None:
     """Score one program, in the simulator or on a board."""
     from evoboard import scoring
-    from evoboard.reliability import Reliability
+    from evoboard.runs.judging.reliability import Reliability
     from evoboard_sim.machines import Machine
 
     with Status(f"Scoring on {', '.join(port)}" if port else "Scoring"):
@@ -47,18 +47,18 @@ def compile(
     as_json: JsonOption = False,
 ) -> None:
     """Write a program as an .evb file."""
-    from evoboard import programs
+    from evoboard import compiling, loading
 
     if output.suffix.lower() in (".h", ".c", ".py"):
         raise EvoboardError(f"compile writes an .evb, not {output}; for C or MicroPython use export")
     with Status("Compiling"):
         loaded = common.problem_from(problem, parameters)
-        text = programs.load_program(program, loaded)
-        controller = programs.compile(loaded, text, simplify=simplify)
+        text = loading.load_program(program, loaded)
+        controller = compiling.compile(loaded, text, simplify=simplify)
     controller.save(output, overwrite=force)
     finish(
         as_json,
-        {**common.controller_facts(controller), "file": str(output)},
+        {**common.controller_fields(controller), "file": str(output)},
         f"Wrote {output}: {len(controller.image)} bytes",
     )
 
@@ -70,7 +70,7 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Print a controller's formula and bytecode."""
-    from evoboard.programs import load_controller
+    from evoboard.loading import load_controller
     from evoboard.trees.views import disassemble, formula
 
     with Status("Loading"):
@@ -78,10 +78,10 @@ def show(
     infix = formula(controller.program, controller.interface)
     listing = disassemble(controller.image, controller.interface)
     title = f"{controller.problem}: {len(controller.image)} bytes"
-    facts = {
-        **common.controller_facts(controller),
+    fields = {
+        **common.controller_fields(controller),
         "formula": infix,
         "disassembly": listing,
         "interface": controller.interface.to_dict(),
     }
-    finish(as_json, facts, "\n".join([title, controller.program, infix, "", *listing]))
+    finish(as_json, fields, "\n".join([title, controller.program, infix, "", *listing]))

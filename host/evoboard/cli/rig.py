@@ -55,8 +55,12 @@ def check(
             if not session.fault:
                 nudges.append(commissioning.nudge(session, output))
     lines = [_readings_text(readings, obstacle, units), *(_nudge_text(each, units) for each in nudges)]
-    facts = {"readings": readings, "not_ready": obstacle or None, "nudges": [asdict(each) for each in nudges]}
-    finish(as_json, facts, "\n".join(lines))
+    fields = {
+        "readings": readings,
+        "not_ready": obstacle or None,
+        "nudges": [asdict(each) for each in nudges],
+    }
+    finish(as_json, fields, "\n".join(lines))
     if session.fault:
         raise typer.Exit(1)
 
@@ -101,7 +105,7 @@ def time_controller(
 ) -> None:
     """Bound a controller's slowest tick on a board, moving nothing."""
     from evoboard.board.episodes import open_rig
-    from evoboard.programs import load_controller
+    from evoboard.loading import load_controller
 
     controller = load_controller(program, optional_problem(problem, settings))
     with open_rig(port, rig, controller.interface) as session:
@@ -138,7 +142,7 @@ def run(
 ) -> None:
     """Run one episode on the real machine, and score it with the problem's own cost."""
     from evoboard.board.episodes import open_rig
-    from evoboard.programs import load_controller
+    from evoboard.loading import load_controller
     from evoboard.reality.attendant import Attendant
     from evoboard_sim.logs import Log, require_scorable, score_log
 
@@ -163,7 +167,7 @@ def run(
             episode.log.save_csv(log)
     score = score_log(scored_on, episode.log)
     figures = {name: value for name, value in vars(episode).items() if name != "log"}
-    facts = {**asdict(score), **figures, "fault": episode.log.fault or None, "rows": len(episode.log.ticks)}
+    fields = {**asdict(score), **figures, "fault": episode.log.fault or None, "rows": len(episode.log.ticks)}
     lines = [
         f"Tripped: {episode.log.fault}."
         if score.tripped
@@ -175,15 +179,15 @@ def run(
         lines.append(f"The board had room for 1 tick in {episode.log.ticks[1]}; the model fills the gaps.")
     if score.out_of_range:
         lines.append(f"{score.out_of_range:,} readings were outside the problem's ranges.")
-    finish(as_json, facts, "\n".join(lines))
+    finish(as_json, fields, "\n".join(lines))
     if score.tripped:
         raise typer.Exit(1)
 
 
 def _own_problem(program: str, settings: list[str] | None) -> "Problem[Any]":
     """A file never gets to choose which Python file is run, so only a built-in name is taken from it."""
-    from evoboard.programs import load_controller
-    from evoboard.runs.folder import PLAN_FILE, RunFolder
+    from evoboard.loading import load_controller
+    from evoboard.runs.store.folder import PLAN_FILE, RunFolder
     from evoboard_sim.problems import load_problem, problem_names
 
     name = load_controller(program).problem

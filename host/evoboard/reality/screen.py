@@ -11,8 +11,8 @@ import numpy as np
 
 from evoboard.board.rigs import RigFile
 from evoboard.controller import Controller
-from evoboard.endurance import Endurance
-from evoboard.scoring import VALIDATION, stream
+from evoboard.runs.judging.endurance import Endurance
+from evoboard.seeds import VALIDATION, stream
 from evoboard_sim.evaluator import Images, Integers, Scores
 from evoboard_sim.interface import Sensor
 from evoboard_sim.machines import Machine

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import jinja2
 
+from evoboard.compiling import ProblemLike
 from evoboard.overwriting import BLANK_SEAL, sealed
-from evoboard.programs import ProblemLike
 from evoboard.reality.tune.tuning import MachineResult
 from evoboard.reports import svg
 from evoboard.reports.content import Content
 from evoboard.reports.curves import effort_charts
 from evoboard.reports.drawing import PALETTE
-from evoboard.reports.machine import machine_content
+from evoboard.reports.real_machine import machine_content
 from evoboard.reports.runs import Run, blaming
 from evoboard.reports.saving import SIGNATURE, require_savable, write_own
 from evoboard.reports.simulated import simulated_content
 from evoboard.runs.effort import Effort
-from evoboard.runs.folder import MACHINE_FILE
 from evoboard.runs.result import Result
+from evoboard.runs.store.folder import MACHINE_FILE
 
 PLOTS_IN_A_PICTURE = 6
 NOTEBOOK_HEIGHT = 820

@@ -119,21 +119,21 @@ def _hits_chart(first: Row, last: Row) -> Chart:
     return Chart("Hits", marks, x, Axis("% of the population", (0, 1.05 * tallest)))
 
 
-def front_chart(facts: Row) -> Chart:
+def front_chart(result: Row) -> Chart:
     def points(members: Sequence[Row], part: str | None = None) -> Floats:
         scores = [(each["bytes"], each[part] if part else each) for each in members]
         rows = [(size, score["cost"], score["cases"]) for size, score in scores if score]
         sizes, costs, cases = np.array(rows, float).reshape(-1, 3).T
         return xy(sizes, costs / cases)
 
-    training = points(facts["front"])
+    training = points(result["front"])
     marks = [
         Mark(stairs(*training.T), "sky"),
-        Mark(points([facts]), "orange", "dots", 16, "chosen"),
+        Mark(points([result]), "orange", "dots", 16, "chosen"),
         Mark(training, "blue", "dots", 8, "training"),
     ]
-    if facts["validation"]:
-        marks.append(Mark(points(facts["front"], "validation"), "green", "dots", 5, "validation"))
+    if result["validation"]:
+        marks.append(Mark(points(result["front"], "validation"), "green", "dots", 5, "validation"))
     return Chart("Front: the best of each size", marks, Axis("bytes", whole=True), cost_axis(marks))
 
 

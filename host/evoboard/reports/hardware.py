@@ -8,7 +8,8 @@ from evoboard.board.transport.connection import Board, open_board
 from evoboard.controller import Controller
 from evoboard.reports.content import Section
 from evoboard.reports.drawing import Axis, Chart, Mark, number, xy
-from evoboard.scoring import TEST, Score, stream
+from evoboard.scoring import Score
+from evoboard.seeds import TEST, stream
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
 from evoboard_sim.plant import Plant

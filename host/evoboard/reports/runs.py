@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from evoboard.compiling import ProblemLike
 from evoboard.controller import Controller
-from evoboard.facts import to_json
-from evoboard.programs import BEST_FILE, ProblemLike, load_controller
+from evoboard.json_text import to_json
+from evoboard.loading import BEST_FILE, load_controller
 from evoboard.reports.curves import Row, by_island, read_statistics
-from evoboard.runs.folder import MAX_RESULT_BYTES, PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
 from evoboard.runs.result import Result
+from evoboard.runs.store.folder import MAX_RESULT_BYTES, PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_text
 from evoboard_sim.problem import Problem
@@ -28,7 +29,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise EvoboardError(f"{path} is damaged ({error!r}); restore it, or repeat the run") from error
 
 
-def read_facts(path: Path) -> dict[str, Any]:
+def read_fields(path: Path) -> dict[str, Any]:
     if not path.exists():
         raise EvoboardError(
             f"the run in {path.parent} has not ended; wait for it, or finish it with --resume"
@@ -60,7 +61,7 @@ class Origin:
 @dataclass(frozen=True)
 class Run:
     controller: Controller
-    facts: Mapping[str, Any]
+    fields: Mapping[str, Any]
     """As in result.json."""
     islands: Sequence[Sequence[Row]]
     origin: Origin
@@ -68,18 +69,18 @@ class Run:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        facts = json.loads(to_json(result.facts()))
+        fields = json.loads(to_json(result.to_dict()))
         origin = Origin(source_of(result.problem), parameters_of(result.problem))
-        return cls(result.controller, facts, by_island(result.statistics), origin)
+        return cls(result.controller, fields, by_island(result.statistics), origin)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         if not (path / PLAN_FILE).is_file():
             raise EvoboardError(f"{path} is not a run folder; give one that `evoboard evolve` wrote")
-        plan, facts = RunFolder(path).read_plan(), read_facts(path / RESULT_FILE)
+        plan, fields = RunFolder(path).read_plan(), read_fields(path / RESULT_FILE)
         controller, islands = Controller.load(path / BEST_FILE), read_statistics(path / STATISTICS_FILE)
-        if controller.program != facts.get("program"):
+        if controller.program != fields.get("program"):
             raise EvoboardError(
                 f"{path / BEST_FILE} is not this run's result; restore it with --resume --force"
             )
-        return cls(controller, facts, islands, Origin(plan.problem, plan.parameters), plan.ports)
+        return cls(controller, fields, islands, Origin(plan.problem, plan.parameters), plan.ports)

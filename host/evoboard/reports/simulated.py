@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import ProblemLike
 from evoboard.controller import Controller
-from evoboard.programs import ProblemLike
 from evoboard.reports.content import Content, Section, Table, controller_section, formula_of, summary_of
 from evoboard.reports.curves import front_chart, generation_charts, was_restarted
 from evoboard.reports.drawing import number
 from evoboard.reports.hardware import board_section, cannot_use_board
 from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
 from evoboard.reports.runs import Run
-from evoboard.scoring import TEST, TRAINING, Score, stream
+from evoboard.scoring import Score
+from evoboard.seeds import TEST, TRAINING, stream
 from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
 from evoboard_sim.plant import Plant
 from evoboard_sim.recording import record_case
@@ -29,14 +30,14 @@ ENDINGS = {
     "seconds": "out of time",
 }
 COLUMNS = ("", "cases", "mean raw score", "mean cost", "worst cost", "hits")
-ScoreFacts = Mapping[str, Any]
+ScoreFields = Mapping[str, Any]
 
 
-def _mean(score: ScoreFacts, name: str) -> float | None:
+def _mean(score: ScoreFields, name: str) -> float | None:
     return None if score[name] is None else float(score[name] / score["cases"])
 
 
-def _table(scores: Mapping[str, ScoreFacts | None]) -> Table:
+def _table(scores: Mapping[str, ScoreFields | None]) -> Table:
     rows = [
         (
             name,
@@ -50,40 +51,40 @@ def _table(scores: Mapping[str, ScoreFacts | None]) -> Table:
     return [COLUMNS, *rows]
 
 
-def _rival(facts: ScoreFacts) -> str:
-    return "tuned baseline" if facts.get("baseline") else "reference"
+def _rival(result: ScoreFields) -> str:
+    return "tuned baseline" if result.get("baseline") else "reference"
 
 
 def results_section(run: Run) -> Section:
-    facts, cases = run.facts, "unseen" if run.facts["test"] else "training"
+    result, cases = run.fields, "unseen" if run.fields["test"] else "training"
     scores = {
-        "Evolved, training cases": facts,
-        "Evolved, validation cases": facts["validation"],
-        "Evolved, unseen cases": facts["test"],
-        f"{_rival(facts).capitalize()}, {cases} cases": facts["reference"],
+        "Evolved, training cases": result,
+        "Evolved, validation cases": result["validation"],
+        "Evolved, unseen cases": result["test"],
+        f"{_rival(result).capitalize()}, {cases} cases": result["reference"],
     }
     notes = [
         "The unseen cases played no part in the search or in choosing the result."
-        if facts["test"]
+        if result["test"]
         else "This run has no unseen cases, so these figures say nothing about other starts.",
         "The raw score is in the problem's own units. A lower cost is better.",
     ]
-    listings = {"Tuned baseline": [facts["baseline"]["program"]]} if facts.get("baseline") else {}
+    listings = {"Tuned baseline": [result["baseline"]["program"]]} if result.get("baseline") else {}
     return Section("Results", [" ".join(notes)], [_table(scores)], listings=listings)
 
 
 def search_section(run: Run, title: str = "Search") -> Section:
-    facts = run.facts
+    result = run.fields
     charts = generation_charts(run.islands) if run.islands else {}
-    ending = ENDINGS.get(facts["stopped"], "budget spent")
+    ending = ENDINGS.get(result["stopped"], "budget spent")
     note = (
-        f"{facts['evaluations']:,} evaluations over {facts['generations']:,} generations in "
-        f"{facts['seconds']:,.1f} s from seed {facts['seed']}; {ending}."
+        f"{result['evaluations']:,} evaluations over {result['generations']:,} generations in "
+        f"{result['seconds']:,.1f} s from seed {result['seed']}; {ending}."
     )
     if was_restarted(run.islands):
         note += " The curves jump where a stalled population was started afresh."
     note += f" Curves are drawn for {len(run.islands)} islands." * (len(run.islands) > 1)
-    return Section(title, [note], charts={**charts, "front": front_chart(facts)})
+    return Section(title, [note], charts={**charts, "front": front_chart(result)})
 
 
 def replays(plant: Plant, controller: Controller, cases: Integers, scores: Scores, kind: str) -> list[Replay]:
@@ -100,19 +101,19 @@ def replays(plant: Plant, controller: Controller, cases: Integers, scores: Score
     return found[::-1]
 
 
-def _rescored(run: Run, plant: Plant, purpose: int, recorded: ScoreFacts) -> tuple[Integers, Scores]:
-    cases = plant.cases(stream(run.facts["seed"], purpose), recorded["cases"])
+def _rescored(run: Run, plant: Plant, purpose: int, recorded: ScoreFields) -> tuple[Integers, Scores]:
+    cases = plant.cases(stream(run.fields["seed"], purpose), recorded["cases"])
     return cases, Simulator(plant).evaluate(Images.of([run.controller.image]), cases)
 
 
-def _agree(scores: Scores, recorded: ScoreFacts) -> bool:
+def _agree(scores: Scores, recorded: ScoreFields) -> bool:
     cost = math.inf if recorded["cost"] is None else recorded["cost"]
     return math.isclose(scores.cost[0], cost, rel_tol=1e-6) and bool(scores.hits[0] == recorded["hits"])
 
 
 def _replay_section(run: Run, plant: Plant) -> Section:
-    kind, purpose = ("unseen", TEST) if run.facts["test"] else ("training", TRAINING)
-    recorded = run.facts["test"] or run.facts
+    kind, purpose = ("unseen", TEST) if run.fields["test"] else ("training", TRAINING)
+    recorded = run.fields["test"] or run.fields
     cases, scores = _rescored(run, plant, purpose, recorded)
     if not _agree(scores, recorded):
         costs = f"the cost was {number(recorded['cost'])} and is now {number(scores.cost[0])}"
@@ -125,27 +126,27 @@ def no_replay(reason: str) -> Section:
 
 
 def _lockstep_section(run: Run, plant: Plant) -> Section:
-    _, scores = _rescored(run, plant, TRAINING, run.facts)
-    verdict = "gives the same score" if _agree(scores, run.facts) else "now gives another score"
+    _, scores = _rescored(run, plant, TRAINING, run.fields)
+    verdict = "gives the same score" if _agree(scores, run.fields) else "now gives another score"
     note = (
         f"The search's controllers ran on {', '.join(run.ports)}. On the same cases, the simulator {verdict}."
     )
-    table = _table({"Board": run.facts, "Simulator": asdict(Score.of(scores))})
+    table = _table({"Board": run.fields, "Simulator": asdict(Score.of(scores))})
     return Section("Evolved on a board", [note], [table])
 
 
 def _headlines(run: Run) -> Sequence[tuple[str, str]]:
-    facts = run.facts
-    score = facts["test"] or facts
-    cases = f"{score['cases']:,} {'unseen' if facts['test'] else 'training'} cases"
+    result = run.fields
+    score = result["test"] or result
+    cases = f"{score['cases']:,} {'unseen' if result['test'] else 'training'} cases"
     kind = "cost" if score["raw"] == score["cost"] else "score"
     label = f"mean {kind}, {cases}" if score["cases"] > 1 else kind
-    rival = facts["reference"] and [(number(_mean(facts["reference"], "raw")), f"by the {_rival(facts)}")]
+    rival = result["reference"] and [(number(_mean(result["reference"], "raw")), f"by the {_rival(result)}")]
     return [
-        (f"{len(run.controller.image):,}", f"bytes, {facts['size']:,} nodes"),
+        (f"{len(run.controller.image):,}", f"bytes, {result['size']:,} nodes"),
         (number(_mean(score, "raw")), label),
         *(rival or []),
-        (f"{facts['evaluations']:,}", f"evaluations in {facts['seconds']:,.1f} s"),
+        (f"{result['evaluations']:,}", f"evaluations in {result['seconds']:,.1f} s"),
     ]
 
 
@@ -159,7 +160,7 @@ def simulated_content(run: Run, given: ProblemLike | None, port: str | None) -> 
         # A case of one step is a row of data, with nothing to watch.
         first = [_replay_section(run, plant)] if problem.steps > 1 else []
         last += [_lockstep_section(run, plant)] if run.ports else []
-        last += [board_section(plant, run.controller, run.facts["seed"], port)] if port else []
+        last += [board_section(plant, run.controller, run.fields["seed"], port)] if port else []
     elif port:
         raise cannot_use_board(obstacle)
     sections = [*first, results_section(run), controller_section(run.controller), search_section(run), *last]

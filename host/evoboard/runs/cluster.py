@@ -10,9 +10,9 @@ import pickle
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from evoboard.runs.search import Epoch, EpochRunner, run_epoch
 from evoboard.search.context import SearchContext
 from evoboard.search.island import Island
+from evoboard.search.loop import Epoch, EpochRunner, run_epoch
 from evoboard_sim.errors import EvoboardError
 
 CONNECT_SECONDS = 15

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.programs import ProblemLike, as_problem
+from evoboard.compiling import ProblemLike, as_problem
 from evoboard.runs import cluster
-from evoboard.runs.search import Search, make_context, training_cases
-from evoboard.scoring import BREEDING, chosen_seed, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
+from evoboard.search.loop import Search, make_context, training_cases
 from evoboard.search.settings import make_settings
+from evoboard.seeds import BREEDING, chosen_seed, stream
 from evoboard_sim.crew import available_cores
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
@@ -47,7 +47,7 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class RandomSearch:
     """Blind search: programs drawn as for generation 0 of the Koza preset."""
 
     programs: int
@@ -68,7 +68,7 @@ class Effort:
     """Spent by all runs together."""
     goal: int
     curve: Sequence[CurvePoint]
-    random_search: Baseline | None
+    random_search: RandomSearch | None
 
 
 def runs_needed(success: Floats) -> Floats:
@@ -126,14 +126,14 @@ def _submitter(
         threads.shutdown(cancel_futures=True)
 
 
-def _random_search(context: SearchContext, goal: int, programs: int, seed: int) -> Baseline:
+def _random_search(context: SearchContext, goal: int, programs: int, seed: int) -> RandomSearch:
     rng, hits = np.random.default_rng(stream(seed, BREEDING)), []
     for first in range(0, programs, BASELINE_BATCH):
         drawn = context.breeder.initial_programs(min(BASELINE_BATCH, programs - first), rng, seeded=False)
         hits.append(context.score(drawn).scores.hits)
     solutions = int((np.concatenate(hits) >= goal).sum())
     needed = int(runs_needed(np.array(solutions / programs))) if solutions else None
-    return Baseline(programs, solutions, int(np.concatenate(hits).max()), needed)
+    return RandomSearch(programs, solutions, int(np.concatenate(hits).max()), needed)
 
 
 def effort(

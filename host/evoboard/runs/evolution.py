@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from evoboard.programs import ProblemLike, as_problem, build_controller
+from evoboard.compiling import ProblemLike, as_problem, build_controller
 from evoboard.runs import cluster, resuming
-from evoboard.runs.folder import Plan, RunFolder
-from evoboard.runs.locking import locked_folder
-from evoboard.runs.provenance import Provenance
 from evoboard.runs.result import Result, judge
-from evoboard.runs.search import EpochRunner, Reason, Search, make_context
-from evoboard.scoring import Ports, Score, chosen_seed, open_evaluator, port_names
+from evoboard.runs.store.folder import Plan, RunFolder
+from evoboard.runs.store.locking import locked_folder
+from evoboard.runs.store.provenance import Provenance
+from evoboard.scoring import Ports, Score, open_evaluator, port_names
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
+from evoboard.search.loop import EpochRunner, Reason, Search, make_context
 from evoboard.search.settings import make_settings
 from evoboard.search.statistics import Row
+from evoboard.seeds import chosen_seed
 from evoboard_sim.crew import Crew
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator

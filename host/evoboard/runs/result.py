@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import build_controller, compile
 from evoboard.controller import Controller
-from evoboard.endurance import endures
-from evoboard.programs import build_controller, compile
-from evoboard.reliability import Reliability
-from evoboard.runs.search import Reason, Search, affordable_cases
-from evoboard.scoring import TEST, VALIDATION, Score, stream
+from evoboard.runs.judging.endurance import endures
+from evoboard.runs.judging.reliability import Reliability
+from evoboard.scoring import Score
 from evoboard.search.context import SearchContext
+from evoboard.search.loop import Reason, Search, affordable_cases
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
+from evoboard.seeds import TEST, VALIDATION, stream
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.machines import Machine
@@ -35,7 +36,7 @@ class Candidate:
     training: Score
     validation: Score | None
 
-    def facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "program": self.controller.program,
             "size": self.size,
@@ -81,7 +82,7 @@ class Result(Verdict):
 
         return report(self, problem=self.problem)._repr_html_()
 
-    def facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
         comparison = {}
         if self.baseline and self.test and self.reference:
@@ -92,12 +93,12 @@ class Result(Verdict):
             }
         return {
             "problem": self.controller.problem,
-            **self.best.facts(),
+            **self.best.to_dict(),
             **{name: getattr(self, name) for name in counts},
             "test": self.test and asdict(self.test),
             "reference": self.reference and asdict(self.reference),
             **comparison,
-            "front": [candidate.facts() for candidate in self.front],
+            "front": [candidate.to_dict() for candidate in self.front],
             "folder": self.folder and str(self.folder),
         }
 

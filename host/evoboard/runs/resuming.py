@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.programs import ProblemLike, as_problem
-from evoboard.runs.folder import Plan
-from evoboard.runs.provenance import Provenance
-from evoboard.runs.search import Search
+from evoboard.compiling import ProblemLike, as_problem
+from evoboard.runs.store.folder import Plan
+from evoboard.runs.store.provenance import Provenance
 from evoboard.search.context import SearchContext
+from evoboard.search.loop import Search
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard_sim.errors import EvoboardError

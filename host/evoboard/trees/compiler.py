@@ -23,7 +23,7 @@ LIBRARY_ROUTINES = len(ROUTINES)
 ALL_ROUTINES = LIBRARY_ROUTINES + MAX_FUNCTIONS
 ROOM_PER_IMAGE = op.MAX_IMAGE_BYTES + 64
 
-# Columns of `facts`, a row per node.
+# Columns of `fields`, a row per node.
 END, EFFECT, HOISTED_TO = range(3)
 # Columns of `frames`, a row per unfinished node.
 NODE, NEXT_ROW, BASE_DEPTH, OWN_SLOT, FIRST_LABEL = range(5)
@@ -34,7 +34,7 @@ NEXT_SLOT, DEEPEST, CALLER_RUNS, FIRST_SHARED = range(4)
 
 
 class Scratch(NamedTuple):
-    facts: Integers
+    fields: Integers
     frames: Integers
     routines: Integers
     tally: Integers
@@ -90,7 +90,7 @@ def _emit(
 ) -> int:
     """Write the code of `primitive`, whose arguments follow node `root`. Returns where it ends."""
     table, templates = tables.primitives, tables.templates
-    facts, frames, routines, tally = scratch
+    fields, frames, routines, tally = scratch
     level, node, base, row = 0, root, 0, table[primitive, lang.CODE]
     _open(frames, 0, node, row, base)
     while at <= op.MAX_IMAGE_BYTES:
@@ -105,18 +105,18 @@ def _emit(
             node, row, base = frames[level, NODE], frames[level, NEXT_ROW], frames[level, BASE_DEPTH]
         elif kind == asm.CHILD or kind == asm.CHILD_STATEMENT:
             # Most functions have few arguments, and finding those without a loop spares a misprediction.
-            after_first = facts[node + 1, END]
-            after_second = facts[after_first, END]
+            after_first = fields[node + 1, END]
+            after_second = fields[after_first, END]
             child = node + 1 if first == 0 else after_first if first == 1 else after_second
             for _ in range(2, first):
-                child = facts[child, END]
-            if kind == asm.CHILD_STATEMENT and not facts[child, EFFECT]:
+                child = fields[child, END]
+            if kind == asm.CHILD_STATEMENT and not fields[child, EFFECT]:
                 continue
-            if facts[child, HOISTED_TO]:
-                out[at] = op.LOAD + facts[child, HOISTED_TO]
+            if fields[child, HOISTED_TO]:
+                out[at] = op.LOAD + fields[child, HOISTED_TO]
                 at += 1
                 continue
-            lazy = tables.is_acting or facts[child, EFFECT]
+            lazy = tables.is_acting or fields[child, EFFECT]
             style = (
                 lang.STATEMENT_CODE if kind == asm.CHILD_STATEMENT else lang.LAZY_CODE if lazy else lang.CODE
             )
@@ -158,7 +158,7 @@ def _emit(
 @inlined_part
 def _survey(tables: Tables, scratch: Scratch, program: Words) -> int:
     """Find where each subtree ends and whether it has an effect. Returns the traits of all nodes together."""
-    table, facts = tables.primitives, scratch.facts
+    table, fields = tables.primitives, scratch.fields
     traits = 0
     for node in program:
         traits |= table[primitive_of(node), lang.TRAITS]
@@ -172,7 +172,7 @@ def _survey(tables: Tables, scratch: Scratch, program: Words) -> int:
         )
         ends[top] = node + 1
         top += 1 - table[primitive, lang.ARITY]
-        facts[node, END], facts[node, EFFECT], facts[node, HOISTED_TO] = (
+        fields[node, END], fields[node, EFFECT], fields[node, HOISTED_TO] = (
             ends[top - 1],
             next_effect < ends[top - 1],
             0,
@@ -182,7 +182,7 @@ def _survey(tables: Tables, scratch: Scratch, program: Words) -> int:
 
 @inlined_part
 def _emit_main(tables: Tables, scratch: Scratch, program: Words, traits: int, out: Bytes) -> int:
-    facts, at = scratch.facts, op.AT_CODE
+    fields, at = scratch.fields, op.AT_CODE
     if traits & lang.REPEATS:
         at = _emit(tables, scratch, program, 0, lang.PROLOGUE, out, at)
     if traits & lang.IS_FILTER and traits & lang.HAS_EFFECT:
@@ -191,8 +191,8 @@ def _emit_main(tables: Tables, scratch: Scratch, program: Words, traits: int, ou
             primitive = primitive_of(program[node])
             if tables.primitives[primitive, lang.TRAITS] & lang.IS_FILTER and at <= op.MAX_IMAGE_BYTES:
                 at = _emit(tables, scratch, program, node, primitive, out, at)
-                facts[node, HOISTED_TO], facts[node, EFFECT] = _take_slots(scratch.tally, 1), 0
-                out[at], out[at + 1] = op.STORE, facts[node, HOISTED_TO]
+                fields[node, HOISTED_TO], fields[node, EFFECT] = _take_slots(scratch.tally, 1), 0
+                out[at], out[at + 1] = op.STORE, fields[node, HOISTED_TO]
                 at += 2
     branch = 0
     while branch < len(program):
@@ -202,7 +202,7 @@ def _emit_main(tables: Tables, scratch: Scratch, program: Words, traits: int, ou
         else:
             function = (header - lang.FIRST_DEFINITION) // (MAX_PARAMETERS + 1)
             scratch.routines[LIBRARY_ROUTINES + function, DEFINED_AT] = branch
-        branch = facts[branch, END]
+        branch = fields[branch, END]
     return at
 
 

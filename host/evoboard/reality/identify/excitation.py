@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from evoboard.baseline import baseline
+from evoboard.compiling import compile
 from evoboard.controller import Controller
-from evoboard.programs import compile
 from evoboard.reality.screen import MOST_MISHAPS, Screen
 from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError

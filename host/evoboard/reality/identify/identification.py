@@ -16,16 +16,17 @@ import numpy as np
 from evoboard.board.episodes import open_rig
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.transport.connection import Board
+from evoboard.compiling import ProblemLike, as_problem
+from evoboard.loading import ProgramLike, load_controller
 from evoboard.overwriting import require_replaceable
-from evoboard.programs import ProblemLike, ProgramLike, as_problem, load_controller
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.identify.excitation import excitations
 from evoboard.reality.identify.prediction import Window, misses_of, windows_of
 from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
-from evoboard.runs.locking import locked_folder
-from evoboard.scoring import chosen_seed
+from evoboard.runs.store.locking import locked_folder
+from evoboard.seeds import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import write_atomically
@@ -72,7 +73,7 @@ class Identification:
     fitted_seconds: float
     held_out_seconds: float
 
-    def facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return {
             "problem": self.problem.name,
             "parameters": self.parameters,

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evoboard.compiling import build_controller
 from evoboard.controller import Controller
-from evoboard.programs import build_controller
 from evoboard.reality.screen import MOST_MISHAPS, Screen
 from evoboard.reality.tune import variation
 from evoboard.reality.tune.gap import GapModel, squared_distances
 from evoboard.reality.tune.journal import Purpose, Trial
 from evoboard.reality.tune.responses import Probe
-from evoboard.scoring import BREEDING, TRAINING, stream
 from evoboard.search.breeder import Breeder
+from evoboard.seeds import BREEDING, TRAINING, stream
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evoboard.facts import to_json
-from evoboard.runs.folder import RunFolder, plan_fields
-from evoboard.runs.provenance import Provenance
+from evoboard.json_text import to_json
+from evoboard.runs.store.folder import RunFolder, plan_fields
+from evoboard.runs.store.provenance import Provenance
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import make_folder, read_bytes, read_text, write_atomically
 from evoboard_sim.logs import Log

@@ -15,23 +15,24 @@ from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.transport.connection import Board
 from evoboard.board.transport.line import LinkLost
+from evoboard.compiling import ProblemLike, as_problem, compile
 from evoboard.controller import Controller
-from evoboard.facts import to_json
-from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, compile, load_controller
+from evoboard.json_text import to_json
+from evoboard.loading import BEST_FILE, ProgramLike, load_controller
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.screen import Screen
 from evoboard.reality.tune.advisor import Advisor, Standing
 from evoboard.reality.tune.difficulty import difficulty
 from evoboard.reality.tune.journal import Journal, MachinePlan, Purpose, Trial
-from evoboard.runs.controller_files import ControllerFiles
 from evoboard.runs.evolution import Progress, evolve
-from evoboard.runs.folder import FRONT_FOLDER, RunFolder
-from evoboard.runs.locking import locked_folder
-from evoboard.runs.provenance import Provenance, digest
 from evoboard.runs.resuming import are_alike
-from evoboard.scoring import chosen_seed
+from evoboard.runs.store.controller_files import ControllerFiles
+from evoboard.runs.store.folder import FRONT_FOLDER, RunFolder
+from evoboard.runs.store.locking import locked_folder
+from evoboard.runs.store.provenance import Provenance, digest
 from evoboard.search.breeder import Breeder
 from evoboard.search.settings import checked_changes, make_settings
+from evoboard.seeds import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.files import write_atomically
@@ -62,7 +63,7 @@ class MachineResult:
     def controller(self) -> Controller:
         return self.standings[0].controller
 
-    def facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         def described(standing: Standing) -> dict[str, Any]:
             return {
                 "program": standing.controller.program,
@@ -300,5 +301,5 @@ class _Tuning:
         first = next((each for each in standings if each.controller == self.advisor.reference), None)
         result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
         self.files.save(folder / BEST_FILE, result.controller)
-        write_atomically(folder / RESULT_FILE, to_json(result.facts(), indent=1).encode())
+        write_atomically(folder / RESULT_FILE, to_json(result.to_dict(), indent=1).encode())
         return result

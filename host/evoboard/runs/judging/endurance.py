@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evoboard.controller import Controller
-from evoboard.scoring import VALIDATION, stream
+from evoboard.seeds import VALIDATION, stream
 from evoboard_sim.evaluator import Flags, Floats, Images
 from evoboard_sim.machines import Machine
 from evoboard_sim.plant import MAX_STEPS, Plant

@@ -7,7 +7,8 @@ from evoboard.board.deploy.trial import flash_and_score
 from evoboard.board.transport.connection import open_board
 from evoboard.controller import Controller
 from evoboard.runs.evolution import Progress, evolve
-from evoboard.scoring import TEST, Score, stream
+from evoboard.scoring import Score
+from evoboard.seeds import TEST, stream
 from evoboard_sim.evaluator import Images
 from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from evoboard.games.game import Arena, Game
-from evoboard.scoring import BREEDING, stream
+from evoboard.runs.games.game import Arena, Game
 from evoboard.search.breeder import Breeder
 from evoboard.search.generation import Generation
 from evoboard.search.genes import NODE
 from evoboard.search.island import Island
 from evoboard.search.settings import Settings
+from evoboard.seeds import BREEDING, stream
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers, Words

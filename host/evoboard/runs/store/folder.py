@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from evoboard.controller import Controller
-from evoboard.facts import to_json
-from evoboard.programs import BEST_FILE
-from evoboard.runs import checkpoint
-from evoboard.runs.controller_files import ControllerFiles
-from evoboard.runs.provenance import Provenance
+from evoboard.json_text import to_json
+from evoboard.loading import BEST_FILE
 from evoboard.runs.result import Result
-from evoboard.runs.search import Search
+from evoboard.runs.store import checkpoint
+from evoboard.runs.store.controller_files import ControllerFiles
+from evoboard.runs.store.provenance import Provenance
+from evoboard.search.loop import Search
 from evoboard.search.statistics import Row
 from evoboard.trees.language import Language
 from evoboard.trees.notation import to_text
@@ -147,9 +147,9 @@ class RunFolder:
             return
         # Any damage only means that the files are set aside, and not replaced.
         with contextlib.suppress(EvoboardError, KeyError, TypeError, ValueError):
-            facts = json.loads(read_text(self.path / RESULT_FILE, MAX_RESULT_BYTES))
-            self._controllers.expect(self.path / BEST_FILE, [facts["program"]])
-            for member in facts["front"]:
+            fields = json.loads(read_text(self.path / RESULT_FILE, MAX_RESULT_BYTES))
+            self._controllers.expect(self.path / BEST_FILE, [fields["program"]])
+            for member in fields["front"]:
                 self._controllers.expect(self._front_file(member["bytes"]), [member["program"]])
         self._controllers.require_own(self.path / BEST_FILE, overwrite)
 
@@ -169,7 +169,7 @@ class RunFolder:
         # After a crash between the two, an earlier result.json would disown the new best.evb.
         (self.path / RESULT_FILE).unlink(missing_ok=True)
         self.write_best(result.controller)
-        write_atomically(self.path / RESULT_FILE, to_json(result.facts(), indent=1).encode())
+        write_atomically(self.path / RESULT_FILE, to_json(result.to_dict(), indent=1).encode())
         for overtaken in set((self.path / FRONT_FOLDER).glob("*-bytes.evb")) - set(members):
             self._controllers.remove(overtaken)
 

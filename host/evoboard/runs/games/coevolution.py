@@ -12,15 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import ProblemLike, as_problem, build_controller
 from evoboard.controller import Controller
-from evoboard.facts import to_json
-from evoboard.games.game import SEATS, Game, own_costs
-from evoboard.games.player import Player, finalists
-from evoboard.programs import BEST_FILE, ProblemLike, ProgramLike, as_problem, build_controller
-from evoboard.runs.locking import LOCK_FILE, locked_folder
-from evoboard.runs.search import affordable_cases
-from evoboard.scoring import TEST, TRAINING, VALIDATION, Score, chosen_seed, stream
+from evoboard.json_text import to_json
+from evoboard.loading import BEST_FILE, ProgramLike
+from evoboard.runs.games.game import SEATS, Game, own_costs
+from evoboard.runs.games.player import Player, finalists
+from evoboard.runs.store.locking import LOCK_FILE, locked_folder
+from evoboard.scoring import Score
+from evoboard.search.loop import affordable_cases
 from evoboard.search.settings import Settings, checked_changes, make_settings
+from evoboard.seeds import TEST, TRAINING, VALIDATION, chosen_seed, stream
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
@@ -64,19 +66,19 @@ class Coevolution:
     seed: int
     interrupted: bool
 
-    def facts(self) -> dict[str, Any]:
-        facts = dataclasses.asdict(dataclasses.replace(self, archive=[], tournament=[]))
-        for name, champion in facts["champions"].items():
+    def to_dict(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(dataclasses.replace(self, archive=[], tournament=[]))
+        for name, champion in fields["champions"].items():
             controller = self.champions[name].controller
             del champion["controller"]
             champion |= {"program": controller.program, "bytes": len(controller.image)}
-        return {key: facts[key] for key in facts if key not in ("controller", "archive", "tournament")}
+        return {key: fields[key] for key in fields if key not in ("controller", "archive", "tournament")}
 
     def save(self, folder: Path) -> None:
         self.controller.save(folder / BEST_FILE)
         for name, champion in self.champions.items():
             champion.controller.save(folder / f"player-{name}.evb")
-        write_atomically(folder / "result.json", to_json(self.facts(), indent=1).encode())
+        write_atomically(folder / "result.json", to_json(self.to_dict(), indent=1).encode())
         for name, rows in (("archive.csv", self.archive), ("tournament.csv", self.tournament)):
             text = io.StringIO()
             csv.writer(text).writerows([list(rows[0]), *(row.values() for row in rows)])

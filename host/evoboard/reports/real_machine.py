@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import ProblemLike, compile
 from evoboard.controller import Controller
-from evoboard.programs import BEST_FILE, ProblemLike, compile
+from evoboard.loading import BEST_FILE
 from evoboard.reality.tune.journal import LOGS_FOLDER, MAX_BYTES, Journal, Trial
 from evoboard.reality.tune.tuning import RESULT_FILE, SIMULATION_FOLDER
 from evoboard.reports.content import Content, Section, controller_section, formula_of, summary_of
@@ -16,10 +17,10 @@ from evoboard.reports.curves import cost_axis
 from evoboard.reports.drawing import Axis, Chart, Colour, Mark, number, xy
 from evoboard.reports.hardware import agreement_chart, board_section, cannot_use_board
 from evoboard.reports.replay import MOST_FRAMES, Replay, clock_of, plotted, time_plot
-from evoboard.reports.runs import Origin, Run, blaming, read_facts
+from evoboard.reports.runs import Origin, Run, blaming, read_fields
 from evoboard.reports.simulated import replays, search_section
-from evoboard.runs.folder import RunFolder
-from evoboard.scoring import TEST, stream
+from evoboard.runs.store.folder import RunFolder
+from evoboard.seeds import TEST, stream
 from evoboard_sim.evaluator import Images
 from evoboard_sim.files import read_text
 from evoboard_sim.logs import ACTION
@@ -82,19 +83,19 @@ def _timing_section(trials: Sequence[Trial], period: float) -> list[Section]:
     ]
 
 
-def _standing(name: str, facts: Mapping[str, Any]) -> Sequence[str]:
+def _standing(name: str, result: Mapping[str, Any]) -> Sequence[str]:
     return (
         name,
-        f"{facts['bytes']:,}",
-        f"{facts['trials']:,}",
-        number(facts["cost"]),
-        number(facts["estimate"]),
+        f"{result['bytes']:,}",
+        f"{result['trials']:,}",
+        number(result["cost"]),
+        number(result["estimate"]),
     )
 
 
 def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> Content:
     journal = Journal(path)
-    plan, facts, trials = journal.read(), read_facts(path / RESULT_FILE), journal.trials
+    plan, result, trials = journal.read(), read_fields(path / RESULT_FILE), journal.trials
     controller = Controller.load(path / BEST_FILE)
     problem, obstacle = Origin(plan.problem, plan.parameters).load(controller, given)
     if port and not problem:
@@ -115,10 +116,14 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
         charts["machine"] = agreement_chart(simulated, np.array([each.cost for _, each in scored]), "machine")
         shown += replays(plant, controller, cases, scores, "simulated")
         last = [board_section(plant, controller, plan.seed, port)] if port else []
-    table = [("", "bytes", "episodes", "mean cost", "cost for a usual start"), _standing("The result", facts)]
-    table += [_standing("The simulator's favourite", facts["first"])] if facts["first"] else []
+    table = [
+        ("", "bytes", "episodes", "mean cost", "cost for a usual start"),
+        _standing("The result", result),
+    ]
+    table += [_standing("The simulator's favourite", result["first"])] if result["first"] else []
     note = (
-        f"Episodes: {facts['episodes']:,}. Controllers: {facts['controllers']:,}. Trips: {facts['trips']}. "
+        f"Episodes: {result['episodes']:,}. Controllers: {result['controllers']:,}. "
+        f"Trips: {result['trips']}. "
         "Each dot is one episode. Its start is its own; the simulator's cost is a mean over many."
     )
     search = RunFolder(path / SIMULATION_FOLDER)
@@ -134,8 +139,8 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
     ]
     headlines = [
         (f"{len(controller.image):,}", "bytes"),
-        (number(facts["estimate"]), "cost on the machine"),
-        *([(number(facts["first"]["estimate"]), "by the simulator's favourite")] if facts["first"] else []),
-        (f"{facts['episodes']:,}", "episodes"),
+        (number(result["estimate"]), "cost on the machine"),
+        *([(number(result["first"]["estimate"]), "by the simulator's favourite")] if result["first"] else []),
+        (f"{result['episodes']:,}", "episodes"),
     ]
     return Content(controller.problem, summary_of(problem), formula_of(controller), headlines, sections)

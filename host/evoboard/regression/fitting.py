@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from evoboard.controller import Controller
-from evoboard.polynomials import polynomial_programs
+from evoboard.regression.polynomials import polynomial_programs
 from evoboard.runs.evolution import evolve
 from evoboard.runs.result import Candidate, Result
-from evoboard.scoring import chosen_seed
+from evoboard.seeds import chosen_seed
 from evoboard_sim.curve import Curve
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images

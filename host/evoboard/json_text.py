@@ -16,6 +16,6 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def to_json(facts: Mapping[str, Any], indent: int | None = None) -> str:
+def to_json(fields: Mapping[str, Any], indent: int | None = None) -> str:
     """JSON has no infinity, so the worst score is null."""
-    return json.dumps(_finite(plain(facts)), indent=indent)
+    return json.dumps(_finite(plain(fields)), indent=indent)

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import build_controller
 from evoboard.controller import Controller
-from evoboard.programs import ProgramLike, build_controller, load_controller
+from evoboard.loading import ProgramLike, load_controller
 from evoboard.search.context import SearchContext
 from evoboard.search.population import Population
 from evoboard.trees import language as lang

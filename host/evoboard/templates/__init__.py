@@ -12,7 +12,7 @@ EXAMPLES = ("arm", "balancer", "line-follower")
 
 
 def _template(name: str) -> str:
-    return resources.files("evoboard").joinpath("templates", f"{name}.py.in").read_text("utf-8")
+    return resources.files(__name__).joinpath(f"{name}.py.in").read_text("utf-8")
 
 
 def new(name: str | Path, example: str | None = None) -> tuple[Path, Path]:

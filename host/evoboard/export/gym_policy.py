@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from evoboard.programs import ProgramLike, load_controller
+from evoboard.loading import ProgramLike, load_controller
 
 if TYPE_CHECKING:
     import gymnasium

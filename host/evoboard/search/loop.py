@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from evoboard.scoring import BREEDING, TRAINING, stream
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
 from evoboard.search.generation import Generation
@@ -14,6 +13,7 @@ from evoboard.search.island import Island
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
+from evoboard.seeds import BREEDING, TRAINING, stream
 from evoboard_sim.evaluator import Evaluator, Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.uncompiled import AnyPlant

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.runs.search import Search
 from evoboard.search.island import Island
+from evoboard.search.loop import Search
 from evoboard.search.population import Population
 from evoboard.trees.language import FIRST_NAMED, Language
 from evoboard.trees.programs import Programs

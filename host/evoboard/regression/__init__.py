@@ -1,0 +1,1 @@
+"""Symbolic regression: a formula for a column of a table."""

@@ -1,0 +1,1 @@
+"""What is asked of a controller beyond its training cases."""

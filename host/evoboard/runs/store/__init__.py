@@ -1,0 +1,1 @@
+"""Run folders of every kind: their plans, checkpoints, results and locks."""
