@@ -25,7 +25,7 @@ class Score:
     raw: float
     """The problem's own measure, summed over the cases. NaN if the plant diverged."""
     cost: float
-    """Lower is better; infinite if the plant diverged."""
+    """Lower is better; infinite if the plant diverged, or raised an arithmetic error."""
     hits: int
     cases: int
     steps: int
@@ -47,7 +47,7 @@ class Score:
 
     def __str__(self) -> str:
         if self.cost == math.inf:
-            return "the worst score: the plant diverged"
+            return "the worst score: the plant diverged or raised an error"
         text = f"raw {self.raw:,.7g}, {self.hits:,} hit{'s' * (self.hits != 1)}"
         text += f" in {self.cases:,} cases (mean {self.raw / self.cases:.4g})" * (self.cases > 1)
         return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
@@ -57,13 +57,14 @@ class Score:
 def open_evaluator(plant: AnyPlant, port: Ports = None, workers: int | None = None) -> Iterator[Evaluator]:
     if not port:
         yield simulator_for(plant, workers)
-        return
-    from evoboard.board.lockstep import Lockstep
-    from evoboard.board.transport.connection import open_boards
+    else:
+        from evoboard.board.lockstep import Lockstep
+        from evoboard.board.transport.connection import open_boards
 
-    plant = compiled(plant)
-    with open_boards(port_names(port)) as boards:
-        yield Lockstep(plant, boards)
+        plant = compiled(plant)
+        with open_boards(port_names(port)) as boards:
+            yield Lockstep(plant, boards)
+    plant.report_failures()
 
 
 def score(

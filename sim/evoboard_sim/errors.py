@@ -1,10 +1,14 @@
-"""The one exception that stands for a user's mistake."""
+"""How a user is told of a mistake."""
 
 import traceback
 
 
 class EvoboardError(Exception):
     """Bad input or a missing resource. The message is one line that names cause and remedy."""
+
+
+class EvoboardWarning(UserWarning):
+    """Something that a user must know to read a result rightly. The message is one line."""
 
 
 def error_in_users_file(error: Exception, file: str) -> EvoboardError:

@@ -99,7 +99,7 @@ class Actuator(Signal):
         if self.wrapper == "bits":
             return int(output)
         value = multiply_add(output, self.scale / fixed.ONE, self.safe)
-        return value if self.wrapper == "bang-bang" else min(max(value, self.low), self.high)
+        return value if self.wrapper == "bang-bang" else min(max(value, float(self.low)), float(self.high))
 
     @property
     def last_choice(self) -> int:

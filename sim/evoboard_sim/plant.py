@@ -2,84 +2,97 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from evoboard_sim.errors import EvoboardError, error_in_users_file
+from evoboard_sim import guard
+from evoboard_sim.cache import cache_folder
+from evoboard_sim.errors import EvoboardError, EvoboardWarning, error_in_users_file
 from evoboard_sim.evaluator import Integers
+from evoboard_sim.files import write_atomically
 from evoboard_sim.interface import Interface
-from evoboard_sim.problem import Problem
-from evoboard_sim.translator import harness
+from evoboard_sim.problem import Problem, Sample
 from evoboard_sim.translator.codegen import MachineCode, vector_width
-from evoboard_sim.translator.emitter import Unsupported
-from evoboard_sim.translator.entries import Entries
-from evoboard_sim.translator.layout import Layout, Record, Repeated, dtype_of, layout_of, pack
+from evoboard_sim.translator.entries import PlantCode, translate
+from evoboard_sim.translator.faults import Unsupported
+from evoboard_sim.translator.harness import World
+from evoboard_sim.translator.layout import dtype_of, scalars_in
+from evoboard_sim.translator.packing import Packer
+from evoboard_sim.translator.sampling import layout_of
+from evoboard_sim.translator.things import Sharing
 
 MAX_STEPS = 10_000_000
 MAX_CASES = 1_000_000
 MAX_CASE_WORDS = 100_000_000
 ENTRY_POINTS = ("observe", "advance", "finish", "follow")
-
-
-class PlantCode(NamedTuple):
-    """What kernels need of a plant: the addresses of `entries.py`, and sizes."""
-
-    observe: int
-    advance: int
-    finish: int
-    follow: int
-    tables: int
-    width: int
-    """Cases per instruction: 1 for an acting plant."""
-    steps: int
-    words: int
-    sensors: int
-    outputs: int
-    float_words: Integers
-    """The fields in which a diverged plant shows."""
-
-
-def _float_words(layout: Layout, at: int = 0) -> Iterator[int]:
-    if isinstance(layout, Record):
-        for offset, field in layout.fields.values():
-            yield from _float_words(field, at + offset)
-    elif isinstance(layout, Repeated):
-        for offset in _float_words(layout.item):
-            yield from range(at + offset, at + layout.words, layout.item.words)
-    elif layout.kind is float:
-        yield at
+CLOSELY_WATCHED_CASES = 16
+"""After each of these, even the insides of constant lists and arrays are checked for changes."""
 
 
 class Plant:
-    def __init__(self, problem: Problem[Any], interface: Interface | None = None) -> None:
-        """Another `interface` may narrow the ranges outside which readings are counted."""
+    """A problem's methods as machine code that has been held to their plain Python."""
+
+    def __init__(
+        self, problem: Problem[Any], interface: Interface | None = None, guarded: bool = True
+    ) -> None:
+        """Another `interface` may narrow the ranges outside which readings are counted.
+
+        Only the translator's own tests have reason to go without the guard.
+        """
         if not 1 <= problem.steps <= MAX_STEPS:
             raise EvoboardError(f"steps must be between 1 and {MAX_STEPS:,}, not {problem.steps}")
-        self.problem, self.steps = problem, problem.steps
+        self.problem = problem
+        self.steps = problem.steps
         self.interface = interface or problem.interface
         self._width = vector_width() if problem.actuators else 1
         with self._blaming_start():
-            self._layout = layout_of(self._start(np.random.default_rng(0), 0))
-        entries = Entries(problem, self.interface, self._layout, self._width)
-        self._assembly, self._faults = str(entries.module), entries.faults
-        self._words, self._table_words = self._layout.words, entries.tables.words
-        self._float_words = np.array(sorted(_float_words(self._layout)), np.int64)
+            samples = problem.sample_starts()
+            worlds = [World(state=sample.state) for sample in samples]
+            self.layout = layout_of(worlds, "the state")
+            rows, shared = self._pack_samples(worlds)
+        self._assembly, self.findings = translate(problem, self.interface, self.layout, shared, self._width)
+        self.faults = self.findings.faults
+        self._words = self.layout.words
+        self._table_words = self.findings.tables.words
+        floats = [word for word, scalar, _ in scalars_in(self.layout) if scalar.kind is float]
+        self._float_words = np.array(floats, np.int64)
         self._link()
+        if guarded:
+            self._guard(rows)
+        self._report_idle_variations(samples, rows)
+
+    def _pack_samples(self, worlds: Sequence[World]) -> tuple[Integers, Sharing]:
+        packer = Packer(self.layout, "the state")
+        return packer.pack_all(worlds, len(worlds)), Sharing(packer.shared)
 
     def _link(self) -> None:
         self._machine_code = MachineCode(self._assembly)
         observe, advance, finish, follow = map(self._machine_code.address, ENTRY_POINTS)
-        tables, sizes = (
-            self._table_words.ctypes.data,
-            (self._width, self.steps, self._words, len(self.interface.sensors), self.interface.outputs),
-        )
-        self.code = PlantCode(observe, advance, finish, follow, tables, *sizes, self._float_words)
+        tables = self._table_words.ctypes.data
+        sizes = (self._width, self.steps, self._words, len(self.interface.sensors), self.interface.outputs)
+        failures = np.zeros(len(self.faults), np.int64)
+        self.code = PlantCode(observe, advance, finish, follow, tables, *sizes, self._float_words, failures)
+
+    def _guard(self, samples: Integers) -> None:
+        """The verdict stands for as long as the source, the code and the data are the same."""
+        facts = [self._machine_code.key, *self.findings.sources, self.digest(samples)]
+        verdict = cache_folder("native") / f"{hashlib.sha256(' '.join(facts).encode()).hexdigest()[:40]}.ok"
+        if not verdict.exists():
+            guard.check_plant(self)
+            write_atomically(verdict, b"")
+
+    def _report_idle_variations(self, samples: Sequence[Sample], rows: Integers) -> None:
+        read = [word for word, scalar, _ in scalars_in(self.layout) if scalar.is_read]
+        for sample, row in zip(samples, rows, strict=True):
+            if sample.variation and np.array_equal(row[read], rows[0, read]):
+                _warn(f"{sample.variation} changes nothing, so no figure here allows for it; {sample.remedy}")
 
     def __getstate__(self) -> dict[str, Any]:
         """A plant travels to a cluster as compiled code, so the workers need none of the user's files."""
-        stays_here = ("problem", "code", "_layout", "_machine_code")
+        stays_here = ("problem", "code", "layout", "findings", "_machine_code")
         return {name: value for name, value in vars(self).items() if name not in stays_here}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -89,18 +102,32 @@ class Plant:
     def cases(self, seed: int | np.random.SeedSequence, count: int | None = None) -> Integers:
         """Draw start states, one packed row each."""
         count = self.problem.cases if count is None else count
-        most = min(MAX_CASES, MAX_CASE_WORDS // self._layout.words)
+        most = min(MAX_CASES, MAX_CASE_WORDS // self.layout.words)
         if not 1 <= count <= most:
             raise EvoboardError(f"the number of cases must be between 1 and {most:,}, not {count}")
-        rng = np.random.default_rng(seed)
-        rows = np.zeros((count, self._layout.words), np.int64)
+        packer = Packer(self.layout, "the state")
         with self._blaming_start():
-            pack((self._start(rng, case) for case in range(count)), self._layout, rows)
+            rows = packer.pack_all(self.starts(np.random.default_rng(seed), range(count)), count)
+            for side in {side for pair in packer.shared - self.findings.shared for side in pair}:
+                if any(each.may_lie_in(side) for each in self.findings.changed_in_place):
+                    raise Unsupported("in a few cases two fields are one list or object; give each its own")
         return rows
+
+    def starts(self, rng: np.random.Generator, cases: Sequence[int]) -> Iterator[World]:
+        """The start states as Python objects."""
+        for drawn, case in enumerate(cases, 1):
+            with self._blaming_start():
+                world = World(state=self.problem.start(rng, case))
+            if use := self.findings.constants.changed(drawn <= CLOSELY_WATCHED_CASES or drawn == len(cases)):
+                raise EvoboardError(
+                    f"{use.position}: {use.name} is compiled as a constant, but drawing a case changes it; "
+                    "make it a field of the state"
+                )
+            yield world
 
     def states(self, rows: Integers) -> Any:
         """Packed rows as an array of records: `plant.states(cases)["x"]` is every case's x."""
-        return rows.view(dtype_of(self._layout))["state"][:, 0]
+        return rows.view(dtype_of(self.layout))["state"][:, 0]
 
     def digest(self, cases: Integers) -> str:
         """Changes with the plant's code, its tables or these cases, but not with its comments."""
@@ -111,18 +138,32 @@ class Plant:
     def check(self, fault: int) -> None:
         """Raise what Python would have raised, had the plant not been compiled."""
         if fault:
-            raise EvoboardError(self._faults[fault])
+            raise EvoboardError(self.faults[fault - 1].message)
 
-    def _start(self, rng: np.random.Generator, case: int) -> harness.World:
-        return harness.World(state=self.problem.start(rng, case))
+    def report_failures(self) -> None:
+        """Warn of each error that has failed cases since this was last called."""
+        for fault, count in zip(self.faults, self.code.failures.tolist(), strict=True):
+            if count:
+                _warn(f"{fault.message}; this gave {count:,} case{'s' * (count > 1)} the worst cost")
+        self.code.failures[:] = 0
+
+    def check_controller(self, image: bytes) -> None:
+        """Hold the plant to its plain Python where this controller takes it."""
+        guard.check_controller(self, image)
 
     @contextlib.contextmanager
     def _blaming_start(self) -> Iterator[None]:
+        code = self.problem.users_method("start").__code__
         try:
             yield
         except EvoboardError:
             raise
         except Unsupported as error:
-            raise EvoboardError(f"{type(self.problem).__name__}.start(): {error}") from error
+            where = f"{code.co_filename}, line {code.co_firstlineno}"
+            raise EvoboardError(f"{where}: in what {code.co_name}() gives, {error}") from error
         except Exception as error:
-            raise error_in_users_file(error, self.problem.start.__code__.co_filename) from error
+            raise error_in_users_file(error, code.co_filename) from error
+
+
+def _warn(message: str) -> None:
+    warnings.warn(EvoboardWarning(message), stacklevel=1)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
 from types import MappingProxyType
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,17 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Action, Actuator, Interface, Sensor
 
 State = TypeVar("State")
+SAMPLE_STARTS = 12
+
+
+class Sample(NamedTuple):
+    """A start state that shows the translator what states hold."""
+
+    state: Any
+    variation: str = ""
+    """The declaration by which alone it differs from the first sample, if there is one."""
+    remedy: str = ""
+    """What to do if that makes no difference."""
 
 
 class Problem(ABC, Generic[State]):
@@ -98,6 +109,15 @@ class Problem(ABC, Generic[State]):
                     "give the problem an observe(state, readings) method"
                 )
             setattr(state, field, reading)
+
+    def sample_starts(self) -> list[Sample]:
+        rng = np.random.default_rng(0)
+        count = SAMPLE_STARTS if self.varied else min(SAMPLE_STARTS, max(self.cases, 1))
+        return [Sample(self.start(rng, case % max(self.cases, 1))) for case in range(count)]
+
+    def users_method(self, name: str, field: str = "") -> Any:
+        """The method to point a user to, for trouble with this one or with a field that it sets."""
+        return getattr(self, name, self.step)
 
     @property
     def name(self) -> str:

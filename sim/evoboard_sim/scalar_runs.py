@@ -6,9 +6,9 @@ import numpy as np
 
 from evoboard_sim.evaluator import OUT_OF_RANGE, Floats, Integers, Words
 from evoboard_sim.jit import inlined_part, part, pointer
-from evoboard_sim.plant import Plant, PlantCode
+from evoboard_sim.plant import Plant
 from evoboard_sim.stepping import Bench, begin_alone, enter, read_outcome, run_entry
-from evoboard_sim.translator.entries import decision_count
+from evoboard_sim.translator.entries import PlantCode, decision_count
 from evoboard_sim.translator.harness import CLOCK_WORD, FIRST_STATE_WORD
 from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Images, Integers, Words
-from evoboard_sim.jit import call, inlined_part, part, pointer
-from evoboard_sim.plant import PlantCode
-from evoboard_sim.translator.entries import LANES
+from evoboard_sim.jit import call, inlined_part, part, pointer, take_ticket
+from evoboard_sim.translator.entries import LANES, PlantCode
 from evoboard_sim.translator.harness import FAULT_WORD
 from evoboard_vm import opcodes as op
 
@@ -93,15 +92,17 @@ def begin_alone(plant: PlantCode, bench: Bench, case: Integers) -> bool:
 
 @part
 def read_outcome(plant: PlantCode, bench: Bench, lane: int, case: Integers, outcome: Any) -> int:
-    """Copy a finished lane's outcome, the worst if the plant diverged. Returns the plant's fault, if any."""
-    for column in range(OUTCOME_COLUMNS):
-        outcome[column] = bench.world_floats[column * stride(plant) + lane]
+    """Copy a finished lane's outcome, the worst if it failed. Returns a fault that stops the run, or 0."""
+    fault = int(bench.world[FAULT_WORD * stride(plant) + lane])
+    has_failed = fault < 0
+    if has_failed:
+        take_ticket(plant.failures[-fault - 1 :])
     for word in plant.float_words:
         bits = bench.world[word * stride(plant) + lane]
         # An infinity that the case started with is a placeholder, not a divergence.
-        if bits & EXPONENT_BITS == EXPONENT_BITS and bits != case[word]:
-            outcome[COST] = math.inf
-            for column in range(COST + 1, OUTCOME_COLUMNS):
-                outcome[column] = 0.0
-            return 0
-    return int(bench.world[FAULT_WORD * stride(plant) + lane])
+        has_failed |= bits & EXPONENT_BITS == EXPONENT_BITS and bits != case[word]
+    for column in range(OUTCOME_COLUMNS):
+        outcome[column] = 0.0 if has_failed else bench.world_floats[column * stride(plant) + lane]
+    if has_failed:
+        outcome[COST] = math.inf
+    return 0 if has_failed else fault

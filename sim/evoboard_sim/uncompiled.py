@@ -59,6 +59,12 @@ class UncompiledPlant:
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         return Scores.from_outcomes(self.problem.play(images, cases[:, 0].tolist()))
 
+    def report_failures(self) -> None:
+        """Its errors are raised as they happen."""
+
+    def check_controller(self, image: bytes) -> None:
+        """It runs as plain Python, so there is nothing to hold it to."""
+
 
 AnyPlant = Plant | UncompiledPlant
 

@@ -202,8 +202,8 @@ def test_the_rigs_limits_slew_and_trips_are_simulated(arm):
         ("    speed: float", "    rate: float", "sensor SPEED"),
         (
             "math.sin(state.angle)",
-            "sorted([state.angle])[0]",
-            r"arm.py, line \d+: sorted\(\) is not compiled",
+            "math.erf(state.angle)",
+            r"arm.py, line \d+: erf\(\) is not compiled",
         ),
         (
             "def penalty(self, state: State, volts: float)",

@@ -24,29 +24,8 @@ class State:
 STATES = [State(0.5 * i, i, [1.0, 2.0, 3.0]) for i in range(5)]
 
 
-def maybe(s):
-    if s.i:
-        return s.x
-    return None  # every `return` must give the same kind
-
-
-def forgetful(s):
-    if s.i:
-        return s.x  # return on every path
-
-
 def countdown(i):
     return countdown(i - 1) if i else 0  # write a loop
-
-
-def replace(s):
-    s.values = [0.0, 0.0, 0.0]
-
-
-def stale(s):
-    old = s.values
-    replace(s)
-    return old[0]  # copy it with list()
 
 
 def tries(s):
@@ -56,16 +35,12 @@ def tries(s):
         pass
 
 
-def float_into_int(s):
-    s.i = s.x  # annotate it float
-
-
 def changes_a_table(s):
     TABLE[0] = s.i  # make this a field of the state
 
 
 def appends(s):
-    s.values.append(1.0)  # lists have a fixed length
+    s.values.append(1.0)  # have a fixed length
 
 
 def endless(s):
@@ -80,13 +55,6 @@ def asserts(s):
 def raises(s):
     if s.i == 4:
         raise ValueError("too far")  # raised ValueError('too far')
-
-
-def mixed(s):
-    thing = s.x
-    if s.i:
-        thing = (1, 2)
-    return thing  # use two names
 
 
 def past_the_end(s):
@@ -121,20 +89,8 @@ def rare_function(s):
     return math.erf(s.x)  # write it as a function of your own
 
 
-def filters(s):
-    return sum(v for v in s.values if v > s.x)  # `x if test else 0`
-
-
-def keyed(s):
-    return max(s.values, key=abs)  # write a for loop
-
-
-def chooses_text(s):
-    return ("up" if s.i else "down") == "up"  # make both numbers
-
-
 def formats(s):
-    return f"{s.x}"  # use numbers, tuples and the state's fields
+    return f"{s.x}"  # use numbers, lists, arrays and objects
 
 
 def misspells(s):
@@ -145,10 +101,48 @@ def recurses(s):
     return countdown(s.i)
 
 
+def forgetful(i):
+    if i:
+        return 1.0
+
+
+def adds_to_none(s):
+    return forgetful(s.i) + 1  # NoneType
+
+
+def stores_none(s):
+    s.x = forgetful(s.i)  # return on every path
+
+
+def unbound(s):
+    if s.i:
+        force = 7.0
+    return force  # 'force' has not been given a value
+
+
+def changes_what_is_shared(s):
+    s.values = TABLE
+    s.values[0] = s.x  # give each its own
+
+
+def cuts_off_a_fraction(s):
+    np.array([0, 0])[0] = s.x  # make it of floats
+
+
+def uses_up_a_generator(s):
+    doubles = (2 * v for v in s.values)
+    return sum(doubles) + sum(doubles)  # make it a list
+
+
+def prints(s):
+    print(s.x)  # print() is not compiled
+
+
 MISTAKES = [
-    maybe, forgetful, stale, tries, float_into_int, changes_a_table, appends, endless, asserts, raises, mixed,
-    past_the_end, before_a_table, float_index, divides_by_zero, draws, draws_in_python, draws_with_numpy,
-    rare_function, filters, keyed, chooses_text, formats, misspells, recurses,
+    tries, changes_a_table, appends, endless, asserts, raises, past_the_end, before_a_table, float_index,
+    divides_by_zero, draws, draws_in_python, draws_with_numpy, rare_function, formats, misspells, recurses,
+    adds_to_none, stores_none, unbound, changes_what_is_shared, cuts_off_a_fraction, uses_up_a_generator,
+    prints,
 ]  # fmt: skip
 
 
@@ -170,15 +164,16 @@ def test_the_error_names_the_line_and_says_what_its_comment_says(mistake, in_lan
 @pytest.mark.parametrize(
     ("states", "remedy"),
     [
-        ([State(0, 0.5, [1.0])], "annotate it float"),
-        ([State(0, 0, [])], "not empty"),
-        ([State("fast", 0, [1.0])], "x must be a number"),
-        ([State(0, 0, [1.0]), State(0, 0, [1.0, 2.0])], "use one length"),
+        ([State(0.0, 0, [1.0])] * 20 + [State(0.0, 0.5, [1.0])], "annotate it float"),
+        ([State(0.0, 0, [1.0])] * 20 + [State("fast", 0, [1.0])], "x must be a number"),
+        ([State(0.0, 0, [1.0])] * 20 + [State(0.0, 0, [1.0, 2.0])], "use one length"),
+        ([State(0.0, 0, [1.0]), State(0.0, 0, [1.0, 2.0])], "use one length"),
+        ([State(0.0, 0, {1.0}), State(0.0, 0, {2.0})], "values is a set"),
     ],
 )
 def test_a_start_that_cannot_be_laid_out_is_refused(states, remedy):
     def step(s):
-        return (0,)
+        return (len(s.values),)
 
-    with pytest.raises(EvoboardError, match=rf"start\(\).*{remedy}"):
+    with pytest.raises(EvoboardError, match=rf"\.py, line \d+: .*{remedy}"):
         run_compiled(step, states, 1, in_lanes=False)

@@ -257,13 +257,102 @@ def noise(s):
     return s.noise.uniform(), s.noise.below(s.n) if s.flag else 0, s.noise.normal(1, 2), s.noise.counter
 
 
+def is_high(x):
+    if x > 1:
+        return True
+
+
+def none_is_false(s):
+    found = next((v for v in s.values if v > 0.5), None)
+    return 1 if is_high(s.x) else 0, is_high(s.y) is None, found or -1, found is not None and found + 1
+
+
+def views_and_copies(s):
+    column, copy = s.table[:3, 1], s.table[:3, 0].copy()
+    s.table[1] += 1
+    column[2] = s.n
+    grid = GRID * s.x
+    grid.T[0] = np.array(s.values[:3]) @ GRID[:, :3]
+    grid[grid < 0] = 0
+    return *column, *copy, *(s.table[:2, 0] * 2 + s.table[2:4, 1]), *grid.sum(axis=0), GRID[s.n % 3, 1:][0]
+
+
+def numpys_own_numbers(s):
+    a, b = s.table[0]
+    with_zero = min(9.0, np.float64(abs(s.x) + 1) / (a - a))
+    return (a > 0) + (b > 0), ~(a > 0), a // (b - b), with_zero, np.float32(s.x) * 0.1, np.maximum(s.x, 0)
+
+
+def linear_algebra(s):
+    mass = np.array([[s.x, 2.0], [-3.0, s.y]]) + 5 * np.eye(2)
+    v, w = np.array(s.values[:3]), np.array([s.x, s.y, 1])
+    solved = *np.linalg.solve(mass, v[:2]), *np.linalg.inv(mass).ravel(), *np.cross(v, w), np.linalg.norm(v)
+    tabled = np.interp(s.x, [-2, 0, 3], [1, 5, -1]), np.polyval([1, -2, 3], s.y), np.argmax(v), v.mean()
+    return *solved, *tabled, *np.where(v > 0, v, w), *np.clip(w, -1, None), *np.concatenate([v, w])[2:4]
+
+
+def local_things_are_shared(s):
+    a = [s.x]
+    b = a
+    a += [s.y]
+    ball = Ball(s.x)
+    other = ball if s.flag else Ball(2.0)
+    other.bounce(3)
+    gains = {"p": 1.0, "d": s.y}
+    gains["p"] *= 2
+    kept = [v for v in s.values if v > 0]
+    return sum(b), ball.bounces, other.weight(), *gains.values(), len(kept), sum(kept), max(s.values, key=abs)
+
+
+def a_list_outlives_its_field(s):
+    before = s.values
+    for _ in range(s.n):
+        s.values = [v * 0.5 for v in s.values]
+    return *before, *s.values
+
+
+def a_loop_replaces_its_arrays(s):
+    x = np.array(s.values)
+    for _ in range(40):
+        previous, x = x, x * 0.9
+        if x[0] < 0.01:
+            break
+        if x[1] > 0.5:
+            x = x - 0.1
+    x[0] += 1
+    s.values = list(x)
+    return *s.values, *previous
+
+
+def closures_and_labels(s):
+    calls = 0
+
+    def count():
+        nonlocal calls
+        calls += 1
+        return calls > s.n % 3
+
+    stopped = any(count() for _ in range(5))
+    mode = "high" if s.x > 0 else "low"
+    scale = lambda v, by=s.y: v * by  # noqa: E731
+    return calls, stopped, GAINS[mode], mode == "low", scale(2), *sorted(s.values), round(s.x * 1.1, 2)
+
+
+def far_and_tiny_numbers(s):
+    masked = (s.n * 6364136223846793005 + 1) & 0xFFFFFFFF
+    return masked, math.sin(s.x * 1e10), math.log(abs(s.y) * 1e-315), abs(s.x) % math.inf, 2.0 ** float(s.n)
+
+
 AGREEING = [
+    none_is_false, views_and_copies, numpys_own_numbers, linear_algebra, local_things_are_shared,
+    a_list_outlives_its_field, a_loop_replaces_its_arrays, closures_and_labels, far_and_tiny_numbers,
     float_arithmetic, int_arithmetic, whole_powers_and_logarithms_are_exact, comparisons, logic, assignment,
     a_replaced_list_keeps_its_items, branches, for_loops, while_loops, sequences, folds, conversions,
     geometry, objects, noise,
 ]  # fmt: skip
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
 @pytest.mark.parametrize("function", AGREEING)
 def test_compiled_code_agrees_with_python(function, in_lanes):
     expected = run_plain(function, STATES)
@@ -295,9 +384,52 @@ def test_maths_is_accurate_to_a_few_units_in_the_last_place(in_lanes):
     assert (np.abs(found - expected) / np.spacing(np.abs(expected))).max() <= 8
 
 
-def test_a_result_that_is_not_finite_scores_the_worst(in_lanes):
-    def root(s):
-        return (math.sqrt(s.x),)
+@pytest.mark.parametrize(
+    "swallowing",
+    [
+        lambda s: (max(0.0, math.sqrt(s.x)),),
+        lambda s: (math.log(s.x) > 0,),
+        lambda s: (min(1.0, 1 / (s.i % 2 * s.x)),),
+        lambda s: (min(1.0, math.exp(400 * s.x)),),
+        lambda s: (math.exp(-((1e154 * s.x) ** 2)),),
+        lambda s: (int(s.x if s.flag else math.nan) > 0,),
+        lambda s: (s.x**1.5 > 0,),
+        lambda s: (math.acos(s.x) > 0,),
+    ],
+)
+def test_a_case_in_which_python_raises_scores_the_worst(swallowing, in_lanes):
+    def cost(state):
+        try:
+            return float(swallowing(state)[0])
+        except (ArithmeticError, TypeError, ValueError):
+            return math.inf
 
-    found = run_compiled(root, STATES, 1, in_lanes)[:, 0]
-    assert found.tolist() == [math.sqrt(s.x) if s.x >= 0 else math.inf for s in STATES]
+    expected = list(map(cost, STATES))
+    assert 0 < expected.count(math.inf) < len(expected)
+    assert run_compiled(swallowing, STATES, 1, in_lanes)[:, 0] == pytest.approx(expected)
+
+
+@dataclass
+class Varied:
+    mode: str
+    since: float | None
+    total: int
+    q: np.ndarray
+    things: list
+
+
+def test_fields_may_hold_labels_none_mixed_classes_and_wider_numbers(in_lanes):
+    def step(s):
+        if s.mode == "off" and s.since is None:
+            s.mode, s.since = "warming", 1.5
+        s.total += 0.5
+        s.q = s.q * 0.5
+        return s.mode == "warming", s.since or 0, s.total, *s.q, s.things[int(s.q[0])].weight()
+
+    states = [
+        Varied(mode, since, 1, np.array([first, 3]), [Body(1.0), Ball(2.0, 3)])
+        for mode in ("off", "on")
+        for since in (None, 2.0)
+        for first in (1, 2)
+    ]
+    assert run_compiled(step, states, 6, in_lanes).tolist() == run_plain(step, states).tolist()

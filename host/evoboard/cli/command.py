@@ -8,12 +8,12 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-from evoboard.cli.streams import diverted
+from evoboard.cli.streams import diverted, plain_warnings
 
 
 class Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
-        with _ending_like_ctrl_c(), diverted():
+        with _ending_like_ctrl_c(), diverted(), plain_warnings():
             return super().invoke(ctx)
 
 

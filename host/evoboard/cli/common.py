@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from evoboard.board.firmware import shipped_rigs
-from evoboard.cli.streams import answer
+from evoboard.cli.streams import answer, shown_warnings
 from evoboard.json_text import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.files import read_toml
@@ -132,4 +132,5 @@ def say(text: str) -> None:
 
 
 def finish(as_json: bool, fields: Mapping[str, Any], text: str) -> None:
-    answer(to_json(fields) if as_json else text)
+    warned = {"warnings": shown_warnings} if shown_warnings else {}
+    answer(to_json({**fields, **warned}) if as_json else text)

@@ -4,11 +4,34 @@ import atexit
 import contextlib
 import os
 import sys
+import warnings
 from collections.abc import Iterator
-from typing import TextIO
+from typing import Any, TextIO
+
+from evoboard_sim.errors import EvoboardWarning
 
 STDOUT, STDERR = 1, 2
 _answers: list[TextIO] = []
+shown_warnings: list[str] = []
+"""Those of this command, which --json repeats."""
+
+
+@contextlib.contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Ours are one line each, and no filter hides them."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **keywords: Any) -> None:
+        if category is not EvoboardWarning:
+            usual(message, category, *where, **keywords)
+        elif str(message) not in shown_warnings:
+            shown_warnings.append(str(message))
+            print(f"warning: {message}", file=sys.stderr, flush=True)
+
+    shown_warnings.clear()
+    with warnings.catch_warnings(action="always", category=EvoboardWarning):
+        warnings.showwarning = show
+        yield
 
 
 def answer(text: str) -> None:

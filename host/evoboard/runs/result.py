@@ -107,7 +107,9 @@ def simplified_front(context: SearchContext, search: Search) -> Population:
     """Simplifying changes no score, so nothing is simulated again."""
     front = context.edited(search.front).front()
     if not len(front):
-        raise EvoboardError("the plant diverged under every program tried; check its step() and period")
+        raise EvoboardError(
+            "the plant diverged or raised under every program tried; check its step and period"
+        )
     return front
 
 
@@ -170,4 +172,7 @@ def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, wo
         tuned = baseline(compiled(plant), workers=workers).controller
     rival = compile(problem, problem.reference) if problem.reference else tuned
     reference = tested(rival) if rival else None
-    return Verdict(best, candidates, tested(best.controller) if is_tested else None, reference, tuned)
+    test = tested(best.controller) if is_tested else None
+    plant.report_failures()
+    plant.check_controller(best.controller.image)
+    return Verdict(best, candidates, test, reference, tuned)

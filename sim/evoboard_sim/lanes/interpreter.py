@@ -23,8 +23,9 @@ from evoboard_sim.lanes.schedule import (
 )
 from evoboard_sim.sources import source_digest
 from evoboard_sim.translator.codegen import MachineCode, entry_point
-from evoboard_sim.translator.emitter import INT32, INT64, Emitter, Value
+from evoboard_sim.translator.emitter import INT32, INT64, Emitter
 from evoboard_sim.translator.entries import LANES
+from evoboard_sim.translator.numbers import Value
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE
 
@@ -103,7 +104,6 @@ def _jump_table(function: ir.Function, targets: list[ir.Block]) -> ir.GlobalVari
 def _define(function: ir.Function, width: int, blocks: int) -> None:
     code, registers, *_ = function.args
     emit = Emitter(function, width)
-    emit.on_fault = lambda *_: None
     builder, vector = emit.builder, emit.llvm_type(float)
     counter = builder.alloca(ir.PointerType())
     previous = [builder.alloca(vector) for _ in range(blocks)]

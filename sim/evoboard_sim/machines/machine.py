@@ -1,11 +1,10 @@
 """A `Problem` for a real machine: its author gives the physics, and declares what is uncertain."""
 
 import copy
-import dataclasses
 import functools
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
@@ -13,12 +12,13 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.machines.declarations import Declaration, Setpoint
-from evoboard_sim.machines.hooks import require_hooks
+from evoboard_sim.machines.declarations import Declaration, Disturbance, Setpoint, Vary
+from evoboard_sim.machines.hooks import SUPPLIED, require_hooks
+from evoboard_sim.machines.recipe import Recipe, remember_arguments
 from evoboard_sim.machines.trial import Line, Trial, trips
 from evoboard_sim.machines.wiring import Wiring
 from evoboard_sim.noise import Noise
-from evoboard_sim.problem import Problem, State
+from evoboard_sim.problem import Problem, Sample, State
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 
@@ -27,7 +27,7 @@ AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 class Machine(Problem[Trial[State]]):
     """Subclass it as a dataclass, with `initial`, `derivatives` or `advance`, and `penalty`.
 
-    In those methods, and in `failed` and `measure`, `self` holds the parameters drawn for the case.
+    In those methods, and in `failed` and `measure`, `self` is the machine made anew for the case.
     The cost of a case is its mean penalty, plus a charge if it fails; a hit is a case that does not.
     """
 
@@ -104,50 +104,37 @@ class Machine(Problem[Trial[State]]):
                 )
             setattr(state, inlet.field, reading)
 
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        machine = super().__new__(cls)
+        remember_arguments(machine, args, keywords)
+        return machine
+
     @functools.cached_property
     def wiring(self) -> Wiring:
-        state = self.initial(np.random.default_rng(0))
-        require_hooks(self, Machine, state)
-        return Wiring(self, state)
-
-    @functools.cached_property
-    def _derived(self) -> list[str]:
-        """The numbers that `__post_init__` works out, which must follow the parameters that vary."""
-        parameters = {field.name for field in dataclasses.fields(self)}
-        return [
-            name for name, value in vars(self).items() if isinstance(value, float) and name not in parameters
-        ]
-
-    @functools.cached_property
-    def _drawn_class(self) -> type[Self]:
-        """To the compiler, its only fields are those that differ by case. All the rest is constant."""
-        varying = dataclasses.make_dataclass(
-            "Varying", [(name, float) for name in (*self.wiring.ranges, *self._derived)]
-        )
-        layout = {name: getattr(varying, name) for name in ("__dataclass_fields__", "__annotations__")}
-        return type(type(self).__name__, (type(self),), vars(self) | layout)
-
-    def _draw(self, rng: np.random.Generator) -> Self:
-        drawn = object.__new__(self._drawn_class)
-        vars(drawn).update({name: float(rng.uniform(*ends)) for name, ends in self.wiring.ranges.items()})
-        if self._derived and hasattr(drawn, "__post_init__"):
-            drawn.__post_init__()
-        return drawn
+        recipe = Recipe(self)
+        sample = recipe.make()
+        state = sample.initial(np.random.default_rng(0))
+        require_hooks(sample, Machine, state)
+        return Wiring(self, state, recipe)
 
     def lasting(self, steps: int) -> Self:
         """The same machine with cases of another length, whether or not `steps` is a parameter."""
         other = copy.copy(self)
         other.steps = steps
-        for cached in ("wiring", "_drawn_class"):
-            vars(other).pop(cached, None)
+        vars(other).pop("wiring", None)
         return other
 
     def start(self, rng: np.random.Generator, case: int) -> Trial[State]:
+        return self._start(rng)
+
+    def _start(self, rng: np.random.Generator, chosen: Mapping[str, float] | None = None) -> Trial[State]:
         wiring = self.wiring
         # A stream of its own keeps the start states the same whatever else is declared.
         own = np.random.default_rng(rng.integers(2**63))
-        machine = self._draw(own)
+        drawn = {name: float(own.uniform(*ends)) for name, ends in wiring.ranges.items()}
+        machine = wiring.machine_with(chosen or drawn)
         state = machine.initial(rng)
+        wiring.require_room_for(machine.delay)
         for each in wiring.wanderers:
             setattr(state, each.field, float(own.uniform(each.low, each.high)))
         trial = Trial(
@@ -161,6 +148,38 @@ class Machine(Problem[Trial[State]]):
         )
         trial.read(wiring.inlets)
         return trial
+
+    def sample_starts(self) -> list[Sample]:
+        """Besides random ones, the corners of the ranges, where what is worked out from them differs most."""
+        vars(self).pop("wiring", None)  # A parameter may have been set since.
+        ranges = self.wiring.ranges
+        lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
+
+        def corner(parameters: Mapping[str, float]) -> Trial[State]:
+            return self._start(np.random.default_rng(0), parameters)
+
+        samples = [Sample(corner(lowest)), Sample(corner(highest))]
+        for each in self.robustness if self.robust else ():
+            if isinstance(each, Vary) and self.spread:
+                is_empty = lowest[each.name] == highest[each.name]
+                remedy = (
+                    "its range is empty, so give `by`" if is_empty else f"use self.{each.name} in the model"
+                )
+                samples.append(Sample(corner(lowest | {each.name: highest[each.name]}), str(each), remedy))
+            elif isinstance(each, Disturbance):
+                trial = corner(lowest)
+                setattr(trial.state, each.name, getattr(trial.state, each.name) + each.size)
+                samples.append(
+                    Sample(trial, str(each), f"give it a size, and use state.{each.name} in the model")
+                )
+        return samples + super().sample_starts()
+
+    def users_method(self, name: str, field: str = "") -> Any:
+        hook = {"total": "penalty", "worst": "penalty", "readings": "measure"}.get(field.partition("[")[0])
+        hook = hook or SUPPLIED.get(name, "penalty")
+        return getattr(
+            self, "derivatives" if hook == "advance" and type(self).advance is Machine.advance else hook
+        )
 
     def sense(self, trial: Trial[State], /) -> Sequence[float]:
         return tuple(trial.readings)
@@ -226,8 +245,8 @@ class Machine(Problem[Trial[State]]):
         It starts from `state`, or `initial`, with `first_readings` inferred into it. `earlier` rows fill the
         delay. Rows after the model diverges are NaN.
         """
-        model = nominal(self)
-        trial = model.start(np.random.default_rng(0), 0)
+        trial = nominal(self).start(np.random.default_rng(0), 0)
+        model = trial.machine
         trial.state = trial.state if state is None else state
         if first_readings is not None:
             model.infer(trial.state, [float(each) for each in first_readings])
@@ -246,5 +265,5 @@ class Machine(Problem[Trial[State]]):
 def nominal(problem: AnyProblem) -> AnyProblem:
     """What to set beside a real machine's log: the model with nothing drawn at random but its start."""
     if isinstance(problem, Machine) and problem.robust:
-        return dataclasses.replace(problem, robust=False)
+        return Recipe(problem).make(robust=False)
     return problem

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from evoboard_sim.machines.declarations import Reading
 from evoboard_sim.machines.wiring import Inlet, Outlet
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import State
+from evoboard_sim.translator.maths import whole_below
+from evoboard_sim.translator.sampling import PARAMETERS
 
 
 def clip(value: float, low: float, high: float) -> float:
@@ -23,7 +25,7 @@ def bell(noise: Noise) -> float:
     """Nearly normal, for a fraction of the work: the sum of three stretches of one draw's bits."""
     first = noise.uniform()
     second, third = first * 2.0**10, first * 2.0**20
-    return 2 * (first + (second - math.floor(second)) + (third - math.floor(third))) - 3
+    return 2 * (first + (second - whole_below(second)) + (third - whole_below(third))) - 3
 
 
 def misread(value: float, errors: Reading, bias: float, noise: Noise) -> float:
@@ -72,7 +74,7 @@ class Trial(Generic[State]):
     """One case of a machine: the state that the `Problem` methods see."""
 
     state: State
-    machine: Any
+    machine: Any = field(metadata={PARAMETERS: True})
     """The machine with this case's parameters; `self` in the methods that describe the plant."""
     noise: Noise
     readings: list[float]

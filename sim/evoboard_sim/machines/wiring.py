@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
 from evoboard_sim.machines.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
+from evoboard_sim.machines.recipe import Recipe
 from evoboard_sim.options import hint_at
 from evoboard_sim.rig_files import declared_rig, read_rig_source
 from evoboard_vm.rig import Rig
@@ -55,7 +56,9 @@ def field_of(name: str) -> str:
 
 
 class Wiring:
-    def __init__(self, machine: "Machine[Any]", state: Any) -> None:
+    """How a machine's signals, parameters and rig fit together. Every case of the machine shares it."""
+
+    def __init__(self, machine: "Machine[Any]", state: Any, recipe: Recipe[Any]) -> None:
         if not dataclasses.is_dataclass(state):
             raise EvoboardError("initial() must return the state, an instance of a dataclass")
         if not machine.actuators:
@@ -64,9 +67,13 @@ class Wiring:
             if not isinstance(each, Vary | Reading | Drive | Disturbance):
                 raise EvoboardError(f"robustness lists Vary, Reading, Drive and Disturbance, not {each}")
         self.fields = tuple(field.name for field in dataclasses.fields(state))
-        self._machine, self._rig = machine, _read_rig(machine)
+        self._machine = machine
+        self._recipe = recipe
+        self._rig = _read_rig(machine)
         sensors = [sensor.name for sensor in machine.sensors]
-        parameters = [field.name for field in dataclasses.fields(machine) if field.type in (float, "float")]
+        parameters = [
+            each.name for each in dataclasses.fields(machine) if each.init and each.type in (float, "float")
+        ]
         varied = _by_name(machine.robustness, Vary, parameters, "float parameter")
         readings = _by_name(machine.robustness, Reading, sensors, "sensor")
         disturbances = _by_name(machine.robustness, Disturbance, self.fields, "field of the state")
@@ -88,14 +95,40 @@ class Wiring:
             ),
             *(self._wanderer(name, -each.size, each.size, each.hold) for name, each in disturbances.items()),
         )
-        self.queue_length = math.ceil(self.ranges["delay"][1] / machine.period) + 1
+        for each in varied.values():
+            self._require_settable(each)
+        corners = [{name: ends[end] for name, ends in self.ranges.items()} for end in (0, 1)]
+        longest_delay = max(self.machine_with(corner).delay for corner in corners)
+        self.queue_length = math.ceil(longest_delay / machine.period) + 1
         if machine.delay < 0 or self.queue_length > MAX_DELAY_STEPS + 1:
             raise EvoboardError(f"the delay must be from 0 to {MAX_DELAY_STEPS} periods; it is in seconds")
+
+    def machine_with(self, drawn: Mapping[str, float]) -> Any:
+        """The machine of one case."""
+        varied = {name: value for name, value in drawn.items() if self.ranges[name][0] < self.ranges[name][1]}
+        machine = self._recipe.make(**varied)
+        machine.wiring = self
+        return machine
+
+    def require_room_for(self, delay: float) -> None:
+        if not 0 <= delay / self._machine.period <= self.queue_length - 1:
+            raise EvoboardError(
+                f'a case has a delay of {delay:g} s; draw it with Vary("delay", by=...) alone'
+            )
+
+    def _require_settable(self, vary: Vary) -> None:
+        low, high = (
+            getattr(self.machine_with({vary.name: end}), vary.name) for end in self.ranges[vary.name]
+        )
+        if low == high and len(set(self.ranges[vary.name])) > 1:
+            raise EvoboardError(
+                f"{vary}: __post_init__ sets {vary.name} itself; vary what it is worked out from"
+            )
 
     def _range(self, vary: Vary) -> tuple[float, float]:
         if not 0 <= self._machine.spread * vary.share < 1 or self._machine.spread < 0:
             raise EvoboardError(f"spread must be 0 or more, and keep the share of {vary} below 1")
-        value = getattr(self._machine, vary.name)
+        value = self._recipe.given(vary.name)
         reach = self._machine.spread * (vary.share * abs(value) + vary.by)
         return max(value - reach, 0.0 if vary.name == "delay" else -math.inf), value + reach
 
@@ -113,7 +146,7 @@ class Wiring:
             output = self._channel(self._rig.outputs, actuator)
             low, high = max(low, output.low), min(high, output.high)
             stride = (output.slew or math.inf) * self._machine.period
-        return Outlet(actuator, drive or Drive(actuator.name), low, high, stride)
+        return Outlet(actuator, drive or Drive(actuator.name), float(low), float(high), stride)
 
     def _channel(self, channels: Any, signal: Sensor | Actuator) -> Any:
         for channel in channels:

@@ -65,10 +65,9 @@ class MachineCode:
             model = {"reloc": "pic", "codemodel": "small"} if is_near else {}
             machine = target.create_target_machine(cpu, features, opt=3, jit=True, **model)
             # The key holds the IR itself, so no edit to a plant or its helpers can leave stale code.
-            key = hashlib.sha256(
-                f"{llvmlite.__version__} {machine.triple} {cpu} {features} {recipe}".encode()
-            )
-            path = cache_folder("native") / f"{key.hexdigest()[:40]}.o"
+            facts = f"{llvmlite.__version__} {machine.triple} {cpu} {features} {recipe}"
+            self.key = hashlib.sha256(facts.encode()).hexdigest()[:40]
+            path = cache_folder("native") / f"{self.key}.o"
             if not path.exists():
                 text = (build() if build else recipe).replace(" nounwind", ' nounwind "no-builtins"')
                 write_atomically(path, _compile(text, machine))

@@ -5,25 +5,49 @@ its wires are a machine's memory.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
-from evoboard_sim.translator import harness
+from evoboard_sim.translator import harness, heap
+from evoboard_sim.translator.calls import Translator
 from evoboard_sim.translator.codegen import entry_point
-from evoboard_sim.translator.emitter import BIT, INT32, INT64, Emitter, Value
-from evoboard_sim.translator.flow import choose
+from evoboard_sim.translator.context import Findings
+from evoboard_sim.translator.emitter import BIT, INT32, INT64, Emitter
 from evoboard_sim.translator.layout import Layout, Repeated, Scalar
-from evoboard_sim.translator.memory import Memory, Place, Tables
-from evoboard_sim.translator.statements import Compilation
+from evoboard_sim.translator.memory import Memory, Place
+from evoboard_sim.translator.numbers import Value, only
+from evoboard_sim.translator.things import Sharing
 from evoboard_vm import opcodes as op
 
 LANES = 32
 SATURATED = 1 << LANES
 """Set in the result if some reading was out of range."""
 MOST_FLAGS = 6
+
+
+class PlantCode(NamedTuple):
+    """What kernels need of a plant: the addresses of its functions, and sizes."""
+
+    observe: int
+    advance: int
+    finish: int
+    follow: int
+    tables: int
+    width: int
+    """Cases per instruction: 1 for an acting plant."""
+    steps: int
+    words: int
+    sensors: int
+    outputs: int
+    float_words: Integers
+    """The fields in which a diverged plant shows."""
+    failures: Integers
+    """For each fault, how many cases it has failed."""
 
 
 def decision_count(interface: Interface) -> int:
@@ -35,74 +59,84 @@ def decision_count(interface: Interface) -> int:
     )
 
 
-class Entries:
-    def __init__(self, problem: Problem[Any], interface: Interface, layout: Layout, width: int) -> None:
-        self.problem, self.interface, self.layout, self.width = problem, interface, layout, width
+def translate(
+    problem: Problem[Any], interface: Interface, layout: Layout, shared: Sharing, width: int
+) -> tuple[str, Findings]:
+    """A plant's LLVM text. The layout widens until it allows for all that the plant stores in it."""
+    findings = Findings(shared, may_blend=True)
+    while True:
+        try:
+            entries = _Entries(problem, interface, layout, findings, width)
+        except EvoboardError:
+            if not findings.has_widened and not findings.has_new_types:
+                raise
+        else:
+            if not findings.needs_another_pass:
+                return str(entries.module), findings
+        findings = Findings(findings.shared, findings.may_blend)
+
+
+class _Entries:
+    def __init__(
+        self, problem: Problem[Any], interface: Interface, layout: Layout, findings: Findings, width: int
+    ) -> None:
+        self.problem = problem
+        self.interface = interface
+        self.layout = layout
+        self.findings = findings
+        self.width = width
+        self.wire = Scalar(only(float if width > 1 else int))
         self.module = ir.Module()
-        self.tables = Tables()
-        self.faults = [""]
         self._define("observe", self._observe, masked=True)
         # Masks would double the work, so idle lanes must hold copies of a running one.
         self._define("advance", self._advance, masked=False)
         self._define("finish", self._finish, masked=True)
-        self._define(
-            "follow", self._follow if decision_count(self.interface) else lambda: False, masked=False
-        )
+        self._define("follow", self._follow if decision_count(interface) else lambda: False, masked=False)
 
     def _observe(self) -> Any:
-        compile, interface, emit = self.compilation.compile, self.interface, self.compilation.emit
-        readings = compile(harness.read, self.problem, interface, self.world)
-        wires = Place(self.memory, Repeated(self.wire, op.MAX_SLOTS), op.FIRST_SENSOR)
-        outside = emit.convert(compile(harness.send, interface, readings, wires), bool)
-        with emit.rarely(outside):
-            compile(harness.saturate, interface, readings, self.world, wires)
+        translate, interface, emit = self.translator.translate, self.interface, self.translator.emit
+        readings = translate(harness.read, self.problem, interface, self.world)
+        wires = self._wires(op.FIRST_SENSOR)
+        is_outside = translate(harness.send, interface, readings, wires)
+        with emit.rarely(is_outside):
+            translate(harness.saturate, interface, readings, self.world, wires)
             self._report(INT64(SATURATED * (self.width > 1)))
-        return compile(harness.goes_on, self.problem, self.world)
+        return translate(harness.goes_on, self.problem, self.world)
 
     def _advance(self) -> Any:
         first = op.FIRST_SENSOR + len(self.interface.sensors)
         outputs = tuple(self.memory.load(first + at, self.wire.kind) for at in range(self.interface.outputs))
-        self.compilation.compile(harness.act, self.problem, self.interface, self.world, outputs)
+        self.translator.translate(harness.act, self.problem, self.interface, self.world, outputs)
         return self._observe()
 
     def _finish(self) -> bool:
-        self.compilation.compile(harness.finish, self.problem, self.world)
+        self.translator.translate(harness.finish, self.problem, self.world)
         return False
 
     def _follow(self) -> Any:
         """Its last argument is the address of the decisions, not lanes."""
-        emit = self.compilation.emit
+        emit = self.translator.emit
         address = emit.builder.inttoptr(emit.builder.function.args[3], ir.PointerType())
-        decisions = Place(
-            Memory(emit, address, None, int_type=INT32),
-            Repeated(Repeated(self.wire, 2), decision_count(self.interface)),
+        rows = Repeated(list, Repeated(tuple, self.wire, 2), decision_count(self.interface))
+        decisions = heap.read(self.translator, Place(Memory(emit, address, None, int_type=INT32), rows))
+        return self.translator.translate(
+            harness.follow, self.problem, self.interface, self.world, self._wires(0), decisions
         )
-        memory = Place(self.memory, Repeated(self.wire, op.MAX_SLOTS))
-        return self.compilation.compile(
-            harness.follow, self.problem, self.interface, self.world, memory, decisions
-        )
+
+    def _wires(self, first: int) -> Any:
+        place = Place(self.memory, Repeated(list, self.wire, op.MAX_SLOTS), first, (first, first))
+        return heap.read(self.translator, place)
 
     def _report(self, bits: Any) -> None:
-        builder = self.compilation.emit.builder
+        builder = self.translator.emit.builder
         builder.store(builder.or_(builder.load(self.result), bits), self.result)
-
-    def _on_fault(self, condition: Any, cause: str) -> None:
-        if not isinstance(condition, Value) and not condition:
-            return
-        emit, fault = self.compilation.emit, self.world.field("fault")
-        message = f"{self.compilation.position}: {cause}"
-        if message not in self.faults:
-            self.faults.append(message)
-        with emit.rarely(emit.convert(condition, bool)):
-            is_first = emit.apply("&", condition, emit.apply("==", fault.read(), 0))
-            choose(emit, is_first, lambda: fault.write(self.faults.index(message)), lambda: None)
 
     def _define(self, name: str, body: Callable[[], Any], masked: bool) -> None:
         """Run `body` on each block of lanes, up to the highest lane asked for."""
         function = entry_point(self.module, name)
         world, wires, tables, lanes = function.args
         emit = Emitter(function, self.width)
-        emit.on_fault, builder, is_reactive = self._on_fault, emit.builder, self.width > 1
+        builder, is_reactive = emit.builder, self.width > 1
         self.result, counter = builder.alloca(INT64), builder.alloca(INT64)
         for variable in (self.result, counter):
             builder.store(INT64(0), variable)
@@ -117,15 +151,22 @@ class Entries:
             builder.gep(base, [first], inbounds=True, source_etype=INT64) for base in (world, wires)
         )
         stride = LANES if is_reactive else 1
-        self.world = Place(Memory(emit, world, stride), self.layout)
+        place = Place(Memory(emit, world, stride), self.layout)
         self.memory = Memory(emit, wires, stride, int_type=INT32)
-        self.wire = Scalar(float if is_reactive else int)
-        self.compilation = Compilation(emit, self.tables, Memory(emit, tables, None))
+        self.translator = Translator(emit, self.findings, Memory(emit, tables, None), place.part("fault"))
+        self.world = heap.read(self.translator, place)
         running = body()
-        self._report(builder.shl(emit.lane_bits(emit.apply("&", emit.mask, running)), first))
+        self._carry_sharing_over()
+        self._report(builder.shl(emit.lane_bits(emit.all(emit.mask, running)), first))
         following = builder.add(first, INT64(self.width))
         builder.store(following, counter)
         more = builder.icmp_unsigned("!=", builder.lshr(lanes, following), INT64(0))
         builder.cbranch(more if is_reactive else BIT(0), block, done)
         builder.position_at_end(done)
         builder.ret(builder.load(self.result))
+
+    def _carry_sharing_over(self) -> None:
+        """What two fields share when one method ends, they share when the next begins."""
+        findings, shared = self.findings, self.translator.sharing.value
+        findings.has_widened |= not shared <= findings.shared
+        findings.shared = Sharing(findings.shared | shared)

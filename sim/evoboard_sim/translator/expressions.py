@@ -1,19 +1,21 @@
 """Compiles Python expressions. Whatever does not depend on the state is worked out on the spot."""
 
 import ast
+import builtins
+import contextlib
 import functools
-import inspect
-import math
-import types
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
-from evoboard_sim.translator import library, maths
-from evoboard_sim.translator.emitter import Emitter, Unsupported, Value, is_number, kind_of
-from evoboard_sim.translator.flow import CONFLICT, STALE, Variables, choose
-from evoboard_sim.translator.layout import Record
-from evoboard_sim.translator.memory import Place, checked_index
+from evoboard_sim.translator import arithmetic, iteration, objects, operators, sequences, subscripts
+from evoboard_sim.translator.context import Context, Position
+from evoboard_sim.translator.faults import Raised, Severity, Unsupported
+from evoboard_sim.translator.numbers import MOST_INT, Value, is_number, kind_of
+from evoboard_sim.translator.source import Definition, Origin, names_in
+from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Either, Function, usable
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -22,6 +24,8 @@ SYMBOLS: dict[type, str] = {
     ast.Div: "/",
     ast.FloorDiv: "//",
     ast.Mod: "%",
+    ast.Pow: "**",
+    ast.MatMult: "@",
     ast.BitAnd: "&",
     ast.BitOr: "|",
     ast.BitXor: "^",
@@ -34,254 +38,260 @@ SYMBOLS: dict[type, str] = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-
-
-def has_conflict(thing: Any) -> bool:
-    return any(map(has_conflict, thing)) if isinstance(thing, tuple) else thing is CONFLICT
-
-
-def is_constant(thing: Any) -> bool:
-    if isinstance(thing, tuple):
-        return all(map(is_constant, thing))
-    return not isinstance(thing, Value | Place | library.Series)
-
-
-class Inherited(NamedTuple):
-    """super() in a method of a dataclass in the state."""
-
-    methods: Any
-    place: Place
+UNARY: dict[type, Callable[[Any], Any]] = {
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Invert: operator.invert,
+}
+KEEP_LOW_BITS = (ast.Add, ast.Sub, ast.Mult, ast.BitXor, ast.BitOr, ast.BitAnd)
+"""The low bits of their results depend only on the low bits of their operands."""
 
 
 class Expressions(ABC):
     """The expressions of one call of one function."""
 
-    emit: Emitter
-    variables: Variables
-    outer_names: Mapping[str, Any]
-
-    @abstractmethod
-    def inline(self, function: types.FunctionType, /, *args: Any, **keywords: Any) -> Any:
-        """Compile a call of a Python function in place."""
-
-    @abstractmethod
-    def table(self, constant: Any) -> Place:
-        """Put a constant sequence in memory, so that it can be indexed at run time."""
-
-    @abstractmethod
-    def write(self, place: Place, value: Any) -> None: ...
+    def __init__(
+        self, context: Context, origin: Origin, cells: Mapping[str, Cell], position: Position
+    ) -> None:
+        self.context = context
+        self.origin = origin
+        self.cells = ChainMap(dict(cells))
+        """Its variables and those that it captures. A comprehension adds a map for its own."""
+        self.position = position
+        self.first_argument: Any = None
 
     @abstractmethod
     def assign(self, target: ast.expr, value: Any) -> None: ...
 
     def value(self, node: ast.expr) -> Any:
+        context = self.context
+        self.position.line = node.lineno
         match node:
-            case ast.Constant():
-                return node.value
             case ast.Name():
                 return self.variable(node.id)
-            case ast.Tuple() | ast.List():
-                return self.values(node.elts)
+            case ast.Constant():
+                return node.value
             case ast.Attribute():
-                return self.attribute(self.value(node.value), node.attr)
-            case ast.Subscript():
-                return self.subscript(self.value(node.value), self.value(node.slice))
-            case ast.Slice():
-                return slice(*(part and self.value(part) for part in (node.lower, node.upper, node.step)))
-            case ast.UnaryOp():
-                get = self.condition if isinstance(node.op, ast.Not) else self.value
-                return self.unary(node.op, get(node.operand))
+                return usable(objects.attribute(context, self.value(node.value), node.attr))
             case ast.BinOp():
-                return self.binary(node.op, self.value(node.left), self.value(node.right))
-            case ast.BoolOp():
-                return self.short_circuit(node.op, node.values, self.value)
+                return self.binary(node)
+            case ast.Call():
+                return self.call(node)
+            case ast.Subscript():
+                return usable(subscripts.item(context, self.value(node.value), self.value(node.slice)))
             case ast.Compare():
                 return self.chain(self.value(node.left), node.ops, node.comparators)
+            case ast.UnaryOp(op=ast.Not()):
+                return context.emit.negation(self.condition(node.operand))
+            case ast.UnaryOp():
+                return operators.unary(context, UNARY[type(node.op)], self.value(node.operand))
+            case ast.BoolOp():
+                return self.short_circuit(node.op, node.values, self.value)
             case ast.IfExp():
                 sides = (functools.partial(self.value, side) for side in (node.body, node.orelse))
-                return self.either(self.condition(node.test), *sides)
-            case ast.ListComp() | ast.GeneratorExp():
-                return self.comprehension(node.elt, node.generators)
-            case ast.Call():
-                keywords = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
-                return self.call(self.value(node.func), self.values(node.args), keywords)
-        raise Unsupported(
-            "this kind of expression is not compiled; use numbers, tuples and the state's fields"
-        )
+                return context.choose(self.condition(node.test), *sides)
+        return self.compound(node)
+
+    def compound(self, node: ast.expr) -> Any:
+        context = self.context
+        match node:
+            case ast.Tuple():
+                return self.values(node.elts)
+            case ast.List():
+                return context.each_option(self.values(node.elts), sequences.new_list)
+            case ast.Dict(keys=keys) if all(keys):
+                pairs = (
+                    (self.value(key), self.value(item))
+                    for key, item in zip(keys, node.values, strict=True)
+                    if key
+                )
+                return context.call(dict, tuple(pairs))
+            case ast.Set() if all(isinstance(each, ast.Constant) for each in node.elts):
+                return frozenset(self.values(node.elts))
+            case ast.Slice():
+                return slice(*(part and self.value(part) for part in (node.lower, node.upper, node.step)))
+            case ast.GeneratorExp():
+                return self.generator(node.elt, node.generators)
+            case ast.ListComp():
+                return context.call(list, self.generator(node.elt, node.generators))
+            case ast.DictComp():
+                pair = ast.copy_location(ast.Tuple([node.key, node.value]), node)
+                return context.call(dict, self.generator(pair, node.generators))
+            case ast.NamedExpr():
+                self.assign(node.target, value := self.value(node.value))
+                return value
+            case ast.Lambda():
+                return self.function(node)
+        raise Unsupported("this kind of expression is not compiled; use numbers, lists, arrays and objects")
 
     def condition(self, node: ast.expr) -> Any:
-        """Only the truth of an expression, so the operands of `and` and `or` may be of any kind."""
+        """Only the truth of an expression, which spares merging the operands of `and` and `or`."""
         if isinstance(node, ast.BoolOp):
             return self.short_circuit(node.op, node.values, self.condition)
-        return self.emit.truth(self.value(node))
+        value = self.value(node)
+        return (
+            self.context.emit.truth(value)
+            if isinstance(value, Value)
+            else operators.truth(self.context, value)
+        )
 
-    def either(self, condition: Any, *sides: Callable[[], Any]) -> Any:
-        chosen = choose(self.emit, condition, *sides)
-        if has_conflict(chosen):
-            raise Unsupported("the two sides give different kinds of thing; make both numbers")
-        return chosen
-
-    def values(self, nodes: list[ast.expr]) -> tuple[Any, ...]:
-        found: list[Any] = []
-        for node in nodes:
-            found += (
-                library.items(self.value(node.value)) if isinstance(node, ast.Starred) else [self.value(node)]
-            )
-        return tuple(found)
+    def values(self, nodes: Sequence[ast.expr]) -> Any:
+        """A tuple; or `Either` of several, if a starred list's length depends on the state."""
+        parts = [
+            iteration.collect(self.context, self.value(node.value))
+            if isinstance(node, ast.Starred)
+            else (self.value(node),)
+            for node in nodes
+        ]
+        return self.context.each_combination(parts, lambda *known: sum(known, ()))
 
     def variable(self, name: str) -> Any:
-        if name not in self.variables and name not in self.outer_names:
-            raise Unsupported(f"the name {name!r} is not defined")
-        value = self.variables[name] if name in self.variables else self.outer_names[name]
-        if value is STALE:
-            raise Unsupported(f"{name!r} refers to a list that was replaced since; copy it with list()")
-        if has_conflict(value):
-            raise Unsupported(f"{name!r} holds different kinds of thing on different paths; use two names")
-        return value
+        if name not in self.cells:
+            return self.global_variable(name)
 
-    def attribute(self, owner: Any, name: str) -> Any:
-        if isinstance(owner, Inherited):
-            return types.MethodType(getattr(owner.methods, name), owner.place)
-        if isinstance(owner, Value):
-            if name == "bit_count":
-                return types.MethodType(int.bit_count, owner)
-            raise Unsupported(f"numbers have no attribute {name!r} here")
-        if not isinstance(owner, Place):
-            return getattr(owner, name)
-        if (
-            isinstance(owner.layout, Record)
-            and name not in owner.layout.fields
-            and hasattr(owner.layout.cls, name)
-        ):
-            member = getattr(owner.layout.cls, name)
-            if isinstance(member, property):
-                return self.call(member.fget, (owner,), {})
-            is_method = isinstance(inspect.getattr_static(owner.layout.cls, name), types.FunctionType)
-            return types.MethodType(member, owner) if is_method else member
-        return owner.field(name).read()
+        def bound(thing: Any) -> Any:
+            if thing is UNBOUND or thing is UNUSED:
+                raise Raised(f"UnboundLocalError: {name!r} has not been given a value", Severity.MISTAKE)
+            return thing
 
-    def subscript(self, owner: Any, index: Any) -> Any:
-        if isinstance(index, tuple) and not isinstance(owner, dict):
-            return functools.reduce(self.subscript, index, owner)
-        if isinstance(owner, Place):
-            return library.items(owner)[index] if isinstance(index, slice) else owner.item(index).read()
-        if not isinstance(index, Value):
-            return owner[index]
-        if is_constant(owner):
-            return self.table(owner).item(index).read()
-        index = checked_index(self.emit, index, len(owner))
-        chosen = owner[0]
-        for position, item in enumerate(owner):
-            chosen = self.emit.select(self.emit.apply("==", index, position), item, chosen)
-        return chosen
+        value = self.cells[name].value
+        if isinstance(value, Either) and all(option.thing is not UNBOUND for option in value.options):
+            return value
+        return self.context.each_option(value, bound)
 
-    def unary(self, operator: ast.unaryop, operand: Any) -> Any:
-        match operator:
-            case ast.Not():
-                return self.emit.negation(operand)
-            case ast.Invert():
-                return self.emit.apply("^", operand, -1)
-            case ast.USub():
-                return self.emit.apply("-", -0.0 if kind_of(operand) is float else 0, operand)
-        return operand
+    def global_variable(self, name: str) -> Any:
+        if name in self.origin.globals:
+            value = self.origin.globals[name]
+            self.context.note_constant(self.origin.globals, name, value)
+            return value
+        if not hasattr(builtins, name):
+            raise Raised(f"NameError: the name {name!r} is not defined")
+        return getattr(builtins, name)
 
-    def binary(self, operator: ast.operator | ast.cmpop, a: Any, b: Any) -> Any:
-        if isinstance(operator, ast.Pow):
-            return self.power(a, b)
-        if type(operator) not in SYMBOLS or isinstance(a, Place) or isinstance(b, Place):
-            raise Unsupported("arithmetic works on single numbers; loop over the items")
-        symbol = SYMBOLS[type(operator)]
-        if symbol in ("==", "!=") and isinstance(a, tuple) and isinstance(b, tuple):
-            same = [self.binary(ast.Eq(), x, y) for x, y in zip(a, b, strict=False)]
-            return self.emit.apply(symbol, self.call(all, ([len(a) == len(b), *same],), {}), True)
-        return self.emit.apply(symbol, a, b)
+    def binary(self, node: ast.BinOp) -> Any:
+        if isinstance(node.op, ast.BitAnd | ast.Mod) and _is_plain(node.right):
+            return self.masked(node, self.value(node.right))
+        return operators.binary(
+            self.context, SYMBOLS[type(node.op)], self.value(node.left), self.value(node.right)
+        )
 
-    def power(self, base: Any, exponent: Any) -> Any:
-        if is_constant((base, exponent)):
-            return base**exponent
-        if isinstance(exponent, Value) or abs(exponent) > 16 or exponent % 1:
-            if not isinstance(exponent, Value) and exponent == 0.5:
-                return self.call(math.sqrt, (base,), {})
-            power = maths.power if kind_of(exponent) is float else maths.whole_power
-            return self.call(power, (base, exponent), {})
-        one = 1.0 if kind_of(exponent) is float else 1
-        product = functools.reduce(functools.partial(self.emit.apply, "*"), [base] * abs(int(exponent)), one)
-        return self.emit.apply("/", 1.0, product) if exponent < 0 else product
+    def masked(self, node: ast.BinOp, right: Any) -> Any:
+        """Ints may overflow on the way to a result that drops their high bits, as `a * b & 0xFFFF` does."""
+        leaves: dict[ast.expr, Any] = {leaf: self.value(leaf) for leaf in _leaves(node.left)}
+        is_mask = type(right) is int and 0 < right <= MOST_INT
+        drops_high_bits = is_mask and (isinstance(node.op, ast.BitAnd) or right & (right - 1) == 0)
+        wraps = drops_high_bits and all(is_number(each) and kind_of(each) is int for each in leaves.values())
 
-    def short_circuit(self, operator: ast.boolop, nodes: list[ast.expr], get: Callable[[Any], Any]) -> Any:
-        first = get(nodes[0])
-        if len(nodes) == 1:
-            return first
-        sides: list[Callable[[], Any]] = [lambda: self.short_circuit(operator, nodes[1:], get), lambda: first]
-        return self.either(first, *(sides if isinstance(operator, ast.And) else sides[::-1]))
+        def fold(part: ast.expr) -> Any:
+            if not isinstance(part, ast.BinOp) or part in leaves:
+                return leaves[part]
+            symbol, a, b = SYMBOLS[type(part.op)], fold(part.left), fold(part.right)
+            if wraps:
+                return arithmetic.binary(self.context, symbol, a, b, wraps=True)
+            return operators.binary(self.context, symbol, a, b)
 
-    def chain(self, left: Any, operators: list[ast.cmpop], nodes: list[ast.expr]) -> Any:
-        operator, right = operators[0], self.value(nodes[0])
-        if isinstance(operator, ast.Is | ast.IsNot):
-            holds = self.emit.apply("==", self.identical(left, right), isinstance(operator, ast.Is))
-        elif isinstance(operator, ast.In | ast.NotIn):
-            found = self.call(
-                any, ([self.binary(ast.Eq(), left, item) for item in library.items(right)],), {}
-            )
-            holds = found if isinstance(operator, ast.In) else self.emit.negation(found)
+        return operators.binary(self.context, SYMBOLS[type(node.op)], fold(node.left), right)
+
+    def short_circuit(self, op: ast.boolop, nodes: Sequence[ast.expr], get: Callable[[Any], Any]) -> Any:
+        def with_first(first: Any) -> Any:
+            sides: list[Callable[[], Any]] = [lambda: self.short_circuit(op, nodes[1:], get), lambda: first]
+            holds = operators.truth(self.context, first)
+            return self.context.choose(holds, *(sides if isinstance(op, ast.And) else sides[::-1]))
+
+        return get(nodes[0]) if len(nodes) == 1 else self.context.each_option(get(nodes[0]), with_first)
+
+    def chain(self, left: Any, ops: Sequence[ast.cmpop], nodes: Sequence[ast.expr]) -> Any:
+        context, op, right = self.context, ops[0], self.value(nodes[0])
+        if isinstance(op, ast.Is | ast.IsNot):
+            holds = operators.identical(context, left, right)
+        elif isinstance(op, ast.In | ast.NotIn):
+            holds = operators.contains(context, right, left)
         else:
-            holds = self.binary(operator, left, right)
-        if len(operators) == 1:
+            holds = operators.binary(context, SYMBOLS[type(op)], left, right)
+        if isinstance(op, ast.IsNot | ast.NotIn):
+            holds = context.emit.negation(holds)
+        if len(ops) == 1:
             return holds
-        return choose(self.emit, holds, lambda: self.chain(right, operators[1:], nodes[1:]), lambda: False)
+        rest = functools.partial(self.chain, right, ops[1:], nodes[1:])
+        return context.choose(operators.truth(context, holds), rest, lambda: holds)
 
-    def identical(self, a: Any, b: Any) -> Any:
-        if isinstance(a, Place) and isinstance(b, Place):
-            return (a.memory, a.layout) == (b.memory, b.layout) and self.emit.apply("==", a.offset, b.offset)
-        if is_number(a) and is_number(b) and not is_constant((a, b)):
-            raise Unsupported("compare numbers with ==")
-        return a is b
+    def generator(self, element: ast.expr, loops: Sequence[ast.comprehension]) -> iteration.Generator:
+        context, outermost = self.context, self.value(loops[0].iter)
+        cells = self.cells.new_child(
+            {name: Cell(UNBOUND) for loop in loops for name in names_in(loop.target)}
+        )
 
-    def comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> tuple[Any, ...]:
-        if not loops:
-            return (self.value(element),)
-        outside, found = dict(self.variables), list[Any]()
-        for item in library.items(self.value(loops[0].iter)):
-            self.assign(loops[0].target, item)
-            if all(map(self.filter, loops[0].ifs)):
-                found += self.comprehension(element, loops[1:])
-        self.variables = outside
-        return tuple(found)
+        def walk(body: iteration.Body, has_stopped: iteration.HasStopped, depth: int = 0) -> None:
+            def evaluated(get: Callable[..., Any], *args: Any) -> Any:
+                with self.scope(cells):
+                    return get(*args)
 
-    def filter(self, node: ast.expr) -> bool:
-        if isinstance(passes := self.condition(node), Value):
-            raise Unsupported("a list's length cannot depend on the state; write `x if test else 0` per item")
-        return bool(passes)
+            def if_it_passes(tests: Sequence[ast.expr]) -> None:
+                if tests:
+                    context.choose(evaluated(self.condition, tests[0]), lambda: if_it_passes(tests[1:]))
+                elif depth + 1 < len(loops):
+                    walk(body, has_stopped, depth + 1)
+                else:
+                    body(evaluated(self.value, element))
 
-    def call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        if isinstance(function, types.MethodType):
-            return self.call(function.__func__, (function.__self__, *args), keywords)
-        if function is super:
-            cls, owner = self.outer_names["__class__"], next(iter(self.variables.values()))
-            if isinstance(owner, Place) and isinstance(owner.layout, Record):
-                return Inherited(super(cls, owner.layout.cls), owner)
-            return super(cls, owner)
-        if function is getattr and len(args) == 2:
-            return self.attribute(*args)
-        if function is setattr and isinstance(args[0], Place):
-            return self.write(args[0].field(args[1]), args[2])
-        if function is pow and len(args) == 2:
-            return self.power(*args)
-        if function in library.SEQUENCE_FUNCTIONS:
-            return library.SEQUENCE_FUNCTIONS[function](self.emit, *args, **keywords)
-        # Only functions known to be pure run now: random() would freeze into one number.
-        is_pure = function in library.NUMBER_FUNCTIONS or function in library.WRITTEN_IN_PYTHON
-        if (is_pure or getattr(function, "__module__", None) == "math") and is_constant(args):
-            return function(*args, **keywords)
-        if function in library.NUMBER_FUNCTIONS:
-            return library.NUMBER_FUNCTIONS[function](self.emit, *args, **keywords)
-        function = library.WRITTEN_IN_PYTHON.get(function, function)
-        if isinstance(function, types.FunctionType) and function.__module__ != "random":
-            return self.inline(function, *args, **keywords)
-        remedy = "write it as a function of your own"
-        if getattr(function, "__module__", None) != "math":
-            remedy = (
-                "call `math` or your own functions, "
-                "and draw random numbers in start() or from a Noise in the state"
+            def turn(item: Any) -> None:
+                evaluated(self.assign, loops[depth].target, item)
+                if_it_passes(loops[depth].ifs)
+
+            walked = evaluated(self.value, loops[depth].iter) if depth else outermost
+            iteration.walk(context, walked, turn, has_stopped)
+
+        return iteration.Generator(walk)
+
+    @contextlib.contextmanager
+    def scope(self, cells: ChainMap[str, Cell]) -> Iterator[None]:
+        outer, self.cells = self.cells, cells
+        try:
+            yield
+        finally:
+            self.cells = outer
+
+    def function(self, node: Definition) -> Function:
+        captured = {name: self.cells[name] for name in names_in(node) if name in self.cells}
+        for cell in captured.values():
+            cell.is_captured = True
+        arguments = node.args
+        with_defaults = [*arguments.posonlyargs, *arguments.args][::-1][: len(arguments.defaults)][::-1]
+        pairs = zip(
+            [*with_defaults, *arguments.kwonlyargs],
+            [*arguments.defaults, *arguments.kw_defaults],
+            strict=True,
+        )
+        return Function(
+            node, self.origin, captured, {each.arg: self.value(given) for each, given in pairs if given}
+        )
+
+    def call(self, node: ast.Call) -> Any:
+        context, function = self.context, self.value(node.func)
+        if function is super and not node.args:
+            return objects.Inherited(self.variable("__class__"), self.first_argument)
+        args = self.values(node.args)
+        keywords: dict[str, Any] = {}
+        for keyword in node.keywords:
+            value = self.value(keyword.value)
+            keywords |= (
+                {keyword.arg: value}
+                if keyword.arg
+                else dict(iteration.items(context, context.call(dict.items, value)))
             )
-        raise Unsupported(f"{getattr(function, '__name__', 'this')}() is not compiled; {remedy}")
+        self.position.line = node.lineno
+        return context.each_option(args, lambda known: context.call(function, *known, **keywords))
+
+
+def _is_plain(node: ast.expr) -> bool:
+    """Whether it may be worked out before its turn."""
+    return all(
+        isinstance(each, ast.Constant | ast.Name | ast.BinOp | ast.operator | ast.Load)
+        for each in ast.walk(node)
+    )
+
+
+def _leaves(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, KEEP_LOW_BITS):
+        return [*_leaves(node.left), *_leaves(node.right)]
+    return [node]

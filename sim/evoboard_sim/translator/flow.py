@@ -1,153 +1,189 @@
-"""Branches and loops whose conditions are only known at run time."""
+"""Branches whose conditions are only known at run time."""
 
-from collections.abc import Callable
-from typing import Any, Self
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from llvmlite import ir
-
-from evoboard_sim.translator.emitter import INT64, Emitter, Kind, Uniform, Value, is_number, kind_of
+from evoboard_sim.translator.emitter import Emitter, joined
+from evoboard_sim.translator.faults import Raised, Severity
 from evoboard_sim.translator.memory import Place
+from evoboard_sim.translator.merging import Merger
+from evoboard_sim.translator.numbers import Uniform, Value, bounds_of, kind_of
+from evoboard_sim.translator.things import UNUSED, Cell, Either, Option, Ref, next_serial, usable
 
-UNSET: Any = object()
-CONFLICT: Any = object()
-"""What a variable holds after branches gave it things of different shapes."""
-STALE: Any = object()
-"""What a variable holds after the list that it named was overwritten, where Python would keep the old one."""
-
-Variables = dict[str, Any]
+Action = Callable[[], Any]
 
 
-def merge(a: Any, b: Any, join: Callable[[Any, Any, Kind], Any]) -> Any:
-    """Walk two structures together, and join each pair of numbers that may differ."""
-    if a is b:
-        return a
-    if a is UNSET or b is UNSET:
-        known = b if a is UNSET else a
-        a, b = (_blank(known), b) if a is UNSET else (a, _blank(known))
-    if is_number(a) and is_number(b):
-        same = not isinstance(a, Value) and not isinstance(b, Value) and a == b and kind_of(a) is kind_of(b)
-        return a if same else join(a, b, kind_of(a, b))
-    if isinstance(a, dict) and isinstance(b, dict):
-        return {name: merge(a.get(name, UNSET), b.get(name, UNSET), join) for name in a | b}
-    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-        return tuple(merge(x, y, join) for x, y in zip(a, b, strict=True))
-    if isinstance(a, Place) and isinstance(b, Place) and (a.memory, a.layout) == (b.memory, b.layout):
-        return Place(a.memory, a.layout, merge(a.offset, b.offset, join))
-    if isinstance(a, str) and isinstance(b, str) and a == b:
-        return a
-    return a if a is b else STALE if a is STALE or b is STALE else CONFLICT
+def nothing() -> None:
+    pass
 
 
-def _blank(thing: Any) -> Any:
-    """A stand-in of the same shape, for the path on which a variable was never set."""
-    if isinstance(thing, Value):
-        return thing.kind(0)
-    if isinstance(thing, tuple):
-        return tuple(map(_blank, thing))
-    return Place(thing.memory, thing.layout, _blank(thing.offset)) if isinstance(thing, Place) else thing
+@dataclass
+class Path:
+    """What one way through some code did. Its changes are undone until it is merged."""
+
+    first_serial: int = field(default_factory=next_serial)
+    before: dict[Cell, Any] = field(default_factory=dict)
+    after: dict[Cell, Any] = field(default_factory=dict)
+    result: Any = UNUSED
+    raised: Raised | None = None
+
+    def value_of(self, cell: Cell) -> Any:
+        return UNUSED if self.raised else self.after.get(cell, cell.value)
 
 
-def choose(emit: Emitter, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
-    """`yes() if condition else no()`."""
-    condition = emit.truth(condition)
-    if not isinstance(condition, Value):
-        return yes() if condition else no()
-    if emit.width == 1 or isinstance(condition, Uniform):
-        return _branch(emit, condition, yes, no)
-    outer = emit.mask
-    emit.mask = emit.apply("&", outer, condition)
-    first = yes()
-    emit.mask = emit.apply("&", outer, emit.negation(condition))
-    second = no()
-    emit.mask = outer
-    return merge(first, second, lambda a, b, _: emit.select(condition, a, b))
+class Flow(ABC):
+    """Runs the translator down both sides of each branch, and merges what they did."""
+
+    def __init__(self, emit: Emitter, may_blend: bool) -> None:
+        self.emit = emit
+        self.may_blend = may_blend
+        self.in_memory: list[Ref] = []
+        """The references that a change of memory may concern."""
+        self.path = Path()
+        self._open_choices = 0
+
+    @abstractmethod
+    def fault(self, condition: Any, cause: str, severity: Severity) -> None:
+        """Record, for the lanes in which the condition holds, that Python raises here."""
+
+    @abstractmethod
+    def calls_unwound(self) -> contextlib.AbstractContextManager[None]:
+        """Forgets the calls that an exception leaves open."""
+
+    def set(self, cell: Cell, value: Any) -> None:
+        if cell.serial < self.path.first_serial:
+            self.path.before.setdefault(cell, cell.value)
+        cell.value = value
+        self.watch(cell)
+
+    def watch(self, cell: Cell) -> None:
+        if isinstance(cell, Ref) and (cell.copies or isinstance(cell.value, Place | Either)):
+            self.in_memory.append(cell)
+
+    def choose(self, condition: Any, yes: Action, no: Action = nothing) -> Any:
+        """`yes() if condition else no()`."""
+        condition = self.emit.truth(condition)
+        if not isinstance(condition, Value):
+            return yes() if condition else no()
+        is_real = self.emit.width == 1 or isinstance(condition, Uniform)
+        fork = (_Branches if is_real else _Masks)(self.emit, condition)
+        paths = []
+        for side, action in enumerate((yes, no)):
+            with fork.side(side):
+                paths.append(self.explore(action))
+        merger = Merger(paths[0].first_serial, fork.join, [each.after for each in paths], self.may_blend)
+        result = merger.merge(paths[0].result, paths[1].result)
+        changed = dict.fromkeys([*paths[0].after, *paths[1].after])
+        values = [merger.merge(paths[0].value_of(cell), paths[1].value_of(cell)) for cell in changed]
+        fork.close()
+        for cell, value in zip(changed, values, strict=True):
+            self.set(cell, value)
+        for cell in merger.made:
+            self.watch(cell)
+        if paths[0].raised and paths[1].raised:
+            raise paths[0].raised
+        return result
+
+    def each_option(self, thing: Any, action: Callable[[Any], Any]) -> Any:
+        """`action(thing)`, for whichever thing an `Either` turns out to be."""
+        if not isinstance(thing, Either):
+            return action(usable(thing))
+        self._open_choices += 1
+        try:
+            return self._first_of(thing.options, action)
+        finally:
+            self._open_choices -= 1
+
+    def each_combination(self, things: Sequence[Any], action: Callable[..., Any]) -> Any:
+        """`action(*things)`, with no `Either` among them."""
+        at = next((at for at, thing in enumerate(things) if isinstance(thing, Either)), None)
+        if at is None:
+            return action(*things)
+        before, thing, after = things[:at], things[at], things[at + 1 :]
+        return self.each_option(thing, lambda each: self.each_combination([*before, each, *after], action))
+
+    def _first_of(self, options: Sequence[Option], action: Callable[[Any], Any]) -> Any:
+        (holds, thing), *others = options
+        if not others:
+            return self.each_option(thing, action)
+        return self.choose(
+            holds, lambda: self.each_option(thing, action), lambda: self._first_of(others, action)
+        )
+
+    def explore(self, action: Action) -> Path:
+        """Compile something that runs only at times, and undo what it did to the variables."""
+        outer, watched = self.path, len(self.in_memory)
+        path = self.path = Path()
+        with self.calls_unwound():
+            try:
+                path.result = action()
+            except Raised as error:
+                if error.severity is Severity.MISUSE and not self._open_choices:
+                    raise
+                self.fault(True, str(error), error.severity)
+                path.raised = error
+        for cell, value in path.before.items():
+            path.after[cell], cell.value = cell.value, value
+        self.path = outer
+        del self.in_memory[watched:]
+        return path
 
 
-def _branch(emit: Emitter, condition: Value, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
-    builder = emit.builder
-    starts = [builder.append_basic_block(), builder.append_basic_block()]
-    after = builder.append_basic_block()
-    builder.cbranch(condition.llvm, *starts)
-    results, ends = [], []
-    for start, side in zip(starts, (yes, no), strict=True):
-        builder.position_at_end(start)
-        results.append(side())
-        ends.append(builder.block)
+class _Masks:
+    """Both sides run in every lane, and the lanes that take the other keep what they had."""
 
-    def join(a: Any, b: Any, kind: Kind) -> Value:
-        builder.position_at_end(after)
-        phi = builder.phi(emit.llvm_type(kind))
-        for number, end in zip((a, b), ends, strict=True):
-            builder.position_at_end(end)
-            phi.add_incoming(emit.llvm(number, kind), end)
-        return Value(kind, phi)
+    def __init__(self, emit: Emitter, condition: Value) -> None:
+        self._emit, self._condition = emit, condition
 
-    merged = merge(results[0], results[1], join)
-    for end in ends:
-        builder.position_at_end(end)
-        builder.branch(after)
-    builder.position_at_end(after)
-    return merged
+    @contextlib.contextmanager
+    def side(self, side: int) -> Iterator[None]:
+        emit, outer = self._emit, self._emit.mask
+        emit.mask = emit.all(outer, emit.negation(self._condition) if side else self._condition)
+        yield
+        emit.mask = outer
 
+    def join(self, a: Any, b: Any) -> Any:
+        if a is UNUSED or b is UNUSED:
+            return b if a is UNUSED else a
+        return self._emit.select(self._condition, a, b)
 
-def repeat(
-    emit: Emitter,
-    before: Variables,
-    body: Callable[[Variables], Variables],
-    again: Callable[[Variables], Any],
-) -> Variables:
-    """Run `body` once, and then for as long as `again` holds in any lane."""
-    shape, carried = _carried_numbers(emit, before, body)
-    builder = emit.builder
-    with builder.goto_entry_block():
-        slots = {value: builder.alloca(emit.llvm_type(value.kind)) for value in carried}
-
-    def save(value: Any, number: Any, _: Kind) -> None:
-        builder.store(emit.llvm(number, value.kind), slots[value])
-
-    merge(shape, before, save)
-    top, after = builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(top)
-    builder.position_at_end(top)
-    variables = body(merge(shape, before, lambda value, _, kind: Value(kind, builder.load(slots[value]))))
-    merge(shape, variables, save)
-    lanes = emit.lane_bits(emit.apply("&", emit.mask, again(variables)))
-    builder.cbranch(builder.icmp_unsigned("!=", lanes, INT64(0)), top, after)
-    builder.position_at_end(after)
-    return variables
-
-
-class _Scrap:
-    """Stands in for a builder and all it makes. Making real instructions takes longer than translating."""
-
-    def __getattr__(self, _: str) -> Self:
-        return self
-
-    def __call__(self, *_: Any, **__: Any) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         pass
 
-    __enter__ = __call__
 
+class _Branches:
+    """Only one side runs."""
 
-def _carried_numbers(
-    emit: Emitter, before: Variables, body: Callable[[Variables], Variables]
-) -> tuple[Variables, list[Value]]:
-    """Find what a loop changes, and to which kind, by compiling scrap copies until that settles."""
-    carried: list[Value] = []
+    def __init__(self, emit: Emitter, condition: Value) -> None:
+        self._emit = emit
+        self._blocks = [emit.builder.append_basic_block() for _ in range(2)]
+        self._after = emit.builder.append_basic_block()
+        emit.builder.cbranch(condition.llvm, *self._blocks)
 
-    def widen(old: Any, _: Any, kind: Kind) -> Any:
-        if any(old is value for value in carried) and old.kind is kind:
-            return old
-        carried.append(Value(kind, ir.Constant(emit.llvm_type(kind), ir.Undefined)))
-        return carried[-1]
+    @contextlib.contextmanager
+    def side(self, side: int) -> Iterator[None]:
+        self._emit.builder.position_at_end(self._blocks[side])
+        yield
+        self._blocks[side] = self._emit.builder.block
 
-    real_builder, emit.builder = emit.builder, _Scrap()
-    shape, settled = before, None
-    while settled != (len(carried), len(shape)):
-        settled = (len(carried), len(shape))
-        shape = merge(shape, body(shape), widen)
-    emit.builder = real_builder
-    return shape, carried
+    def join(self, a: Any, b: Any) -> Value:
+        emit, builder = self._emit, self._emit.builder
+        known = [side for side in (a, b) if side is not UNUSED]
+        kind = kind_of(*known)
+        blank = min(max(0, bounds_of(known[0])[0]), bounds_of(known[0])[1]) if kind is int else 0
+        builder.position_at_end(self._after)
+        phi = builder.phi(emit.llvm_type(kind))
+        for number, end in zip((a, b), self._blocks, strict=True):
+            builder.position_at_end(end)
+            phi.add_incoming(emit.llvm(blank if number is UNUSED else number, kind), end)
+        return joined(kind, phi, known[0], known[-1])
+
+    def close(self) -> None:
+        builder = self._emit.builder
+        for end in self._blocks:
+            builder.position_at_end(end)
+            builder.branch(self._after)
+        builder.position_at_end(self._after)

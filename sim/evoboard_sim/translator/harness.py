@@ -21,6 +21,7 @@ class World:
     steps: float = 0.0
     out_of_range: float = 0.0
     fault: int = 0
+    """The code of the first thing that Python would have raised."""
     clock: int = 0
     """Counts the steps. Adding to a float in memory would take longer than an ant's whole step."""
     state: Any
@@ -32,7 +33,7 @@ FAULT_WORD, CLOCK_WORD, FIRST_STATE_WORD = 5, 6, 7
 def read(problem: Problem[Any], interface: Interface, world: World) -> Sequence[float]:
     readings = problem.sense(world.state)
     assert len(readings) == len(interface.sensors), "sense() must return one reading per sensor"
-    return readings
+    return tuple(readings)
 
 
 def is_outside(sensor: Sensor, reading: float) -> bool:
@@ -74,14 +75,14 @@ def act(problem: Problem[Any], interface: Interface, world: World, outputs: Sequ
 
 
 def goes_on(problem: Problem[Any], world: World) -> bool:
-    return (not problem.done(world.state)) & (world.clock < problem.steps)
+    return (not problem.done(world.state)) & (world.clock < problem.steps) & (world.fault == 0)
 
 
 def finish(problem: Problem[Any], world: World) -> None:
-    world.cost = problem.cost(world.state)
-    world.raw = problem.raw(world.state)
-    world.hits = problem.hits(world.state)
-    world.steps = world.clock
+    world.cost = float(problem.cost(world.state))
+    world.raw = float(problem.raw(world.state))
+    world.hits = float(problem.hits(world.state))
+    world.steps = float(world.clock)
 
 
 def follow(
@@ -111,4 +112,4 @@ def follow(
 
 
 def _packed(flags: Sequence[float]) -> int:
-    return sum(bool(flag) << at for at, flag in enumerate(flags))
+    return sum([bool(flag) << at for at, flag in enumerate(flags)])

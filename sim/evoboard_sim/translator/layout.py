@@ -1,112 +1,169 @@
 """How a state or a constant table is laid out as 64-bit words."""
 
-import dataclasses
-import typing
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoboard_sim.evaluator import Integers
-from evoboard_sim.translator.emitter import KINDS, Kind, Unsupported, is_number, kind_of
+from evoboard_sim.translator.numbers import ANY_INT, Bounds, Kind, Types, kind_of_types
+
+SEQUENCES = (list, tuple, np.ndarray, Sequence)
+"""`Sequence` stands for a field that holds a list at one time and an array at another."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Scalar:
-    kind: Kind
+    """One number. Its types widen as the translator finds what is stored in it."""
+
+    types: Types
+    bounds: Bounds = ANY_INT
+    is_read: bool = False
     words: int = 1
 
+    @property
+    def kind(self) -> Kind:
+        return kind_of_types(self.types)
 
-@dataclass(frozen=True)
+
+@dataclass(eq=False)
+class Variant:
+    """None, a string or the like, held as its place among the options; or a number, in the next word."""
+
+    options: list[Any]
+    number: Scalar
+    is_read: bool = False
+    words: int = 2
+
+
+A_NUMBER = -1
+"""What the first word of a `Variant` holds when the second is its value."""
+
+
+@dataclass(eq=False)
+class Fixed:
+    """What is the same in every case, and so takes no room."""
+
+    value: Any
+    name: str
+    is_read: bool = False
+    words: int = 0
+
+
+@dataclass(eq=False)
+class Opaque:
+    """What compiled code cannot use. It does no harm unless it is read."""
+
+    complaint: str
+    words: int = 0
+
+
+@dataclass(eq=False)
 class Repeated:
+    """A list, tuple or array whose items are alike."""
+
+    cls: type
     item: "Layout"
     length: int
+    is_read: bool = False
 
     @property
     def words(self) -> int:
         return self.item.words * self.length
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Record:
+    """An object by its attributes, a dictionary by its keys, or unlike items by their places."""
+
     cls: type
-    fields: dict[str, tuple[int, "Layout"]]
+    fields: dict[Any, tuple[int, "Layout"]] = field(default_factory=dict)
     """Each field's offset and layout."""
-    words: int
+    words: int = 0
+    holds_parameters: bool = False
+    is_read: bool = False
+
+    def add(self, key: Any, layout: "Layout") -> None:
+        self.fields[key] = (self.words, layout)
+        self.words += layout.words
 
 
-Layout = Scalar | Repeated | Record
+@dataclass(eq=False)
+class Owner:
+    """A reference from a helper object back to one that holds it, which starts this many words earlier."""
+
+    record: Record
+    distance: int
+    words: int = 0
 
 
-def layout_of(sample: Any, annotation: Any = None, name: str = "the state") -> Layout:
-    """Lengths come from the sample. An annotation decides between int and float where there is one."""
-    if is_number(sample):
-        return Scalar(annotation if annotation in KINDS else kind_of(sample))
-    if dataclasses.is_dataclass(sample):
-        hints = typing.get_type_hints(type(sample))
-        fields, words = {}, 0
-        for field in dataclasses.fields(sample):
-            layout = layout_of(getattr(sample, field.name), hints[field.name], field.name)
-            fields[field.name] = (words, layout)
-            words += layout.words
-        return Record(type(sample), fields, words)
-    if isinstance(sample, list | tuple | np.ndarray) and len(sample):
-        hints_of_items = typing.get_args(annotation) if not isinstance(sample, np.ndarray) else ()
-        hint = float if float in hints_of_items else next(iter(hints_of_items), None)
-        if hint is None and not isinstance(sample, np.ndarray) and not dataclasses.is_dataclass(sample[0]):
-            return layout_of(np.array(sample), None, name)
-        return Repeated(layout_of(sample[0], hint, name), len(sample))
-    raise Unsupported(f"{name} must be a number, a dataclass, or a list or array of them that is not empty")
+Container = Repeated | Record
+Layout = Scalar | Variant | Fixed | Opaque | Owner | Container
 
 
-def pack(values: Iterable[Any], layout: Layout, rows: Integers) -> None:
-    """Fill a row of words from each value."""
-    write, size = _writer(layout, rows.reshape(-1)), layout.words
-    for row, value in enumerate(values):
-        write(value, row * size)
+def keys_of(layout: Container) -> Sequence[Any]:
+    return range(layout.length) if isinstance(layout, Repeated) else list(layout.fields)
 
 
-def _writer(layout: Layout, words: Integers) -> Callable[[Any, int], None]:
-    """A function that puts a value at a word. This way the layout is examined once, not for each case."""
-    floats = words.view(np.float64)
+def part_of(layout: Container, key: Any) -> tuple[int, Layout]:
+    return (key * layout.item.words, layout.item) if isinstance(layout, Repeated) else layout.fields[key]
 
-    def write_float(value: Any, at: int) -> None:
-        floats[at] = value
 
-    def write_int(value: Any, at: int) -> None:
-        if value != int(value):
-            raise Unsupported(f"{value} is in a field annotated int or bool; annotate it float")
-        words[at] = value
+def shape_of(layout: Layout) -> tuple[tuple[int, ...], Layout]:
+    """The lengths of nested sequences, and what the innermost holds."""
+    shape: tuple[int, ...] = ()
+    while isinstance(layout, Repeated):
+        shape, layout = (*shape, layout.length), layout.item
+    return shape, layout
 
+
+def layouts_in(layout: Layout) -> Iterator[Layout]:
+    """It and all that it is made of."""
+    yield layout
+    if isinstance(layout, Repeated):
+        yield from layouts_in(layout.item)
+    elif isinstance(layout, Record):
+        for _, part in layout.fields.values():
+            yield from layouts_in(part)
+
+
+def scalars_in(layout: Layout, at: int = 0, path: str = "") -> Iterator[tuple[int, Scalar, str]]:
+    """Each number's word, its layout, and its name as Python spells it."""
     if isinstance(layout, Scalar):
-        return write_float if layout.kind is float else write_int
-    if isinstance(layout, Record):
-        fields = [(name, offset, _writer(field, words)) for name, (offset, field) in layout.fields.items()]
+        yield at, layout, path
+    elif isinstance(layout, Variant):
+        yield at, Scalar(frozenset([int]), is_read=True), path
+        yield at + 1, layout.number, path
+    elif isinstance(layout, Container):
+        is_indexed = issubclass(layout.cls, (*SEQUENCES, dict))
+        for key in keys_of(layout):
+            offset, part = part_of(layout, key)
+            yield from scalars_in(part, at + offset, f"{path}[{key!r}]" if is_indexed else f"{path}.{key}")
 
-        def write_record(value: Any, at: int) -> None:
-            for name, offset, write_field in fields:
-                write_field(getattr(value, name), at + offset)
 
-        return write_record
-    item, length, write_item = layout.item, layout.length, _writer(layout.item, words)
+def is_mutable(cls: type) -> bool:
+    parameters = getattr(cls, "__dataclass_params__", None)
+    return not issubclass(cls, tuple) and not (parameters and parameters.frozen)
 
-    def write_list(value: Any, at: int) -> None:
-        if len(value) != length:
-            raise Unsupported(f"a list has {len(value)} items here and {length} elsewhere; use one length")
-        if isinstance(item, Scalar) and (item.kind is float or isinstance(value, np.ndarray)):
-            (floats if item.kind is float else words)[at : at + length] = value
-        else:
-            for place, each in zip(range(at, at + length * item.words, item.words), value, strict=True):
-                write_item(each, place)
 
-    return write_list
+class Region(NamedTuple):
+    """Where in the state a list or an object may be: the bounds of its first word, and its layout."""
+
+    starts: Bounds
+    layout: Layout
+
+    def may_lie_in(self, outer: "Region") -> bool:
+        overlaps = outer.starts[0] <= self.starts[1] and self.starts[0] < outer.starts[1] + outer.layout.words
+        return overlaps and self.layout in layouts_in(outer.layout)
 
 
 def dtype_of(layout: Layout) -> np.dtype[Any]:
     """The NumPy record that reads packed words back by name."""
     if isinstance(layout, Record):
-        return np.dtype([(name, dtype_of(field)) for name, (_, field) in layout.fields.items()])
+        fields = [(str(key), dtype_of(part)) for key, (_, part) in layout.fields.items() if part.words]
+        return np.dtype(fields)
     if isinstance(layout, Repeated):
         return np.dtype((dtype_of(layout.item), (layout.length,)))
-    return np.dtype(np.float64 if layout.kind is float else np.int64)
+    if isinstance(layout, Variant):
+        return np.dtype([("option", np.int64), ("number", dtype_of(layout.number))])
+    return np.dtype(np.float64 if isinstance(layout, Scalar) and layout.kind is float else np.int64)

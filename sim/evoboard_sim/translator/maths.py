@@ -1,7 +1,7 @@
 """The `math` functions as series in plain Python, compiled with the plant that calls them.
 
 The C library takes one number at a time and differs between systems. These run in lanes, and are
-accurate to a few units in the last place for angles up to a million radians.
+accurate to a few units in the last place. `math_library.py` adds the errors that Python raises.
 """
 
 import math
@@ -9,6 +9,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 PI = Decimal("3.14159265358979323846264338327950288")
+LARGEST_ANGLE = 1e14
+LARGEST_QUOTIENT = 2.0**52
 
 
 def _split(constant: Decimal) -> tuple[float, float]:
@@ -28,7 +30,7 @@ def _shortened(series: list[Fraction], reach: float, terms: int) -> tuple[float,
     return tuple(map(float, series))
 
 
-QUARTER_TURN = _split(PI / 2)
+QUARTER_TURN = (math.pi / 2, float(Fraction(PI) / 2 - Fraction(math.pi / 2)))
 LN2 = _split(Decimal(2).ln())
 ROOT_3 = math.sqrt(3)
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(14))
@@ -41,6 +43,18 @@ ATANH_SERIES = _shortened([Fraction(1, 2 * k + 1) for k in range(12)], 0.03, 8)
 
 def nearest_whole(x: float) -> float:
     return float(round(x))
+
+
+def whole_below(x: float) -> float:
+    return float(math.floor(x))
+
+
+def limit(is_beyond: bool, cause: str) -> None:
+    """Compiled, it fails the case: Python would go on, but the code that follows would be wrong."""
+
+
+def fail_if(has_failed: bool, cause: str) -> None:
+    """Compiled, it fails the case, as the library that is being stood in for would raise."""
 
 
 def usually_zero(number: int) -> int:
@@ -84,6 +98,7 @@ def _horner(x: float, series: tuple[float, ...]) -> float:
 
 
 def _turned_sine(x: float, extra_quarters: int) -> float:
+    limit(abs(x) > LARGEST_ANGLE, "an angle is beyond 1e14")
     quarters = nearest_whole(x * (2 / math.pi))
     rest = multiply_add(quarters, -QUARTER_TURN[1], multiply_add(quarters, -QUARTER_TURN[0], x))
     quadrant = low_bits(quarters) + extra_quarters
@@ -142,8 +157,11 @@ def exp(x: float) -> float:
 
 
 def log(x: float, base: float | None = None) -> float:
-    exponent = min(binary_exponent(x * math.sqrt(2)), 1022)
-    mantissa = x * two_to_the(-exponent)
+    # The smallest numbers have no exponent of their own.
+    normal, boost = (x * 2.0**64, 64) if x < 2.0**-1000 else (x, 0)
+    doublings = min(binary_exponent(normal * math.sqrt(2)), 1022)
+    mantissa = normal * two_to_the(-doublings)
+    exponent = doublings - boost
     ratio = (mantissa - 1) / (mantissa + 1)
     value = exponent * LN2[0] + (exponent * LN2[1] + 2 * ratio * polynomial(ratio * ratio, ATANH_SERIES))
     value = value if 0 < x < math.inf else x if x > 0 else -math.inf if x == 0 else math.nan
@@ -174,9 +192,12 @@ def whole_power(x: float, exponent: int) -> float:
 
 
 def power(x: float, y: float) -> float:
-    magnitude = exp(y * log(abs(x)))
-    sign = 1.0 if x >= 0 or y % 2 == 0 else -1.0 if y % 2 == 1 else math.nan
-    return 1.0 if y == 0 else sign * magnitude
+    is_whole = y == whole_below(y)
+    is_exact = is_whole and abs(y) <= 64
+    exact = whole_power(x, int(y) if is_exact else 0)
+    magnitude = 1.0 if abs(x) == 1 else exp(y * log(abs(x)))
+    sign = 1.0 if x >= 0 or y / 2 == whole_below(y / 2) else -1.0 if is_whole else math.nan
+    return exact if is_exact else sign * magnitude
 
 
 def sinh(x: float) -> float:
@@ -193,19 +214,42 @@ def tanh(x: float) -> float:
 
 
 def hypot(*sides: float) -> float:
-    return math.sqrt(sum(side * side for side in sides))
-
-
-def distance(p: tuple[float, ...], q: tuple[float, ...]) -> float:
-    return hypot(*[a - b for a, b in zip(p, q, strict=True)])
+    length = math.sqrt(sum([side * side for side in sides]))
+    limit(length == math.inf and max([abs(side) for side in sides]) < math.inf, "a length is beyond 1e154")
+    return length
 
 
 def fmod(x: float, y: float) -> float:
-    return math.copysign(abs(x) % abs(y), x)
+    return math.copysign(quotient_and_remainder(abs(x), abs(y))[1], x)
 
 
 def remainder(x: float, y: float) -> float:
-    return x - y * nearest_whole(x / y)
+    whole = nearest_whole(x / y)
+    limit(abs(whole) >= LARGEST_QUOTIENT, "a quotient is beyond 2**52")
+    return _less_multiple(x, whole, y)
+
+
+def _less_multiple(x: float, whole: float, y: float) -> float:
+    return x if isinf(y) else multiply_add(-whole, y, x)
+
+
+def quotient_and_remainder(x: float, y: float) -> tuple[float, float]:
+    whole = whole_below(x / y)
+    limit(abs(whole) >= LARGEST_QUOTIENT, "a quotient is beyond 2**52")
+    rest = _less_multiple(x, whole, y)
+    # The quotient can round up to a whole number, as 1.0 / 0.1 does; the remainder's sign tells.
+    if rest < 0 if y > 0 else rest > 0:
+        whole, rest = whole - 1, rest + y
+    return whole, math.copysign(rest, y)
+
+
+def rounded(x: float, scale: float) -> float:
+    """To a multiple of 1 / scale. What the product lost in rounding settles a tie, as it does in Python."""
+    scaled = x * scale
+    lost, whole = multiply_add(x, scale, -scaled), nearest_whole(scaled)
+    if abs(scaled - whole) == 0.5 and lost != 0:
+        whole = scaled + math.copysign(0.5, lost)
+    return whole / scale if abs(scaled) < LARGEST_QUOTIENT else x
 
 
 def radians(x: float) -> float:
@@ -233,8 +277,13 @@ def clip(x: float, low: float, high: float) -> float:
 
 
 def sign(x: float) -> float:
-    return 1.0 if x > 0 else -1.0 if x < 0 else x
+    return 1 if x > 0 else -1 if x < 0 else x + 0
 
 
-def quotient_and_remainder(x: int, y: int) -> tuple[int, int]:
-    return x // y, x % y
+def minimum(a: float, b: float) -> float:
+    """As NumPy's, it gives NaN if either is."""
+    return a if (a < b) | (a != a) else b
+
+
+def maximum(a: float, b: float) -> float:
+    return a if (a > b) | (a != a) else b

@@ -1,4 +1,4 @@
-"""Reading and writing laid-out data from compiled code."""
+"""Reading and writing laid-out words from compiled code."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,18 +7,23 @@ import numpy as np
 from llvmlite import ir
 
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.translator.emitter import (
-    DOUBLE,
-    INT32,
-    INT64,
-    KINDS,
-    Emitter,
-    Kind,
-    Unsupported,
-    Value,
-    kind_of,
+from evoboard_sim.translator.emitter import DOUBLE, INT32, INT64, Emitter
+from evoboard_sim.translator.faults import Unsupported
+from evoboard_sim.translator.layout import (
+    Container,
+    Layout,
+    Region,
+    Repeated,
+    Scalar,
+    layouts_in,
+    part_of,
+    shape_of,
 )
-from evoboard_sim.translator.layout import Layout, Record, Repeated, Scalar, layout_of, pack
+from evoboard_sim.translator.numbers import Bounds, Kind, Value, bounds_of
+from evoboard_sim.translator.packing import Packer
+from evoboard_sim.translator.sampling import layout_of
+
+ONLY_THE_STATE_CHANGES = "parameters and tables are constant; make this a field of the state, or copy it"
 
 
 @dataclass(eq=False)
@@ -47,12 +52,7 @@ class Memory:
     def store(self, offset: Any, kind: Kind, number: Any) -> None:
         emit, builder = self.emit, self.emit.builder
         if self.stride is None:
-            raise Unsupported("parameters and tables are constant; keep what changes in the state")
-        if KINDS.index(kind_of(number)) > KINDS.index(kind):
-            given = kind_of(number).__name__
-            raise Unsupported(
-                f"this field holds {kind.__name__}s, not {given}s; annotate it {given}, or convert"
-            )
+            raise Unsupported(ONLY_THE_STATE_CHANGES)
         if isinstance(emit.mask, Value):
             number = emit.select(emit.mask, number, self.load(offset, kind))
         element = DOUBLE if kind is float else self.int_type
@@ -80,66 +80,45 @@ class Memory:
         return builder.gep(self.base, [word], inbounds=True, source_etype=element)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Place:
-    """A dataclass, list or number in memory."""
+    """Where a number, a list or an object lies in memory."""
 
     memory: Memory
     layout: Layout
     offset: Any = 0
+    starts: Bounds = (0, 0)
+    """The bounds of the offset."""
 
-    def field(self, name: str) -> "Place":
-        if not isinstance(self.layout, Record) or name not in self.layout.fields:
-            raise Unsupported(f"there is no field {name!r}; lists have a fixed length and no methods here")
-        offset, layout = self.layout.fields[name]
-        return Place(self.memory, layout, self.memory.emit.apply("+", self.offset, offset))
+    @property
+    def region(self) -> Region:
+        return Region(self.starts, self.layout)
 
-    def item(self, index: Any) -> "Place":
-        emit = self.memory.emit
-        index = checked_index(emit, index, len(self))
-        assert isinstance(self.layout, Repeated)
-        offset = emit.apply("+", self.offset, emit.apply("*", index, self.layout.item.words))
-        return Place(self.memory, self.layout.item, offset)
+    def moved(self, words: Any, layout: Layout) -> "Place":
+        low, high = bounds_of(words)
+        offset = self.memory.emit.apply("+", self.offset, words)
+        return Place(self.memory, layout, offset, (self.starts[0] + low, self.starts[1] + high))
 
-    def __len__(self) -> int:
-        if not isinstance(self.layout, Repeated):
-            raise Unsupported("this is not a list or an array")
-        return self.layout.length
+    def part(self, key: Any) -> "Place":
+        """A field, or an item by an index that is known to be in range."""
+        assert isinstance(self.layout, Container)
+        if isinstance(key, Value) and isinstance(self.layout, Repeated):
+            return self.moved(self.memory.emit.apply("*", key, self.layout.item.words), self.layout.item)
+        return self.moved(*part_of(self.layout, key))
 
-    def read(self) -> Any:
-        """A number's value. Dataclasses and lists stay references, as in Python."""
-        return self.memory.load(self.offset, self.layout.kind) if isinstance(self.layout, Scalar) else self
+    def element(self, position: Any) -> "Place":
+        """A number in nested sequences, counted through all of them."""
+        return self.moved(position, shape_of(self.layout)[1])
 
-    def write(self, value: Any) -> None:
-        if isinstance(self.layout, Scalar):
-            self.memory.store(self.offset, self.layout.kind, value)
-        elif isinstance(value, tuple) and len(value) == len(self):
-            for index, item in enumerate(value):
-                self.item(index).write(item)
-        else:
-            raise Unsupported("assign the fields or items one by one, or a new list of the same length")
+    def store(self, number: Any) -> None:
+        assert isinstance(self.layout, Scalar)
+        self.memory.store(self.offset, self.layout.kind, number)
 
-
-def checked_index(emit: Emitter, index: Any, length: int) -> Any:
-    """An index from 0 that is safe to use. A bad one is reported where Python would raise IndexError."""
-    if kind_of(index) is float:
-        raise Unsupported("an index must be an int; convert it with int()")
-
-    def wrapped() -> Any:
-        from_start = emit.select(emit.apply("<", index, 0), emit.apply("+", index, length), index)
-        outside = emit.apply("|", emit.apply("<", from_start, 0), emit.apply(">=", from_start, length))
-        emit.on_fault(outside, f"index out of range for {length} items")
-        return emit.select(outside, 0, from_start)
-
-    if emit.width > 1 or not isinstance(index, Value):
-        return wrapped()
-    builder, given, usual = emit.builder, emit.llvm(index, int), emit.builder.block
-    with emit.rarely(Value(bool, builder.icmp_unsigned(">=", given, INT64(length)))):
-        mended, rare = emit.llvm(wrapped(), int), builder.block
-    safe = builder.phi(INT64)
-    safe.add_incoming(given, usual)
-    safe.add_incoming(mended, rare)
-    return Value(int, safe)
+    def load(self) -> Value:
+        assert isinstance(self.layout, Scalar)
+        self.layout.is_read = True
+        number = self.memory.load(self.offset, self.layout.kind)
+        return Value(number.kind, number.llvm, self.layout.types, self.layout.bounds)
 
 
 class Tables:
@@ -151,9 +130,13 @@ class Tables:
 
     def place(self, table: object, memory: Memory) -> Place:
         if id(table) not in self._known:
-            layout = layout_of(table, name="a table")
+            layout = layout_of([table], "a table")
+            words = Packer(layout, "a table").pack(table)
+            scalars = [each for each in layouts_in(layout) if isinstance(each, Scalar)]
+            if words.size and all(each.kind is int for each in scalars):
+                for each in scalars:
+                    each.bounds = (int(words.min()), int(words.max()))
             self._known[id(table)] = (table, layout, len(self.words))
-            words = np.zeros(layout.words, np.int64)
-            pack([table], layout, words)
             self.words = np.concatenate([self.words, words])
-        return Place(memory, *self._known[id(table)][1:])
+        _, layout, offset = self._known[id(table)]
+        return Place(memory, layout, offset, (offset, offset))

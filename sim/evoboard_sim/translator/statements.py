@@ -1,155 +1,80 @@
-"""Compiles Python functions statement by statement, inlining every call."""
+"""Compiles the statements of one call of one function."""
 
 import ast
-import builtins
-import functools
-import inspect
-import os
-import textwrap
-import types
-from collections import ChainMap
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from evoboard_sim.errors import EvoboardError
-from evoboard_sim.translator import library
-from evoboard_sim.translator.emitter import Emitter, Unsupported, Value, is_number, kind_of
-from evoboard_sim.translator.expressions import Expressions, has_conflict
-from evoboard_sim.translator.flow import STALE, Variables, choose, repeat
-from evoboard_sim.translator.layout import Repeated
-from evoboard_sim.translator.memory import Memory, Place, Tables
+from evoboard_sim.translator import iteration, objects, operators, sequences, subscripts
+from evoboard_sim.translator.context import Context, Position
+from evoboard_sim.translator.expressions import SYMBOLS, Expressions
+from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
+from evoboard_sim.translator.loops import repeat
+from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES
+from evoboard_sim.translator.numbers import Value
+from evoboard_sim.translator.source import local_names
+from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Function
 
-# A hidden variable says why a lane is skipping statements.
-FLOW, RESULT = "<flow>", "<result>"
-RUNNING, CONTINUING, BREAKING, RETURNING = range(4)
 UNROLL_UP_TO = 16
 MAX_WHILE_TURNS = 1_000_000
-OWN_FOLDER = f"{Path(__file__).parent}{os.sep}"
-MAX_CALL_DEPTH = 24
 
 
 @dataclass
-class Compilation:
-    """What the calls within one machine-code function share."""
+class Loop:
+    """Why a lane is skipping the statements of a loop."""
 
-    emit: Emitter
-    tables: Tables
-    table_memory: Memory
-    calls: list["Call"] = field(default_factory=list)
-
-    @property
-    def position(self) -> str:
-        """The file and line being compiled, in the plant and not in this package's helpers."""
-        own = [call for call in self.calls if not call.file.startswith(OWN_FOLDER)]
-        return f"{own[-1].file}, line {own[-1].line}" if own else "the problem"
-
-    def compile(self, function: Callable[..., Any], *args: Any) -> Any:
-        try:
-            return Call(self, function).run(args, {})
-        except (
-            Unsupported,
-            ArithmeticError,
-            AttributeError,
-            LookupError,
-            OSError,
-            TypeError,
-            ValueError,
-        ) as error:
-            raise EvoboardError(f"{self.position}: {error}") from error
-
-
-@functools.cache
-def _definition(code: types.CodeType, file: str) -> ast.FunctionDef:
-    # Indented source parses as the body of an `if`, whatever its strings and comments hold.
-    source = "if True:\n" + textwrap.indent(inspect.getsource(code), " ")
-    definition = None if code.co_name == "<lambda>" else ast.parse(source, file).body[0].body[0]  # type: ignore[attr-defined]
-    if not isinstance(definition, ast.FunctionDef):
-        raise Unsupported("write this function with `def`")
-    return definition
-
-
-def _may_lie_in(thing: Any, place: Place) -> bool:
-    """Whether this is the list at `place`, or one of the lists within it."""
-    if not isinstance(thing, Place) or thing.memory is not place.memory:
-        return False
-    layout = place.layout
-    while isinstance(layout, Repeated) and layout is not thing.layout:
-        layout = layout.item
-    if layout is not thing.layout or not isinstance(layout, Repeated):
-        return False
-    is_unknown = isinstance(thing.offset, Value) or isinstance(place.offset, Value)
-    return is_unknown or 0 <= thing.offset - place.offset < place.layout.words
+    has_broken: Cell = field(default_factory=lambda: Cell(False))
+    has_continued: Cell = field(default_factory=lambda: Cell(False))
 
 
 class Call(Expressions):
-    def __init__(self, compilation: Compilation, function: Any) -> None:
-        self.compilation, self.function, self.emit = compilation, function, compilation.emit
-        code = function.__code__
-        self.file: str = code.co_filename
-        self.line: int = code.co_firstlineno
-        cells = (cell.cell_contents for cell in function.__closure__ or ())
-        closure = dict(zip(code.co_freevars, cells, strict=True))
-        self.outer_names = ChainMap(closure, function.__globals__, vars(builtins))
+    def __init__(self, context: Context, function: Function, arguments: Mapping[str, Any]) -> None:
+        self.own = {name: Cell(arguments.get(name, UNBOUND)) for name in local_names(function.node)}
+        position = Position(function.origin, function.node.lineno)
+        super().__init__(context, function.origin, {**function.captured, **self.own}, position)
+        self.first_argument = next(iter(arguments.values()), None)
+        self.node = function.node
+        self.has_returned = Cell(False)
+        self.result = Cell(UNUSED)
+        self.loop = Loop()
 
-    def run(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        calls = self.compilation.calls
-        if len(calls) > MAX_CALL_DEPTH:
-            raise Unsupported("recursion is not compiled; write a loop")
-        body = _definition(self.function.__code__, self.file).body
-        calls.append(self)
-        arguments = inspect.signature(self.function, follow_wrapped=False).bind(*args, **keywords)
-        arguments.apply_defaults()
-        self.variables = {**arguments.arguments, FLOW: RUNNING}
-        self.block(body)
-        result = self.variables.get(RESULT)
-        if has_conflict(result):
-            raise Unsupported("every `return` must give the same kind of thing")
-        # Python's None would pass for False, but for nothing else.
-        if result is not None and not (is_number(result) and kind_of(result) is bool):
-            fell_off = self.emit.apply("!=", self.variables[FLOW], RETURNING)
-            self.emit.on_fault(fell_off, "the function ended without a result; return on every path")
-        calls.pop()
-        return result
+    def run(self) -> Any:
+        if isinstance(self.node, ast.Lambda):
+            return self.value(self.node.body)
+        self.block(self.node.body)
+        return self.context.choose(self.has_returned.value, lambda: self.result.value)
 
-    def inline(self, function: types.FunctionType, /, *args: Any, **keywords: Any) -> Any:
-        return Call(self.compilation, function).run(args, keywords)
+    def block(self, nodes: Sequence[ast.stmt]) -> None:
+        context, flags = self.context, (self.loop.has_broken, self.loop.has_continued)
 
-    def table(self, constant: Any) -> Place:
-        return self.compilation.tables.place(constant, self.compilation.table_memory)
+        def run_rest(rest: Sequence[ast.stmt]) -> None:
+            for flag in (self.has_returned, *flags):
+                if flag.value is not False:
+                    context.set(flag, False)
+            self.block(rest)
 
-    def branch(
-        self, condition: Any, yes: Callable[[], object], no: Callable[[], object] = lambda: None
-    ) -> None:
-        before = self.variables
+        for at, node in enumerate(nodes):
+            if any(flag.value is not False for flag in (self.has_returned, *flags)):
+                is_skipping = context.emit.any(*(flag.value for flag in flags))
+                context.choose(
+                    self.has_returned.value,
+                    self.leave,
+                    lambda: context.choose(is_skipping, lambda: None, lambda: run_rest(nodes[at:])),  # noqa: B023
+                )
+                return
+            self.statement(node)
 
-        def variables_after(side: Callable[[], object]) -> Variables:
-            self.variables = dict(before)
-            side()
-            return self.variables
-
-        self.variables = choose(
-            self.emit, condition, lambda: variables_after(yes), lambda: variables_after(no)
-        )
-
-    def if_running(self, action: Callable[..., object], *args: Any) -> None:
-        def run() -> None:
-            self.variables[FLOW] = RUNNING
-            action(*args)
-
-        self.branch(self.emit.apply("==", self.variables[FLOW], RUNNING), run)
-
-    def resume_from(self, flow: int) -> None:
-        current = self.variables[FLOW]
-        self.variables[FLOW] = self.emit.select(self.emit.apply("==", current, flow), RUNNING, current)
-
-    def block(self, nodes: list[ast.stmt]) -> None:
-        for node in nodes:
-            self.if_running(self.statement, node)
+    def leave(self) -> None:
+        """Nothing reads the variables on a path that has returned, so they need not be unbound there."""
+        self.context.set(self.has_returned, True)
+        for cell in self.own.values():
+            if cell.value is UNBOUND and not cell.is_captured:
+                self.context.set(cell, UNUSED)
 
     def statement(self, node: ast.stmt) -> None:
-        self.line = self.function.__code__.co_firstlineno + node.lineno - 2
+        context = self.context
+        self.position.line = node.lineno
         match node:
             case ast.Assign():
                 value = self.value(node.value)
@@ -157,115 +82,140 @@ class Call(Expressions):
                     self.assign(target, value)
             case ast.AnnAssign(value=ast.expr() as expression):
                 self.assign(node.target, self.value(expression))
-            case ast.AugAssign(target=ast.Name() as name):
-                self.assign(name, self.binary(node.op, self.value(name), self.value(node.value)))
             case ast.AugAssign():
-                place = self.place(node.target)
-                place.write(self.binary(node.op, place.read(), self.value(node.value)))
+                get, put = self.accessors(node.target)
+                operators.update(context, SYMBOLS[type(node.op)], get(), self.value(node.value), put)
             case ast.Expr():
                 self.value(node.value)
             case ast.If():
-                self.branch(
+                context.choose(
                     self.condition(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse)
                 )
-            case ast.For(orelse=[]):
-                self.for_loop(node)
-            case ast.While(orelse=[]):
-                self.while_loop(node)
+            case ast.For() | ast.While():
+                self.run_loop(node)
+            case ast.Return():
+                context.set(self.result, self.value(node.value) if node.value else None)
+                self.leave()
+            case ast.Break():
+                context.set(self.loop.has_broken, True)
+            case ast.Continue():
+                context.set(self.loop.has_continued, True)
+            case _:
+                self.rare_statement(node)
+
+    def rare_statement(self, node: ast.stmt) -> None:
+        match node:
             case ast.Assert():
                 cause = node.msg.value if isinstance(node.msg, ast.Constant) else "assertion failed"
-                self.emit.on_fault(self.emit.negation(self.condition(node.test)), str(cause))
+                has_failed = self.context.emit.negation(self.condition(node.test))
+                self.context.fault(has_failed, str(cause), Severity.MISTAKE)
             case ast.Raise(exc=ast.expr() as error):
-                self.emit.on_fault(True, f"raised {ast.unparse(error)}")
-                self.variables[FLOW] = RETURNING
-            case ast.Return():
-                result = self.value(node.value) if node.value else None
-                self.variables[RESULT] = result
-                self.variables[FLOW] = RETURNING
-            case ast.Break() | ast.Continue():
-                self.variables[FLOW] = BREAKING if isinstance(node, ast.Break) else CONTINUING
-            case ast.Pass() | ast.AnnAssign():
+                raise Raised(f"raised {ast.unparse(error)}", Severity.MISTAKE)
+            case ast.FunctionDef(decorator_list=[]):
+                self.bind(node.name, self.function(node))
+            case ast.Import():
+                for alias in node.names:
+                    module = as_python(importlib.import_module, alias.name)
+                    package = alias.name.partition(".")[0]
+                    self.bind(
+                        alias.asname or package, module if alias.asname else importlib.import_module(package)
+                    )
+            case ast.ImportFrom(level=0, module=str() as name):
+                module = as_python(importlib.import_module, name)
+                for alias in node.names:
+                    self.bind(alias.asname or alias.name, objects.attribute(self.context, module, alias.name))
+            case ast.Pass() | ast.AnnAssign() | ast.Nonlocal():
                 pass
+            case ast.Global():
+                for each in node.names:
+                    self.cells.maps[0].pop(each, None)
             case _:
                 raise Unsupported("this statement is not compiled; use assignment, if, for, while and return")
 
+    def bind(self, name: str, value: Any) -> None:
+        if name not in self.cells or self.cells[name].is_constant:
+            raise Unsupported(ONLY_THE_STATE_CHANGES)
+        self.context.set(self.cells[name], value)
+
     def assign(self, target: ast.expr, value: Any) -> None:
+        if isinstance(target, ast.Tuple | ast.List):
+            iteration.with_collected(self.context, value, lambda items: self.unpack(target.elts, items))
+        else:
+            self.accessors(target)[1](value)
+
+    def unpack(self, targets: Sequence[ast.expr], items: tuple[Any, ...]) -> None:
+        star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
+        spare = len(items) - len(targets)
+        if spare < -1 if star is not None else spare:
+            raise Raised(f"ValueError: {len(items)} values do not unpack into {len(targets)} names")
+        if star is not None:
+            end = star + spare + 1
+            items = (*items[:star], sequences.new_list(items[star:end]), *items[end:])
+        for target, item in zip(targets, items, strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
+
+    def accessors(self, target: ast.expr) -> tuple[Callable[[], Any], Callable[[Any], None]]:
+        """Functions that read and assign it. Its owner and index are worked out once, now."""
+        context = self.context
         if isinstance(target, ast.Name):
-            self.variables[target.id] = value
-        elif isinstance(target, ast.Tuple | ast.List):
-            values = library.items(value)
-            if len(values) != len(target.elts):
-                raise Unsupported(f"{len(values)} values do not unpack into {len(target.elts)} names")
-            for part, item in zip(target.elts, values, strict=True):
-                self.assign(part, item)
+            return lambda: self.variable(target.id), lambda value: self.bind(target.id, value)
+        assert isinstance(target, ast.Attribute | ast.Subscript)
+        owner = self.value(target.value)
+        if isinstance(target, ast.Attribute):
+            name = target.attr
+            return (
+                lambda: objects.attribute(context, owner, name),
+                lambda value: objects.set_attribute(context, owner, name, value),
+            )
+        index = self.value(target.slice)
+        return (
+            lambda: subscripts.item(context, owner, index),
+            lambda value: subscripts.set_item(context, owner, index, value),
+        )
+
+    def run_loop(self, node: ast.For | ast.While) -> None:
+        context, loop = self.context, Loop()
+
+        def has_stopped() -> Any:
+            return context.emit.any(loop.has_broken.value, self.has_returned.value)
+
+        def run_body() -> None:
+            for flag in (loop.has_broken, self.has_returned):
+                context.set(flag, False)
+            outer, self.loop = self.loop, loop
+            try:
+                self.block(node.body)
+            finally:
+                self.loop = outer
+            context.set(loop.has_continued, False)
+
+        def turn(item: Any) -> None:
+            assert isinstance(node, ast.For)
+            self.assign(node.target, item)
+            run_body()
+
+        if isinstance(node, ast.For):
+            iteration.walk(context, self.value(node.iter), turn, has_stopped, UNROLL_UP_TO)
         else:
-            self.write(self.place(target), value)
+            self.while_loop(node, run_body, has_stopped)
+        if node.orelse:
+            context.choose(loop.has_broken.value, lambda: None, lambda: self.block(node.orelse))
 
-    def write(self, place: Place, value: Any) -> None:
-        """Python would put a new list here and leave the old one to its names; this overwrites it."""
-        if isinstance(value, tuple):
-            for call in self.compilation.calls:
-                for name, held in call.variables.items():
-                    if _may_lie_in(held, place):
-                        is_plain = (
-                            call is self and held.layout.words == len(held) <= library.MAX_UNROLLED_ITEMS
-                        )
-                        is_certain = not isinstance(held.offset, Value) and not isinstance(
-                            place.offset, Value
-                        )
-                        call.variables[name] = library.items(held) if is_plain and is_certain else STALE
-        place.write(value)
+    def while_loop(
+        self, node: ast.While, run_body: Callable[[], None], has_stopped: Callable[[], Any]
+    ) -> None:
+        context, goes_on = self.context, Cell(self.condition(node.test))
 
-    def place(self, target: ast.expr) -> Place:
-        owner = self.value(target.value) if isinstance(target, ast.Attribute | ast.Subscript) else None
-        if isinstance(owner, Place) and isinstance(target, ast.Attribute):
-            return owner.field(target.attr)
-        if isinstance(owner, Place) and isinstance(target, ast.Subscript):
-            index = self.value(target.slice)
-            return functools.reduce(Place.item, index if isinstance(index, tuple) else (index,), owner)
-        raise Unsupported("only the state can change; make this a field of the state")
+        def turn(number: Value) -> None:
+            self.position.line = node.lineno
+            is_endless = context.emit.apply(">=", number, MAX_WHILE_TURNS)
+            context.fault(
+                is_endless, f"the loop did not end within {MAX_WHILE_TURNS:,} turns", Severity.MISTAKE
+            )
+            run_body()
+            context.set(
+                goes_on, context.choose(has_stopped(), lambda: False, lambda: self.condition(node.test))
+            )
 
-    def for_loop(self, node: ast.For) -> None:
-        walked = library.series(self.value(node.iter))
-
-        def turn(index: Any) -> None:
-            self.assign(node.target, walked.item(index))
-            self.block(node.body)
-            self.resume_from(CONTINUING)
-
-        if isinstance(walked.length, Value) or (walked.length > UNROLL_UP_TO and not walked.needs_unrolling):
-            self.loop(node, lambda index: self.emit.apply("<", index, walked.length), turn)
-        else:
-            for index in library.items(range(walked.length)):
-                self.if_running(turn, index)
-            self.resume_from(BREAKING)
-
-    def while_loop(self, node: ast.While) -> None:
-        def goes_on(turns: Any) -> Any:
-            endless = self.emit.apply(">=", turns, MAX_WHILE_TURNS)
-            self.emit.on_fault(endless, f"the loop did not end within {MAX_WHILE_TURNS:,} turns")
-            return choose(self.emit, endless, lambda: False, lambda: self.condition(node.test))
-
-        def turn(_: Any) -> None:
-            self.block(node.body)
-            self.resume_from(CONTINUING)
-
-        self.loop(node, goes_on, turn)
-
-    def loop(self, node: ast.stmt, goes_on: Callable[[Any], Any], turn: Callable[[Any], None]) -> None:
-        counter, line = f"<turns of the loop on line {node.lineno}>", self.line
-
-        def test_and_turn() -> None:
-            self.line, index = line, self.variables[counter]
-            self.variables[counter] = self.emit.apply("+", index, 1)
-            self.branch(goes_on(index), lambda: turn(index), lambda: self.variables.update({FLOW: BREAKING}))
-
-        def body(variables: Variables) -> Variables:
-            self.variables = variables
-            self.if_running(test_and_turn)
-            return self.variables
-
-        start = {**self.variables, counter: 0}
-        self.variables = repeat(self.emit, start, body, lambda now: self.emit.apply("==", now[FLOW], RUNNING))
-        del self.variables[counter]
-        self.resume_from(BREAKING)
+        if goes_on.value is not False:
+            repeat(context, lambda _: goes_on.value, turn)

@@ -141,12 +141,15 @@ def _play(
 
     chosen, tournament = referee.tournament(sides, finalists(len(archive)))
     best = [side.breeder.simplify(side.champions[chosen[side.seat]]) for side in sides]
+    joined = build_controller(game.language, game.join(*best), game.problem.name)
+    game.plant.report_failures()
+    game.plant.check_controller(joined.image)
     return Coevolution(
         {
             name: Champion(game.controller(seat, best[seat]), chosen[seat], referee.test(seat, best[seat]))
             for seat, name in enumerate(game.names)
         },
-        build_controller(game.language, game.join(*best), game.problem.name),
+        joined,
         referee.match(0, best[0], best[1], referee.test_cases),
         referee.test(0, referee.fixed[0]) if referee.fixed else None,
         archive,

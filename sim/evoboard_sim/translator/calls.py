@@ -1,0 +1,163 @@
+"""Compiles a call of anything. Python functions are inlined; the libraries' are looked up in tables."""
+
+import functools
+import inspect
+import types
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.translator import heap, math_library, numpy_library, objects, python_library
+from evoboard_sim.translator.context import Context
+from evoboard_sim.translator.faults import Raised, Unsupported, as_python
+from evoboard_sim.translator.inspection import TEMPLATE, is_from_a_library
+from evoboard_sim.translator.source import Definition, Origin, definition_of, source_text
+from evoboard_sim.translator.statements import Call
+from evoboard_sim.translator.things import Cell, Fields, Function, Method, Ref, is_constant, usable
+
+MAX_CALL_DEPTH = 32
+LIBRARY = python_library.FUNCTIONS | math_library.FUNCTIONS | numpy_library.FUNCTIONS
+UNDECIDED = {zip: 0, enumerate: 0, reversed: 0, map: 0, setattr: 1, list.append: 1}
+UNDECIDED |= {dict.keys: 0, dict.values: 0, dict.items: 0}
+"""From which argument on a function takes an `Either` as it is. An iterator could not be merged."""
+
+
+class Translator(Context):
+    def translate(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Compile a call from outside, where an error is the user's to hear of."""
+        try:
+            return self.call(function, *args)
+        except (Unsupported, Raised) as error:
+            raise EvoboardError(f"{self.position}: {error}") from error
+        except RecursionError as error:
+            raise EvoboardError(
+                f"{self.position}: this is nested too deeply to compile; split it up"
+            ) from error
+
+    def call(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
+        return self.each_option(function, lambda each: self._call(each, args, keywords))
+
+    def _call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if isinstance(function, Method):
+            return self._call(function.function, (function.owner, *args), keywords)
+        if isinstance(function, types.MethodType):
+            return self._call(function.__func__, (function.__self__, *args), keywords)
+        if isinstance(function, functools.partial):
+            return self._call(function.func, (*function.args, *args), function.keywords | keywords)
+        if isinstance(function, Function):
+            return self._inline(function, args, keywords)
+        if isinstance(function, Ref) and function.cls in (types.FunctionType, types.MethodType):
+            return heap.with_parts(
+                self, function, lambda parts: self._call(self._by_case(parts), args, keywords)
+            )
+        if isinstance(function, Hashable) and function in LIBRARY:
+            return self._from_library(function, args, keywords)
+        if function is super:
+            return objects.Inherited(*args)
+        if isinstance(function, type):
+            return objects.construct(self, function, args, keywords)
+        if method := objects.own_method(function, "__call__"):
+            return self._call(method, args, keywords)
+        if not isinstance(function, types.FunctionType) or is_from_a_library(function):
+            return _call_now(function, args, keywords)
+        if objects.is_generated(function) and function.__name__ == "__init__":
+            return objects.initialise_dataclass(self, function, *args, **keywords)
+        cells = (cell.cell_contents for cell in function.__closure__ or ())
+        closure = dict(zip(function.__code__.co_freevars, cells, strict=True))
+        return self._inline(self._with_source(function, closure), args, keywords)
+
+    def _by_case(self, parts: Mapping[str, Any]) -> Any:
+        """A function or bound method whose closure or owner holds parameters that differ by case."""
+        if "__func__" in parts:
+            return Method(parts["__func__"], parts["__self__"])
+        closure = {name: each for name, each in parts.items() if name.isidentifier()}
+        return self._with_source(usable(parts[TEMPLATE]).function, closure)
+
+    def _with_source(self, function: types.FunctionType, closure: Mapping[str, Any]) -> Function:
+        code = function.__code__
+        node = definition_of(function)
+        self.findings.sources[source_text(function)] = None
+        captured = {name: Cell(value, is_constant=True) for name, value in closure.items()}
+        given = function.__defaults__ or ()
+        defaults = dict(zip(code.co_varnames[code.co_argcount - len(given) :], given, strict=False))
+        origin = Origin(code.co_filename, function.__globals__)
+        return Function(node, origin, captured, defaults | (function.__kwdefaults__ or {}))
+
+    def _inline(self, function: Function, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
+        if len(self.calls) > MAX_CALL_DEPTH:
+            raise Unsupported("recursion is not compiled; write a loop")
+        call = Call(self, function, _bound_arguments(function, args, keywords))
+        self.calls.append(call.position)
+        result = call.run()
+        self.calls.pop()
+        if call.position.is_users:
+            self.last_users_call = call.position
+        return result
+
+    def _from_library(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        compiler = LIBRARY[function]
+        try:
+            if keywords or not self.is_trusted:
+                _signature_of(compiler).bind(self, *args, **keywords)
+        except TypeError as error:
+            raise Unsupported(
+                f"{function.__name__}() is not compiled with these arguments: {error}"
+            ) from error
+        open_to_options = args[: UNDECIDED.get(function)]
+        kept = args[len(open_to_options) :]
+        return self.each_combination(
+            open_to_options, lambda *known: compiler(self, *known, *kept, **keywords)
+        )
+
+
+_signature_of = functools.cache(inspect.signature)
+
+
+def _call_now(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Only functions known to be pure may run now: random() would freeze into one number."""
+    is_of_math = getattr(function, "__module__", None) == "math"
+    is_pure = is_of_math or getattr(function, "__objclass__", None) in (str, int, float, tuple)
+    if is_pure and is_constant((*args, *keywords.values())):
+        return as_python(function, *args, **keywords)
+    if not callable(function):
+        raise Raised("TypeError: this cannot be called")
+    remedy = "write it as a function of your own"
+    if not is_of_math:
+        remedy = (
+            "call `math`, NumPy's common functions or your own, "
+            "and draw random numbers in start() or from a Noise in the state"
+        )
+    raise Unsupported(f"{getattr(function, '__name__', 'this')}() is not compiled; {remedy}")
+
+
+@functools.lru_cache(4096)
+def _signature(node: Definition, optional: frozenset[str]) -> inspect.Signature:
+    parameter, arguments = inspect.Parameter, node.args
+    groups = (
+        (arguments.posonlyargs, parameter.POSITIONAL_ONLY),
+        (arguments.args, parameter.POSITIONAL_OR_KEYWORD),
+        ([arguments.vararg], parameter.VAR_POSITIONAL),
+        (arguments.kwonlyargs, parameter.KEYWORD_ONLY),
+        ([arguments.kwarg], parameter.VAR_KEYWORD),
+    )
+    return inspect.Signature(
+        [
+            parameter(each.arg, kind, default=None if each.arg in optional else parameter.empty)
+            for group, kind in groups
+            for each in group
+            if each
+        ]
+    )
+
+
+def _bound_arguments(function: Function, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    signature = _signature(function.node, frozenset(function.defaults))
+    given = as_python(signature.bind, *args, **keywords).arguments
+    arguments: dict[str, Any] = given | {
+        name: value for name, value in function.defaults.items() if name not in given
+    }
+    if rest := function.node.args.vararg:
+        arguments.setdefault(rest.arg, ())
+    if named := function.node.args.kwarg:
+        arguments[named.arg] = Ref(dict, Fields(given.get(named.arg, {})))
+    return arguments

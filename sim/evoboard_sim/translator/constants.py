@@ -1,0 +1,48 @@
+"""Remembers the parameters and globals that were compiled in, so that a later change cannot pass unseen."""
+
+import types
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evoboard_sim.translator.inspection import are_equal
+
+CONTAINERS = (list, dict, np.ndarray)
+
+
+class Use(NamedTuple):
+    name: str
+    position: str
+    fetch: Callable[[], Any]
+    value: Any
+    contents: Any
+
+
+def _contents(thing: Any) -> Any:
+    if type(thing) is list:
+        return list(map(_contents, thing))
+    if type(thing) is dict:
+        return {key: _contents(item) for key, item in thing.items()}
+    return thing.copy() if isinstance(thing, np.ndarray) else thing
+
+
+class Constants:
+    def __init__(self) -> None:
+        self._uses: dict[tuple[int, str], Use] = {}
+
+    def note(self, owner: Any, name: str, value: Any, position: str) -> None:
+        """`owner` is an object, or the dictionary of a module's globals."""
+        if (id(owner), name) in self._uses or callable(value) or isinstance(value, types.ModuleType):
+            return
+        fetch = (lambda: owner.get(name)) if type(owner) is dict else (lambda: getattr(owner, name, None))
+        self._uses[id(owner), name] = Use(name, position, fetch, value, _contents(value))
+
+    def changed(self, looks_inside: bool) -> Use | None:
+        """One that is no longer what it was. Looking inside lists and arrays is slower."""
+        for use in self._uses.values():
+            now = use.fetch()
+            may_differ = now is not use.value or (looks_inside and isinstance(now, CONTAINERS))
+            if may_differ and not are_equal(now, use.contents):
+                return use
+        return None

@@ -1,0 +1,56 @@
+"""The ways in which a plant's code ends without a result."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Unsupported(Exception):
+    """Python that cannot be compiled. The message gives the remedy."""
+
+
+class Severity(Enum):
+    MISUSE = auto()
+    """A wrong type or name. It is refused when compiling, unless it depends on what a variable holds."""
+    MISTAKE = auto()
+    """A bad index, a failed assertion or the like. It stops the run."""
+    ARITHMETIC = auto()
+    """A division by zero or the like, to which a poor controller may drive a sound plant. The case fails."""
+    LIMIT = auto()
+    """Python would go on with a number that is too large for compiled code. The case fails."""
+
+
+class Fault(NamedTuple):
+    message: str
+    severity: Severity
+
+
+class Raised(Exception):
+    """Python raises wherever it gets here, so the rest of this path is not compiled."""
+
+    def __init__(self, cause: str, severity: Severity = Severity.MISUSE) -> None:
+        super().__init__(cause)
+        self.severity = severity
+
+
+def as_python(function: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
+    """Work out now what does not depend on the state."""
+    try:
+        with np.errstate(all="ignore"):
+            result = function(*args, **keywords)
+    except (Unsupported, Raised):
+        raise
+    except Exception as error:
+        raise Raised(f"{type(error).__name__}: {error}", _severity(error, function)) from error
+    if isinstance(result, complex):
+        raise Raised("the result is a complex number", Severity.ARITHMETIC)
+    return result
+
+
+def _severity(error: Exception, function: object) -> Severity:
+    is_of_a_number = function in (int, round) or getattr(function, "__module__", None) == "math"
+    if isinstance(error, ArithmeticError) or (isinstance(error, ValueError) and is_of_a_number):
+        return Severity.ARITHMETIC
+    return Severity.MISTAKE if isinstance(error, LookupError) else Severity.MISUSE

@@ -1,0 +1,83 @@
+"""Lets NumPy's own code add, multiply and join arrays whose numbers are only known at run time."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from evoboard_sim.translator import arithmetic, iteration
+from evoboard_sim.translator.context import Context
+from evoboard_sim.translator.elements import elements_of, in_hand, made_now, new_array
+from evoboard_sim.translator.faults import Unsupported, as_python
+from evoboard_sim.translator.numbers import Types
+from evoboard_sim.translator.things import is_constant
+
+TAKING_A_LIST = (np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack)
+TAKING_TWO = (np.dot, np.matmul, np.inner, np.outer, np.cross, np.polyval, np.append)
+
+
+class Term:
+    """A number whose operators write code."""
+
+    def __init__(self, context: Context, number: Any) -> None:
+        self.context = context
+        self.number = number
+
+    def _apply(self, symbol: str, is_reflected: bool, other: Any) -> Any:
+        if isinstance(other, np.ndarray):
+            return NotImplemented
+        a, b = self.number, _number(other)
+        return Term(
+            self.context, arithmetic.binary(self.context, symbol, *((b, a) if is_reflected else (a, b)))
+        )
+
+    __add__ = functools.partialmethod(_apply, "+", False)
+    __sub__ = functools.partialmethod(_apply, "-", False)
+    __mul__ = functools.partialmethod(_apply, "*", False)
+    __truediv__ = functools.partialmethod(_apply, "/", False)
+    __radd__ = functools.partialmethod(_apply, "+", True)
+    __rsub__ = functools.partialmethod(_apply, "-", True)
+    __rmul__ = functools.partialmethod(_apply, "*", True)
+
+    def __eq__(self, _: object) -> bool:
+        raise Unsupported("NumPy would compare these numbers here; make them floats")
+
+
+def _number(term: Any) -> Any:
+    return term.number if isinstance(term, Term) else term
+
+
+def through_numpy(function: Callable[..., Any], context: Context, *args: Any, **keywords: Any) -> Any:
+    if is_constant((*args, *keywords.values())) and "out" not in keywords:
+        return made_now(context, as_python(function, *args, **keywords))
+    count = 2 if function in TAKING_TWO else 1
+    given, options = args[:count], args[count:]
+    if not is_constant((*options, *keywords.values())) or "out" in keywords:
+        raise Unsupported(f"the options of {function.__name__}() must be constants; assign its result")
+    operands = [
+        elements_of(context, each)
+        for each in (iteration.items(context, given[0]) if function in TAKING_A_LIST else given)
+    ]
+
+    def run(arrays: list[Any]) -> Any:
+        return as_python(function, *([arrays] if function in TAKING_A_LIST else arrays), *options, **keywords)
+
+    def dtype_from(choose: Callable[..., Any]) -> type:
+        ones = [np.ones(elements.shape, choose(types, key=_rank)) for elements, types in operands]
+        return np.asarray(run(ones)).dtype.type
+
+    types: Types = frozenset(map(dtype_from, (min, max)))
+    result = run([_terms(context, elements, types) for elements, _ in operands])
+    terms = result if isinstance(result, np.ndarray) else in_hand([result], ())
+    return new_array(context, in_hand(map(_number, terms.flat), terms.shape), types)
+
+
+def _rank(cls: type) -> tuple[int, int]:
+    return "biuf".index(np.dtype(cls).kind), np.dtype(cls).itemsize
+
+
+def _terms(context: Context, elements: Any, types: Types) -> Any:
+    return in_hand(
+        (Term(context, arithmetic.as_types(context, each, types)) for each in elements.flat), elements.shape
+    )
