@@ -1,0 +1,43 @@
+"""Runs a random program as a compiled plant."""
+
+import numpy as np
+
+from evoboard_sim.simulator import Simulator
+from grammar.program import STEPS
+from grammar.writer import RESULTS
+from snippets import Snippet, compile_plant, idle_controller
+
+
+class RandomPlant(Snippet):
+    """A case's cost is one number: a result of one of its steps, or a part of its final state."""
+
+    steps = STEPS
+
+    def __init__(self, module, states, in_lanes):
+        super().__init__(module.step, states, STEPS * RESULTS, in_lanes)
+        self.snapshot = module.snapshot
+
+    def step(self, run, output):
+        run.results = [*run.results[RESULTS:], *self.function(run.state)]
+
+    def cost(self, run):
+        return [*run.results, *self.snapshot(run.state)][run.which]
+
+    def raw(self, run):
+        return 0.0
+
+
+class Compiled:
+    def __init__(self, program, module, starts, in_lanes):
+        problem = RandomPlant(module, [module.State(**start) for start in starts], in_lanes)
+        self.plant = compile_plant(problem)
+        self.rows = self.plant.cases(0, len(starts))
+        self.numbers = len(program.labels)
+        self.controller = idle_controller(problem)
+        self.simulator = Simulator(self.plant, 1)
+
+    def run(self, cases):
+        """A row of numbers for each of these cases. Neighbouring lanes hold different cases."""
+        rows = np.tile(self.rows[cases], (self.numbers, 1))
+        self.plant.states(rows)["which"] = np.repeat(np.arange(self.numbers), len(cases))
+        return self.simulator.evaluate(self.controller, rows).case_costs.reshape(self.numbers, -1).T
