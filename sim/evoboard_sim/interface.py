@@ -65,6 +65,8 @@ class Sensor(Signal):
     type: ValueType = "number"
     hidden: bool = False
     """Programs see a hidden sensor only as the result of an action."""
+    wraps: bool = field(default=False, kw_only=True)
+    """An angle in radians: readings a whole turn apart mean the same."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -173,6 +175,9 @@ class Interface:
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = plain(asdict(self))
+        for sensor in data["sensors"]:
+            if not sensor["wraps"]:
+                del sensor["wraps"]
         for actuator in data["actuators"]:
             if not actuator["choices"]:
                 del actuator["choices"], actuator["first_choice"]

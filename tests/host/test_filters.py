@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import evoboard
+from evoboard_sim.interface import Interface
 from evoboard_sim.machines import Actuator, Machine, Sensor
 from evoboard_vm import engine, fixed
 from evoboard_vm import opcodes as op
@@ -66,6 +67,17 @@ def test_the_low_pass_matches_floats(rate, seconds):
                 level += (each - level) / (1 + seconds * rate)
                 exact.append(level)
             assert_matches(respond(f"(LOWPASS X {seconds})", rate, signal)[1], np.array(exact))
+
+
+def test_a_bounded_integral_leaves_its_limit_as_soon_as_the_input_turns():
+    sums = respond("(BOUNDED-INTEGRAL X -0.5 2)", 100, [100.0] * 50 + [-100.0] * 4 + [25.0])[1]
+    assert sums[[0, 1, 49, 50, 51, 52, 53, 54]].tolist() == [1, 2, 2, 1, 0, -0.5, -0.5, -0.25]
+
+
+def test_an_angle_that_wraps_is_stored_and_keeps_the_fingerprint():
+    plain, angle = (Interface((Sensor("A", wraps=wraps),), (Actuator("Y"),)) for wraps in (False, True))
+    assert angle.fingerprint == plain.fingerprint
+    assert [Interface.from_dict(each.to_dict()).sensors[0].wraps for each in (plain, angle)] == [False, True]
 
 
 def test_delay_derivative_and_quotient():

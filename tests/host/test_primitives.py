@@ -30,6 +30,8 @@ def values(text, *ticks):
         ("(RLOG 0)", 0), ("(ATG 0 0)", 0), ("(CUB V)", -27), ("(FLOOR -0.5)", -1), ("(* 200 200)", 16384),
         ("(IFLTZ 0 1 2)", 2), ("(IFLTZ V 1 2)", 1), ("(IFLTE X X 1 2)", 1), ("(IFLTE X V 1 2)", 2),
         ("(IF (AND (LT V X) (NOT (EQ X V))) 5 6)", 5), ("(PROGN 1 2 3 4 X)", 2), ("(AQ 5 0.75)", 4),
+        ("(CLIP X V 1)", 1), ("(CLIP V -1 X)", -1), ("(CLIP 0.5 V X)", 0.5), ("(WRAP V)", -3),
+        ("(WRAP (* X V))", 2 * math.pi - 6), ("(WRAP (+ X 2))", 4 - 2 * math.pi),
         ("(SREXPT 0 2)", 0), ("(SREXPT 0 0)", 1),
         ("(+ (IFLTZ X (SET-M0 7) 0) M0)", 0), ("(+ (IFLTZ V (SET-M0 7) 0) M0)", 14),
         ("(SIGMA INDEX)", 28), ("(SIGMA (+ (SIGMA 0) INDEX))", 28), ("(SIGMA (SIGMA (SIGMA 1)))", 87),

@@ -71,6 +71,8 @@ ARITHMETIC = [
     function("GT", 2, "GT"),
     function("MIN", 2, "MIN"),
     function("MAX", 2, "MAX"),
+    Primitive("CLIP", (NUMBER,) * 3, "$0 $1 MAX $2 MIN"),
+    function("WRAP", 1, "PICK:0 3.141593 ADD 6.283185 DIV FLOOR 6.283185 MUL SUB"),
     function("NEG", 1, "NEG"),
     function("ABS", 1, "ABS"),
     function("SIG", 1, "0 GT"),
@@ -139,6 +141,7 @@ def filters(rate: float) -> list[Primitive]:
     return [
         Primitive("DELAY", (NUMBER,), "@own $0 !own"),
         Primitive("INTEGRAL", (NUMBER,), f"$0 {rate} ACCUMULATE"),
+        Primitive("BOUNDED-INTEGRAL", (NUMBER,) * 3, f"$0 {rate} ACCUMULATE $1 MAX $2 MIN !own @own"),
         # The spare cell is zero on the first tick, which has no earlier value to differ from.
         Primitive("DERIVATIVE", (NUMBER,), f"@own NEG $0 !own @own ADD @spare MUL {rate} !spare"),
         Primitive("LOWPASS", (NUMBER, NUMBER), f"$0 @own SUB $1 ABS {rate} MUL 1 ADD ACCUMULATE"),
