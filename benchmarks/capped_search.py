@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import evoboard
-from evoboard_sim.crew import available_cores
+from evoboard_sim.engine.threads import available_cores
 
 FIRST_SEED = 10_000
 """The search was tuned on seeds below 1,000."""

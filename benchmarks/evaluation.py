@@ -25,10 +25,10 @@ from evoboard.seeds import TRAINING, stream
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import read_forms
-from evoboard_sim.plant import Plant
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem
-from evoboard_sim.simulator import Simulator
 
 Value = TypeVar("Value")
 RUNS = 5

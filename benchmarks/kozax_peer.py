@@ -22,7 +22,7 @@ from evoboard.search.context import SearchContext
 from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import read_forms
-from evoboard_sim.plant import Plant
+from evoboard_sim.engine.plant import Plant
 from evoboard_sim.problems import load_problem
 
 HEADING = """| Most nodes | Programs | Mean nodes | Evoboard, M node-steps/s | Kozax | Times faster |

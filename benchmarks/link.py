@@ -15,10 +15,10 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.board.runtime.install import use_runtime
 from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem
-from evoboard_sim.worlds import Worlds
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from cable import Cable

@@ -15,13 +15,13 @@ from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language, constant_node
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.interface import Signal
 from evoboard_sim.machines import Machine
-from evoboard_sim.plant import Plant
 from evoboard_sim.problem import Problem
-from evoboard_sim.simulator import Simulator
 
 BUDGET = 3000
 POPULATION = 16

@@ -8,8 +8,8 @@ from typing import Self
 
 from evoboard.overwriting import require_replaceable
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_bytes, write_atomically
 from evoboard_sim.interface import Interface
+from evoboard_sim.io.files import read_bytes, write_atomically
 from evoboard_vm import loader
 from evoboard_vm import opcodes as op
 

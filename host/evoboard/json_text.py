@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from evoboard_sim.options import plain
+from evoboard_sim.io.options import plain
 
 
 def _finite(value: Any) -> Any:

@@ -8,11 +8,11 @@ from typing import Any
 from evoboard.compiling import ProblemLike, as_problem, compile
 from evoboard.controller import Controller
 from evoboard.trees.syntax import MAX_CHARACTERS
+from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_bytes, read_text
+from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import problem_names
-from evoboard_sim.uncompiled import UncompiledProblem
 from evoboard_vm import opcodes as op
 
 ProgramLike = Controller | str | Path
@@ -56,7 +56,7 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
 
 def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
     interface = controller.interface
-    if isinstance(problem, UncompiledProblem) and interface.period == problem.unstated_period:
+    if isinstance(problem, ExternalProblem) and interface.period == problem.unstated_period:
         problem = problem.with_unstated_period()
     if interface.fingerprint != problem.interface.fingerprint:
         built_for = (

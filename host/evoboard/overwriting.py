@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_bytes
+from evoboard_sim.io.files import read_bytes
 
 MAX_OWN_BYTES = 200_000_000
 BLANK_SEAL = "Evoboard checksum 0000000000000000"

@@ -10,8 +10,8 @@ from typing import Self
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.seeds import TRAINING, stream
+from evoboard_sim.engine.external import AnyPlant, compiled, plant_for, simulator_for
 from evoboard_sim.evaluator import Evaluator, Images, Scores
-from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
 Ports = str | Path | Sequence[str | Path] | None
 

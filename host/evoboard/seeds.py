@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.options import convert
+from evoboard_sim.io.options import convert
 
 TRAINING, VALIDATION, TEST, BREEDING = range(4)
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self, get_args
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.options import plain
+from evoboard_sim.io.options import plain
 from evoboard_sim.translator.maths import multiply_add
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_text, write_atomically
 from evoboard_sim.interface import Interface
+from evoboard_sim.io.files import read_text, write_atomically
 from evoboard_sim.machines.machine import nominal
 from evoboard_sim.problem import Problem
 

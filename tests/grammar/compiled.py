@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoboard_sim.simulator import Simulator
+from evoboard_sim.engine.simulator import Simulator
 from grammar.program import STEPS
 from grammar.writer import RESULTS
 from snippets import Snippet, compile_plant, idle_controller

@@ -4,10 +4,10 @@ import evoboard
 from evoboard.baseline import Linear, baseline, tune
 from evoboard.runs.judging.endurance import endures
 from evoboard.templates import new
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 
 
 def test_it_controls_a_problem_that_is_no_machine():

@@ -16,11 +16,11 @@ from evoboard.board.transport import connection
 from evoboard.board.transport.connection import open_board, open_boards
 from evoboard.board.transport.line import LinkLost
 from evoboard.board.virtual import VirtualBoard
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem
-from evoboard_sim.simulator import Simulator
 from evoboard_vm import opcodes as op
 from populations import population
 from random_images import seal

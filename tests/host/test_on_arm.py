@@ -8,9 +8,9 @@ from emulators import ArmBoard
 from evoboard.board.deploy.flash import flash, rollback, uninstall
 from evoboard.board.lockstep import Lockstep
 from evoboard.board.transport.connection import open_board
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 from populations import population
 
 

@@ -8,9 +8,9 @@ import pytest
 import evoboard
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse, to_text
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 from tree_runs import EVERYTHING, Calculator, breeder_for, outputs, random_programs, readings_for

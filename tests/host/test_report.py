@@ -24,11 +24,11 @@ from evoboard.reports.replay import replay_of
 from evoboard.reports.simulated import replays
 from evoboard.reports.svg import lay_out
 from evoboard.reports.tree import MOST_NODES, tree_chart
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.recording import record_case
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import COST, STEPS, Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.recording import record_case
-from evoboard_sim.simulator import Simulator
 
 SMALL = {"seed": 1, "workers": 1, "population": 20, "generations": 3}
 MARKUP = "</script></svg><img src=x onerror=\"document.title='ran'\">'$\\bad$"

@@ -13,11 +13,11 @@ from evoboard.board.transport.connection import open_boards
 from evoboard.search.breeder import Breeder
 from evoboard.seeds import TRAINING, stream
 from evoboard.trees.compiler import compile_programs
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import COST, HITS, RAW, Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem, problem_names
-from evoboard_sim.simulator import Simulator
-from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 

@@ -12,10 +12,10 @@ import pytest
 import evoboard
 from evoboard.search.breeder import Breeder
 from evoboard_sim import Action, Actuator, Problem, Sensor
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import Images, Scores
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
-from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 from random_images import random_image, random_readings, reference_outputs
@@ -170,7 +170,7 @@ def test_a_cpu_without_wide_vectors_gets_the_same_scores():
 
 def test_eight_lanes_to_an_instruction_get_the_same_scores(monkeypatch):
     program = "(- (% X (+ V 0.3)) (* (SIN V) (SRT (RLOG X))))"
-    monkeypatch.setattr("evoboard_sim.plant.vector_width", lambda: 8)
+    monkeypatch.setattr("evoboard_sim.engine.plant.vector_width", lambda: 8)
     wide = evoboard.score("broom", program.replace("X", "ANG").replace("V", "AVL"), cases=99)
-    monkeypatch.setattr("evoboard_sim.plant.vector_width", lambda: 4)
+    monkeypatch.setattr("evoboard_sim.engine.plant.vector_width", lambda: 4)
     assert wide == evoboard.score("broom", program.replace("X", "ANG").replace("V", "AVL"), cases=99)

@@ -9,9 +9,10 @@ import pytest
 
 import evoboard
 from commands import facts
-from evoboard_sim import Action, Actuator, EvoboardError, Problem, Sensor, guard
+from evoboard_sim import Action, Actuator, EvoboardError, Problem, Sensor
+from evoboard_sim.engine import guard
+from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardWarning
-from evoboard_sim.plant import Plant
 from evoboard_sim.translator import calls, emitter
 
 
@@ -48,7 +49,7 @@ class Tank(Problem[State]):
 
 @pytest.fixture(autouse=True)
 def no_earlier_verdicts(tmp_path, monkeypatch):
-    monkeypatch.setattr("evoboard_sim.plant.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("evoboard_sim.engine.plant.cache_folder", lambda name: tmp_path)
 
 
 def plant_a_fault(monkeypatch, factor=1.0):

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from evoboard_sim.jit import kernel, part, switch
+from evoboard_sim.engine.jit import kernel, part, switch
 
 KERNELS = """
-from evoboard_sim.jit import kernel
+from evoboard_sim.engine.jit import kernel
 
 from . import parts
 
@@ -22,7 +22,7 @@ PACKAGE = {
     "kernels.py": KERNELS,
     "unrelated.py": "",
     "parts/__init__.py": "from .inner.gains import gain",
-    "parts/inner/gains.py": "from evoboard_sim.jit import part\nfrom ...values import GAIN\n"
+    "parts/inner/gains.py": "from evoboard_sim.engine.jit import part\nfrom ...values import GAIN\n"
     "gain = part(lambda: GAIN)",
     "values.py": "GAIN = 1",
 }
@@ -67,7 +67,8 @@ def test_editing_a_dependency_recompiles_a_kernel_and_editing_another_file_does_
     ],
 )
 def test_every_form_of_import_counts(source, tmp_path):
-    script = "import evoboard_trial.user as m, evoboard_sim.sources as s; print(s.source_digest(m.__name__))"
+    script = "import evoboard_trial.user as m, evoboard_sim.engine.sources as s\n"
+    script += "print(s.source_digest(m.__name__))"
     write(tmp_path, PACKAGE | {"user.py": source})
     before = printed(tmp_path, script)
     write(tmp_path, {"values.py": "GAIN = 2"})

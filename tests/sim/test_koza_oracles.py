@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import evoboard
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import broom, load_problem, pursuit
-from evoboard_sim.simulator import Simulator
 
 MUX_OF_GENERATION_9 = """
 (IF A0 (IF A2 (IF A1 D7 (IF A0 D5 D0)) (IF A0 (IF A1 (IF A2 D7 D3) D1) D0))

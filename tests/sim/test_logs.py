@@ -10,8 +10,8 @@ from evoboard_sim.logs import ACTION, Log, require_scorable, score_log
 from evoboard_sim.problems import wall
 from evoboard_sim.problems.ant import MOVE, RIGHT, Ant
 from evoboard_sim.problems.cart import Cart
+from evoboard_sim.problems.common.room import HEADINGS
 from evoboard_sim.problems.robust_wall import RobustWall
-from evoboard_sim.room import HEADINGS
 
 
 def cart_log(positions, fault="", stride=1):

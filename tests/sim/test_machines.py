@@ -7,10 +7,10 @@ import pytest
 import evoboard
 from evoboard.seeds import TRAINING, stream
 from evoboard.templates import new
+from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.logs import Log, score_log
 from evoboard_sim.machines import Actuator, Disturbance, Drive, Machine, Reading, Sensor, Setpoint, Vary
-from evoboard_sim.plant import Plant
 
 
 @dataclass

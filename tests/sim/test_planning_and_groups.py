@@ -8,11 +8,11 @@ import pytest
 
 import evoboard
 from evoboard_sim import EvoboardError
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.labyrinth import FAR
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import box, collect, forage, load_problem, maze
-from evoboard_sim.simulator import Simulator
+from evoboard_sim.problems.common.labyrinth import FAR
 
 
 @functools.cache

@@ -1,8 +1,8 @@
 import pytest
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.io.tables import read_table
 from evoboard_sim.problems import load_problem
-from evoboard_sim.tables import read_table
 
 CLEAN = "time,volts\n0.00,-1.25\n0.02,1234.50\n0.04,3.00\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import evoboard
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Images
 from evoboard_sim.machines import Actuator, Disturbance, Machine, Sensor, Vary
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 from evoboard.board.firmware import SHIPPED, shipped_rigs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Interface, Sensor
-from evoboard_sim.rig_files import declared_rig, read_rig_source
+from evoboard_sim.io.rig_files import declared_rig, read_rig_source
 from evoboard_vm.channels import Input, Output
 from evoboard_vm.drivers import RigError
 from evoboard_vm.rig import Rig

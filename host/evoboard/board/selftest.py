@@ -10,10 +10,10 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.board.runtime.install import use_runtime
 from evoboard.board.transport.connection import Board, open_board
 from evoboard.loading import load_controller
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem, problem_names
-from evoboard_sim.simulator import Simulator
 
 # A step takes a round trip, so these keep the test to some seconds on a real link.
 MAX_CASES = 4

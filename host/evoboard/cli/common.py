@@ -13,7 +13,7 @@ from evoboard.board.firmware import shipped_rigs
 from evoboard.cli.streams import answer, shown_warnings
 from evoboard.json_text import to_json
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_toml
+from evoboard_sim.io.files import read_toml
 
 if TYPE_CHECKING:
     from evoboard.controller import Controller

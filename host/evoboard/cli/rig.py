@@ -201,7 +201,7 @@ def _own_problem(program: str, settings: list[str] | None) -> "Problem[Any]":
 def _require_new_file(path: Path, overwrite: bool) -> None:
     """Before anything moves."""
     from evoboard.overwriting import require_replaceable
-    from evoboard_sim.files import write_atomically
+    from evoboard_sim.io.files import write_atomically
 
     require_replaceable(path, lambda data: "exists already", overwrite)
     if not path.exists():

@@ -9,7 +9,7 @@ from evoboard.export.description import FIRST_LINE
 from evoboard.export.micropython_module import micropython_module
 from evoboard.overwriting import is_unedited, require_replaceable
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import write_atomically
+from evoboard_sim.io.files import write_atomically
 
 __all__ = ["c_header", "export_controller", "micropython_module"]
 

@@ -13,12 +13,12 @@ from evoboard.board.rigs import RigFile
 from evoboard.controller import Controller
 from evoboard.runs.judging.endurance import Endurance
 from evoboard.seeds import VALIDATION, stream
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images, Integers, Scores
 from evoboard_sim.interface import Sensor
 from evoboard_sim.machines import Machine
-from evoboard_sim.plant import Plant
 from evoboard_sim.problem import Problem
-from evoboard_sim.simulator import Simulator
 
 CASES = 256
 MOST_MISHAPS = 0.05

@@ -13,10 +13,10 @@ from evoboard.runs.evolution import evolve
 from evoboard.runs.result import Candidate, Result
 from evoboard.seeds import chosen_seed
 from evoboard_sim.curve import Curve
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 
 EVALUATIONS = 30_000
 """For each search, unless a budget is given."""

@@ -10,10 +10,10 @@ from evoboard.reports.content import Section
 from evoboard.reports.drawing import Axis, Chart, Mark, number, xy
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 
 MOST_CASES, MOST_STEPS = 20, 20_000
 PIECE_BYTES = 512

@@ -21,11 +21,11 @@ from evoboard.reports.runs import Origin, Run, blaming, read_fields
 from evoboard.reports.simulated import replays, search_section
 from evoboard.runs.store.folder import RunFolder
 from evoboard.seeds import TEST, stream
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.files import read_text
+from evoboard_sim.io.files import read_text
 from evoboard_sim.logs import ACTION
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
 
 MODEL_CASES = 32
 

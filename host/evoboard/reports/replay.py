@@ -12,12 +12,12 @@ import numpy as np
 from evoboard.reports import scenes
 from evoboard.reports.drawing import Axis, Chart, Colour, Mark, moving, number, stairs, xy
 from evoboard_sim import problems
+from evoboard_sim.engine.recording import Recording
 from evoboard_sim.errors import error_in_users_file
 from evoboard_sim.evaluator import Floats, Integers, Words
 from evoboard_sim.interface import Actuator, Interface, Signal
 from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
-from evoboard_sim.recording import Recording
 from evoboard_vm import fixed
 
 MOST_FRAMES = 601

@@ -15,7 +15,7 @@ from evoboard.reports.curves import Row, by_island, read_statistics
 from evoboard.runs.result import Result
 from evoboard.runs.store.folder import MAX_RESULT_BYTES, PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_text
+from evoboard_sim.io.files import read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evoboard.overwriting import SEAL, is_unedited, require_replaceable
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import make_folder, write_atomically
+from evoboard_sim.io.files import make_folder, write_atomically
 
 SIGNATURE = "Evoboard report"
 """Near the start of every page and picture."""

@@ -17,11 +17,11 @@ from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
 from evoboard.reports.runs import Run
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, TRAINING, stream
+from evoboard_sim.engine.external import ExternalProblem
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.recording import record_case
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
-from evoboard_sim.plant import Plant
-from evoboard_sim.recording import record_case
-from evoboard_sim.simulator import Simulator
-from evoboard_sim.uncompiled import UncompiledProblem
 
 ENDINGS = {
     "solved": "solved",
@@ -152,7 +152,7 @@ def _headlines(run: Run) -> Sequence[tuple[str, str]]:
 
 def simulated_content(run: Run, given: ProblemLike | None, port: str | None) -> Content:
     problem, obstacle = run.origin.load(run.controller, given)
-    if isinstance(problem, UncompiledProblem):
+    if isinstance(problem, ExternalProblem):
         obstacle = f"{problem.name} runs only in its own simulator."
     first, last = [no_replay(obstacle)], []
     if problem and not obstacle:

@@ -8,8 +8,8 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.search.breeder import Breeder
 from evoboard.search.settings import Settings
 from evoboard.trees.compiler import compile_programs
-from evoboard_sim.plant import Plant
-from evoboard_sim.simulator import Simulator
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 
 DEFAULT_SECONDS = 120.0
 SAMPLE_PROGRAMS = 16

@@ -9,10 +9,10 @@ from evoboard.controller import Controller
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
-from evoboard_sim.plant import Plant
 from evoboard_sim.problems import load_problem
-from evoboard_sim.simulator import Simulator
 
 DEMO_PROBLEMS = ("cart", "ant", "wall")
 

@@ -18,10 +18,10 @@ from evoboard.search.context import SearchContext
 from evoboard.search.loop import Search, make_context, training_cases
 from evoboard.search.settings import make_settings
 from evoboard.seeds import BREEDING, chosen_seed, stream
-from evoboard_sim.crew import available_cores
+from evoboard_sim.engine.external import plant_for, simulator_for
+from evoboard_sim.engine.threads import available_cores
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.uncompiled import plant_for, simulator_for
 
 CERTAINTY = 0.99
 BOOTSTRAPS = 1000

@@ -20,12 +20,12 @@ from evoboard.search.loop import EpochRunner, Reason, Search, make_context
 from evoboard.search.settings import make_settings
 from evoboard.search.statistics import Row
 from evoboard.seeds import chosen_seed
-from evoboard_sim.crew import Crew
+from evoboard_sim.engine.external import AnyPlant, compiled, plant_for, simulator_for
+from evoboard_sim.engine.jit import stopwatch
+from evoboard_sim.engine.threads import Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator
-from evoboard_sim.jit import stopwatch
 from evoboard_sim.problems import parameters_of, source_of
-from evoboard_sim.uncompiled import AnyPlant, compiled, plant_for, simulator_for
 
 CHECKPOINT_SECONDS = 2.0
 MOST_TIME_SAVING = 0.05
@@ -86,7 +86,9 @@ def evolve(
 
                 settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
                 notify(estimate)
-            context = make_context(plant, Breeder(problem, settings, plant, Crew(workers)), evaluator, seed)
+            context = make_context(
+                plant, Breeder(problem, settings, plant, Threads(workers)), evaluator, seed
+            )
             run = _Run(context, seed, folder, problem.name)
             elsewhere = None
             if scheduler:

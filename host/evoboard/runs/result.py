@@ -17,11 +17,11 @@ from evoboard.search.loop import Reason, Search, affordable_cases
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard.seeds import TEST, VALIDATION, stream
+from evoboard_sim.engine.external import AnyPlant, compiled, simulator_for
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
-from evoboard_sim.uncompiled import AnyPlant, compiled, simulator_for
 
 HELD_OUT_CASES = 2000
 NEGLIGIBLE_GAIN = 0.002

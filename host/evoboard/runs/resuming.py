@@ -13,11 +13,11 @@ from evoboard.search.context import SearchContext
 from evoboard.search.loop import Search
 from evoboard.search.population import Population
 from evoboard.search.settings import Settings
+from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of
-from evoboard_sim.uncompiled import UncompiledProblem
 
 BUDGETS = {"generations", "evaluations", "seconds"}
 ROUNDING = 1e-9
@@ -29,7 +29,7 @@ def resumed_problem(earlier: Plan, problem: ProblemLike) -> Problem[Any]:
         problem = load_problem(problem, **earlier.parameters)
     problem = as_problem(problem)
     if (
-        isinstance(problem, UncompiledProblem)
+        isinstance(problem, ExternalProblem)
         and "period" in parameters_of(problem).keys() - earlier.parameters
     ):
         return problem.with_unstated_period()

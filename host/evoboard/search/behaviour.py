@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from evoboard.trees.programs import mix
+from evoboard_sim.engine.external import AnyPlant
+from evoboard_sim.engine.jit import kernel, pointer
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.stepping import unpack_image
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import Images, Integers, Words
 from evoboard_sim.interface import Interface
-from evoboard_sim.jit import kernel, pointer
-from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import unpack_image
-from evoboard_sim.uncompiled import AnyPlant
-from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 

@@ -19,11 +19,11 @@ from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard.trees.simplifier import Simplifier
-from evoboard_sim.crew import ALONE, Crew
+from evoboard_sim.engine.external import AnyPlant
+from evoboard_sim.engine.threads import ONE_THREAD, Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Images, Integers
 from evoboard_sim.problem import Problem
-from evoboard_sim.uncompiled import AnyPlant
 
 ALL_OPERATORS = (*operators.COMPILED, "architecture", "reproduction")
 SIBLING = ALL_OPERATORS.index("crossover_sibling")
@@ -49,10 +49,14 @@ class Breeder:
     """Makes, compiles and selects programs for one problem under one set of settings."""
 
     def __init__(
-        self, problem: Problem[Any], settings: Settings, plant: AnyPlant | None = None, crew: Crew = ALONE
+        self,
+        problem: Problem[Any],
+        settings: Settings,
+        plant: AnyPlant | None = None,
+        threads: Threads = ONE_THREAD,
     ) -> None:
         self.settings = settings
-        self.crew = crew
+        self.threads = threads
         self.language = language = Language.of(problem)
         self.genes = make_genes(problem, language, settings)
         definitions = [lang.FIRST_DEFINITION + lang.variant(*each) for each in enumerate(settings.adfs)]
@@ -93,14 +97,14 @@ class Breeder:
             return signatures(images, self.probes)
 
         microseconds = programs.node_count * MICROSECONDS_TO_SIGN
-        return np.concatenate(self.crew.share(sign, programs.total, microseconds))
+        return np.concatenate(self.threads.share(sign, programs.total, microseconds))
 
     def compile(self, programs: Programs) -> Images:
         def compile_some(first: int, count: int) -> Images:
             return compile_programs(self.language.tables, programs.part(first, count))
 
         microseconds = programs.node_count * MICROSECONDS_TO_COMPILE
-        return Images.join(self.crew.share(compile_some, programs.total, microseconds))
+        return Images.join(self.threads.share(compile_some, programs.total, microseconds))
 
     def _is_lexicase(self, population: Population) -> bool:
         settings = self.settings
@@ -152,7 +156,7 @@ class Breeder:
         def run_some(first: int, count: int) -> tuple[Programs, Flags]:
             return offspring.run_jobs(self.genes, programs, jobs[first : first + count], seed, most_nodes)
 
-        batches = self.crew.share(run_some, compiled, nodes * MICROSECONDS_TO_BREED)
+        batches = self.threads.share(run_some, compiled, nodes * MICROSECONDS_TO_BREED)
         children = Programs.join([made for made, _ in batches])
         accepted = np.concatenate([flags for _, flags in batches])
         if altered > compiled:

@@ -17,8 +17,8 @@ from evoboard.trees.language import (
 )
 from evoboard.trees.primitives import MAX_ARITY, MAX_PARAMETERS
 from evoboard.trees.programs import subtree_end
+from evoboard_sim.engine.jit import inlined_part, kernel, part
 from evoboard_sim.evaluator import Floats, Integers, Words
-from evoboard_sim.jit import inlined_part, kernel, part
 
 MAX_DEPTH = 400
 ANY = -1

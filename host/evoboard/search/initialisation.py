@@ -10,9 +10,9 @@ from evoboard.search.settings import Settings
 from evoboard.search.streams import below, start_stream
 from evoboard.trees import language as lang
 from evoboard.trees.programs import Programs, copy_nodes
+from evoboard_sim.engine.jit import kernel
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
-from evoboard_sim.jit import kernel
 
 REDRAWS_PER_DEPTH = 20
 MAX_REDRAWS = 120

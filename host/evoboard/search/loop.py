@@ -14,9 +14,9 @@ from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
 from evoboard.seeds import BREEDING, TRAINING, stream
+from evoboard_sim.engine.external import AnyPlant
 from evoboard_sim.evaluator import Evaluator, Integers
 from evoboard_sim.problem import Problem
-from evoboard_sim.uncompiled import AnyPlant
 
 DEFAULT_CASES = 64
 """For problems whose cases vary, unless the problem asks for more: fewer invite overfitting."""

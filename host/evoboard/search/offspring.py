@@ -7,8 +7,8 @@ from evoboard.search.operators import COMPILED
 from evoboard.search.streams import start_stream
 from evoboard.trees import language as lang
 from evoboard.trees.programs import Programs, copy_nodes
+from evoboard_sim.engine.jit import kernel, switch
 from evoboard_sim.evaluator import Flags, Integers
-from evoboard_sim.jit import kernel, switch
 
 # Columns of a job. Jobs with one stream make the same draws, as the two children of a crossover must.
 FIRST_PARENT, SECOND_PARENT, OPERATOR, STREAM = range(4)

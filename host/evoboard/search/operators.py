@@ -17,8 +17,8 @@ from evoboard.trees import language as lang
 from evoboard.trees.language import ARITY, FIRST_ARGUMENT, RESULT, primitive_of
 from evoboard.trees.primitives import MAX_PARAMETERS
 from evoboard.trees.programs import copy_nodes, subtree_end
+from evoboard_sim.engine.jit import inlined_part, part
 from evoboard_sim.evaluator import Integers, Words
-from evoboard_sim.jit import inlined_part, part
 from evoboard_vm import fixed
 
 Operator = Callable[[Genes, Draft, Words, Words], int]

@@ -18,7 +18,7 @@ from evoboard.trees.language import (
 )
 from evoboard.trees.primitives import MAX_ARITY, TYPE_NAMES
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.options import hint_at
+from evoboard_sim.io.options import hint_at
 from evoboard_sim.problem import Problem
 
 NEVER = 1 << 20

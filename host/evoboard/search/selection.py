@@ -7,8 +7,8 @@ import numpy as np
 from evoboard.search.initialisation import draw_seed
 from evoboard.search.settings import Settings
 from evoboard.search.streams import below, start_stream
+from evoboard_sim.engine.jit import inlined_part, kernel
 from evoboard_sim.evaluator import Floats, Integers
-from evoboard_sim.jit import inlined_part, kernel
 
 OVER_SELECTION_FROM = 1000
 OVER_SELECTED_SHARE = 0.8

@@ -11,10 +11,10 @@ from evoboard.search.genes import MAX_DEPTH
 from evoboard.search.operators import OPERATORS, Shares
 from evoboard.trees.language import MAX_NODES
 from evoboard.trees.primitives import MAX_ARITY, MAX_FUNCTIONS, MAX_PARAMETERS, VARIABLES
+from evoboard_sim.engine.plant import MAX_CASES
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import read_toml
-from evoboard_sim.options import convert
-from evoboard_sim.plant import MAX_CASES
+from evoboard_sim.io.files import read_toml
+from evoboard_sim.io.options import convert
 from evoboard_sim.problem import Problem
 
 MAX_POPULATION = 10_000_000

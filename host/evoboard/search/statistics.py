@@ -9,8 +9,8 @@ from evoboard.trees import language as lang
 from evoboard.trees.language import Language
 from evoboard.trees.primitives import MAX_ARITY
 from evoboard.trees.programs import Programs
+from evoboard_sim.engine.jit import kernel
 from evoboard_sim.evaluator import Floats, Integers
-from evoboard_sim.jit import kernel
 
 Row = dict[str, int | float | str]
 

@@ -3,8 +3,8 @@
 import math
 
 from evoboard.trees.programs import mix
+from evoboard_sim.engine.jit import inlined_part
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.jit import inlined_part
 
 GOLDEN = 0x1E3779B97F4A7C15
 

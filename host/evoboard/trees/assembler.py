@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, ROUTINES, VARIABLES
-from evoboard_sim.jit import inlined_part
+from evoboard_sim.engine.jit import inlined_part
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 

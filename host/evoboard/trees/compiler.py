@@ -15,8 +15,8 @@ from evoboard.trees.primitives import (
     ROUTINES,
 )
 from evoboard.trees.programs import Programs
+from evoboard_sim.engine.jit import inlined_part, kernel, part, pointer
 from evoboard_sim.evaluator import Bytes, Images, Integers, Words
-from evoboard_sim.jit import inlined_part, kernel, part, pointer
 from evoboard_vm import opcodes as op
 
 LIBRARY_ROUTINES = len(ROUTINES)

@@ -23,10 +23,10 @@ from evoboard.trees.primitives import (
     Primitive,
     conditional,
 )
+from evoboard_sim.engine.jit import inlined_part
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Action, Actuator, Interface
-from evoboard_sim.jit import inlined_part
 from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op

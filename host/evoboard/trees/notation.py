@@ -10,7 +10,7 @@ from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
 from evoboard.trees.syntax import Form, error_at, read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
-from evoboard_sim.options import hint_at
+from evoboard_sim.io.options import hint_at
 from evoboard_vm import fixed
 
 DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")

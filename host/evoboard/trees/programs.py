@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from evoboard.trees.language import ARITY, is_header, primitive_of
+from evoboard_sim.engine.jit import inlined_part, kernel
 from evoboard_sim.evaluator import Integers, Words, end_to_end
-from evoboard_sim.jit import inlined_part, kernel
 
 
 class Programs(NamedTuple):

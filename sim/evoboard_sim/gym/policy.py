@@ -5,10 +5,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from evoboard_sim.engine.jit import kernel
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for
 from evoboard_sim.interface import Interface
-from evoboard_sim.jit import kernel
 from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 

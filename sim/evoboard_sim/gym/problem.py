@@ -9,15 +9,15 @@ from typing import Any, cast
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-from evoboard_sim import classic_control
+from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, worst_outcomes
 from evoboard_sim.gym.period import period_of
 from evoboard_sim.gym.policy import Policy
 from evoboard_sim.gym.spaces import actuators_for, sensors_for, with_choices
+from evoboard_sim.io.user_modules import fresh_imports
 from evoboard_sim.problems import load_problem
-from evoboard_sim.uncompiled import UncompiledProblem
-from evoboard_sim.user_modules import fresh_imports
+from evoboard_sim.problems.common import classic_control
 
 TWINS = {
     "CartPole-v1": "cartpole",
@@ -31,11 +31,11 @@ STEPS_WITHOUT_A_LIMIT = 1000
 
 def _period_after_reset(environment: gymnasium.Env[Any, Any]) -> float:
     environment.reset(seed=0)
-    return period_of(environment) or UncompiledProblem.unstated_period
+    return period_of(environment) or ExternalProblem.unstated_period
 
 
 @dataclass
-class GymProblem(UncompiledProblem):
+class GymProblem(ExternalProblem):
     """Earn the highest return in a Gymnasium environment.
 
     Source: the environment itself.

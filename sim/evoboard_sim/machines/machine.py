@@ -12,10 +12,10 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
+from evoboard_sim.machines.case import Case, DelayLine, trips
+from evoboard_sim.machines.checks import SUPPLIED, check_methods
 from evoboard_sim.machines.declarations import Declaration, Disturbance, Setpoint, Vary
-from evoboard_sim.machines.hooks import SUPPLIED, require_hooks
 from evoboard_sim.machines.recipe import Recipe, remember_arguments
-from evoboard_sim.machines.trial import Line, Trial, trips
 from evoboard_sim.machines.wiring import Wiring
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, Sample, State
@@ -24,7 +24,7 @@ AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 
 
 @dataclass(kw_only=True)
-class Machine(Problem[Trial[State]]):
+class Machine(Problem[Case[State]]):
     """Subclass it as a dataclass, with `initial`, `derivatives` or `advance`, and `penalty`.
 
     In those methods, and in `failed` and `measure`, `self` is the machine made anew for the case.
@@ -92,17 +92,17 @@ class Machine(Problem[Trial[State]]):
 
     def measure(self, state: State, /) -> Sequence[float]:
         """What perfect sensors read. By default, the state's attributes of their names in lower case."""
-        return [getattr(state, inlet.field) for inlet in self.wiring.inlets]
+        return [getattr(state, channel.field) for channel in self.wiring.inputs]
 
     def infer(self, state: State, readings: Sequence[float], /) -> None:
         """The inverse of `measure`, for scoring and fitting a real machine's log. Ordinary Python."""
-        for inlet, reading in zip(self.wiring.inlets, readings, strict=True):
-            if inlet.field not in self.wiring.fields:
+        for channel, reading in zip(self.wiring.inputs, readings, strict=True):
+            if channel.field not in self.wiring.fields:
                 raise EvoboardError(
-                    f"cannot use a real machine's log: the state has no field {inlet.field}; "
+                    f"cannot use a real machine's log: the state has no field {channel.field}; "
                     f"give {type(self).__name__} an infer(state, readings) method"
                 )
-            setattr(state, inlet.field, reading)
+            setattr(state, channel.field, reading)
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         machine = super().__new__(cls)
@@ -114,7 +114,7 @@ class Machine(Problem[Trial[State]]):
         recipe = Recipe(self)
         sample = recipe.make()
         state = sample.initial(np.random.default_rng(0))
-        require_hooks(sample, Machine, state)
+        check_methods(sample, Machine, state)
         return Wiring(self, state, recipe)
 
     def lasting(self, steps: int) -> Self:
@@ -124,10 +124,10 @@ class Machine(Problem[Trial[State]]):
         vars(other).pop("wiring", None)
         return other
 
-    def start(self, rng: np.random.Generator, case: int) -> Trial[State]:
+    def start(self, rng: np.random.Generator, case: int) -> Case[State]:
         return self._start(rng)
 
-    def _start(self, rng: np.random.Generator, chosen: Mapping[str, float] | None = None) -> Trial[State]:
+    def _start(self, rng: np.random.Generator, chosen: Mapping[str, float] | None = None) -> Case[State]:
         wiring = self.wiring
         # A stream of its own keeps the start states the same whatever else is declared.
         own = np.random.default_rng(rng.integers(2**63))
@@ -135,19 +135,22 @@ class Machine(Problem[Trial[State]]):
         machine = wiring.machine_with(chosen or drawn)
         state = machine.initial(rng)
         wiring.require_room_for(machine.delay)
-        for each in wiring.wanderers:
+        for each in wiring.exogenous:
             setattr(state, each.field, float(own.uniform(each.low, each.high)))
-        trial = Trial(
+        case = Case(
             state,
             machine,
             Noise.seeded(own),
             [],
-            [own.uniform(-inlet.errors.bias, inlet.errors.bias) for inlet in wiring.inlets],
-            [Line([float(each.safe)] * wiring.queue_length, float(each.safe)) for each in self.actuators],
-            [math.ceil(each.hold_steps * own.uniform(0.5, 1)) for each in wiring.wanderers] + [0],
+            [own.uniform(-channel.errors.bias, channel.errors.bias) for channel in wiring.inputs],
+            [
+                DelayLine([float(each.safe)] * wiring.queue_length, float(each.safe))
+                for each in self.actuators
+            ],
+            [math.ceil(each.hold_steps * own.uniform(0.5, 1)) for each in wiring.exogenous] + [0],
         )
-        trial.read(wiring.inlets)
-        return trial
+        case.read(wiring.inputs)
+        return case
 
     def sample_starts(self) -> list[Sample]:
         """Besides random ones, the corners of the ranges, where what is worked out from them differs most."""
@@ -155,7 +158,7 @@ class Machine(Problem[Trial[State]]):
         ranges = self.wiring.ranges
         lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
 
-        def corner(parameters: Mapping[str, float]) -> Trial[State]:
+        def corner(parameters: Mapping[str, float]) -> Case[State]:
             return self._start(np.random.default_rng(0), parameters)
 
         samples = [Sample(corner(lowest)), Sample(corner(highest))]
@@ -167,70 +170,73 @@ class Machine(Problem[Trial[State]]):
                 )
                 samples.append(Sample(corner(lowest | {each.name: highest[each.name]}), str(each), remedy))
             elif isinstance(each, Disturbance):
-                trial = corner(lowest)
-                setattr(trial.state, each.name, getattr(trial.state, each.name) + each.size)
+                case = corner(lowest)
+                setattr(case.state, each.name, getattr(case.state, each.name) + each.size)
                 samples.append(
-                    Sample(trial, str(each), f"give it a size, and use state.{each.name} in the model")
+                    Sample(case, str(each), f"give it a size, and use state.{each.name} in the model")
                 )
         return samples + super().sample_starts()
 
     def users_method(self, name: str, field: str = "") -> Any:
-        hook = {"total": "penalty", "worst": "penalty", "readings": "measure"}.get(field.partition("[")[0])
-        hook = hook or SUPPLIED.get(name, "penalty")
+        own_name = {"total": "penalty", "worst": "penalty", "readings": "measure"}.get(
+            field.partition("[")[0]
+        )
+        own_name = own_name or SUPPLIED.get(name, "penalty")
         return getattr(
-            self, "derivatives" if hook == "advance" and type(self).advance is Machine.advance else hook
+            self,
+            "derivatives" if own_name == "advance" and type(self).advance is Machine.advance else own_name,
         )
 
-    def sense(self, trial: Trial[State], /) -> Sequence[float]:
-        return tuple(trial.readings)
+    def sense(self, case: Case[State], /) -> Sequence[float]:
+        return tuple(case.readings)
 
-    def step(self, trial: Trial[State], *commands: float) -> None:
+    def step(self, case: Case[State], *commands: float) -> None:
         wiring, chatter = self.wiring, 0.0
-        lines = list(zip(trial.lines, wiring.outlets, strict=False))
-        driven = [line.limited(outlet, commands[at]) for at, (line, outlet) in enumerate(lines)]
-        for at, (line, outlet) in enumerate(lines):
-            if outlet.drive.chatter:
-                weight = outlet.drive.chatter / (outlet.actuator.high - outlet.actuator.low)
+        lines = list(zip(case.lines, wiring.outputs, strict=False))
+        driven = [line.limited(channel, commands[at]) for at, (line, channel) in enumerate(lines)]
+        for at, (line, channel) in enumerate(lines):
+            if channel.drive.chatter:
+                weight = channel.drive.chatter / (channel.actuator.high - channel.actuator.low)
                 chatter += weight * abs(driven[at] - line.queue[0])
-        penalty = trial.machine.penalty(trial.state, *driven) + chatter
-        trial.total += penalty
-        trial.worst = max(trial.worst, penalty)
-        trial.steps += 1
-        trial.machine.advance(trial.state, *self._deliver(trial, driven))
-        for at, each in enumerate(wiring.wanderers):
-            trial.timers[at] -= 1
-            fresh = trial.noise.uniform(each.low, each.high)
-            if each.hold_steps == 1 or trial.timers[at] == 0:
-                trial.timers[at] = each.hold_steps
-                setattr(trial.state, each.field, fresh)
-        trial.read(wiring.inlets)
+        penalty = case.machine.penalty(case.state, *driven) + chatter
+        case.total += penalty
+        case.worst = max(case.worst, penalty)
+        case.steps += 1
+        case.machine.advance(case.state, *self._deliver(case, driven))
+        for at, each in enumerate(wiring.exogenous):
+            case.timers[at] -= 1
+            fresh = case.noise.uniform(each.low, each.high)
+            if each.hold_steps == 1 or case.timers[at] == 0:
+                case.timers[at] = each.hold_steps
+                setattr(case.state, each.field, fresh)
+        case.read(wiring.inputs)
 
-    def _deliver(self, trial: Trial[State], driven: Sequence[float]) -> list[float]:
-        lag = trial.machine.delay * (1 / self.period)
+    def _deliver(self, case: Case[State], driven: Sequence[float]) -> list[float]:
+        lag = case.machine.delay * (1 / self.period)
         return [
-            line.deliver(outlet, value, lag, self.period)
-            for line, outlet, value in zip(trial.lines, self.wiring.outlets, driven, strict=False)
+            line.deliver(channel, value, lag, self.period)
+            for line, channel, value in zip(case.lines, self.wiring.outputs, driven, strict=False)
         ]
 
-    def done(self, trial: Trial[State], /) -> bool:
+    def done(self, case: Case[State], /) -> bool:
         tripped = [
-            trips(inlet, each) for inlet, each in zip(self.wiring.inlets, trial.readings, strict=False)
+            trips(channel, each) for channel, each in zip(self.wiring.inputs, case.readings, strict=False)
         ]
-        return any([trial.machine.failed(trial.state), *tripped])
+        return any([case.machine.failed(case.state), *tripped])
 
-    def cost(self, trial: Trial[State], /) -> float:
+    def cost(self, case: Case[State], /) -> float:
         """Steps that a failure cuts off cost no less than the worst one, so that giving up does not pay."""
-        missed = 1 - trial.steps / self.steps
-        charge = self.failure_cost + missed * max(trial.worst, self.failure_cost)
-        return trial.total / self.steps + (charge if self.done(trial) else 0.0)
+        missed = 1 - case.steps / self.steps
+        charge = self.failure_cost + missed * max(case.worst, self.failure_cost)
+        return case.total / self.steps + (charge if self.done(case) else 0.0)
 
-    def hits(self, trial: Trial[State], /) -> int:
-        return not self.done(trial)
+    def hits(self, case: Case[State], /) -> int:
+        return not self.done(case)
 
-    def observe(self, trial: Trial[State], readings: Sequence[float], /) -> None:
-        self.infer(trial.state, readings)
-        trial.readings = list(readings)
-        trial.timers = [-1] * len(trial.timers)  # From now on only the log changes a setpoint.
+    def observe(self, case: Case[State], readings: Sequence[float], /) -> None:
+        self.infer(case.state, readings)
+        case.readings = list(readings)
+        case.timers = [-1] * len(case.timers)  # From now on only the log changes a setpoint.
 
     def replay(
         self,
@@ -245,18 +251,18 @@ class Machine(Problem[Trial[State]]):
         It starts from `state`, or `initial`, with `first_readings` inferred into it. `earlier` rows fill the
         delay. Rows after the model diverges are NaN.
         """
-        trial = nominal(self).start(np.random.default_rng(0), 0)
-        model = trial.machine
-        trial.state = trial.state if state is None else state
+        case = nominal(self).start(np.random.default_rng(0), 0)
+        model = case.machine
+        case.state = case.state if state is None else state
         if first_readings is not None:
-            model.infer(trial.state, [float(each) for each in first_readings])
+            model.infer(case.state, [float(each) for each in first_readings])
         for row in np.asarray(earlier, float).tolist():
-            model._deliver(trial, row)
+            model._deliver(case, row)
         readings = np.full((len(outputs), len(self.sensors)), np.nan)
         try:
             for at, row in enumerate(np.asarray(outputs, float).tolist()):
-                readings[at] = model.measure(trial.state)
-                model.advance(trial.state, *model._deliver(trial, row))
+                readings[at] = model.measure(case.state)
+                model.advance(case.state, *model._deliver(case, row))
         except (ArithmeticError, ValueError):
             pass
         return readings

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
+from evoboard_sim.io.options import hint_at
+from evoboard_sim.io.rig_files import declared_rig, read_rig_source
 from evoboard_sim.machines.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
 from evoboard_sim.machines.recipe import Recipe
-from evoboard_sim.options import hint_at
-from evoboard_sim.rig_files import declared_rig, read_rig_source
 from evoboard_vm.rig import Rig
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ Kind = TypeVar("Kind", bound=Declaration)
 
 
 @dataclass(frozen=True)
-class Inlet:
+class InputChannel:
     field: str
     errors: Reading
     trip_low: float | None
@@ -32,7 +32,7 @@ class Inlet:
 
 
 @dataclass(frozen=True)
-class Outlet:
+class OutputChannel:
     actuator: Actuator
     drive: Drive
     low: float
@@ -42,7 +42,7 @@ class Outlet:
 
 
 @dataclass(frozen=True)
-class Wanderer:
+class ExogenousSignal:
     """A setpoint or a disturbance."""
 
     field: str
@@ -86,14 +86,14 @@ class Wiring:
             varied, readings, disturbances = {}, {}, {}
         self.ranges = {name: self._range(each) for name, each in ({"delay": Vary("delay")} | varied).items()}
         """The ends between which each case draws its parameters."""
-        self.inlets = tuple(self._inlet(each, readings.get(each.name)) for each in machine.sensors)
-        self.outlets = tuple(self._outlet(each, drives.get(each.name)) for each in machine.actuators)
-        self.wanderers = (
+        self.inputs = tuple(self._input(each, readings.get(each.name)) for each in machine.sensors)
+        self.outputs = tuple(self._output(each, drives.get(each.name)) for each in machine.actuators)
+        self.exogenous = (
             *(
-                self._wanderer(field_of(name), each.low, each.high, each.hold)
+                self._exogenous(field_of(name), each.low, each.high, each.hold)
                 for name, each in setpoints.items()
             ),
-            *(self._wanderer(name, -each.size, each.size, each.hold) for name, each in disturbances.items()),
+            *(self._exogenous(name, -each.size, each.size, each.hold) for name, each in disturbances.items()),
         )
         for each in varied.values():
             self._require_settable(each)
@@ -132,21 +132,21 @@ class Wiring:
         reach = self._machine.spread * (vary.share * abs(value) + vary.by)
         return max(value - reach, 0.0 if vary.name == "delay" else -math.inf), value + reach
 
-    def _wanderer(self, field: str, low: float, high: float, hold: float) -> Wanderer:
+    def _exogenous(self, field: str, low: float, high: float, hold: float) -> ExogenousSignal:
         steps = min(hold / self._machine.period, 2 * self._machine.steps + 2)
-        return Wanderer(field, low, high, max(1, round(steps)))
+        return ExogenousSignal(field, low, high, max(1, round(steps)))
 
-    def _inlet(self, sensor: Sensor, errors: Reading | None) -> Inlet:
+    def _input(self, sensor: Sensor, errors: Reading | None) -> InputChannel:
         trip = self._channel(self._rig.inputs, sensor).trip if self._rig else (None, None)
-        return Inlet(field_of(sensor.name), errors or Reading(sensor.name), *trip)
+        return InputChannel(field_of(sensor.name), errors or Reading(sensor.name), *trip)
 
-    def _outlet(self, actuator: Actuator, drive: Drive | None) -> Outlet:
+    def _output(self, actuator: Actuator, drive: Drive | None) -> OutputChannel:
         low, high, stride = actuator.low, actuator.high, math.inf
         if self._rig:
             output = self._channel(self._rig.outputs, actuator)
             low, high = max(low, output.low), min(high, output.high)
             stride = (output.slew or math.inf) * self._machine.period
-        return Outlet(actuator, drive or Drive(actuator.name), float(low), float(high), stride)
+        return OutputChannel(actuator, drive or Drive(actuator.name), float(low), float(high), stride)
 
     def _channel(self, channels: Any, signal: Sensor | Actuator) -> Any:
         for channel in channels:

@@ -1,4 +1,4 @@
-"""Finds a problem by name or file. Each module in this package is one built-in problem."""
+"""Finds a problem by name or file. Each module here, outside `common`, is one built-in problem."""
 
 import contextlib
 import dataclasses
@@ -14,10 +14,10 @@ from types import ModuleType
 from typing import Any
 
 from evoboard_sim.errors import EvoboardError, error_in_users_file
-from evoboard_sim.files import read_text
-from evoboard_sim.options import convert, plain
+from evoboard_sim.io.files import read_text
+from evoboard_sim.io.options import convert, plain
+from evoboard_sim.io.user_modules import Sources, compile_source, fresh_imports
 from evoboard_sim.problem import Problem
-from evoboard_sim.user_modules import Sources, compile_source, fresh_imports
 
 MAX_FILE_BYTES = 1_000_000
 FILE_MODULE = "evoboard_problem_"
@@ -26,7 +26,7 @@ SOURCES = "_user_sources"
 
 
 def problem_names() -> list[str]:
-    return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
+    return sorted(each.name.replace("_", "-") for each in pkgutil.iter_modules(__path__) if not each.ispkg)
 
 
 def problem_class(name_or_path: str | Path) -> type[Problem[Any]]:

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim.classic_control import Twin, clip
 from evoboard_sim.interface import Actuator, Sensor
+from evoboard_sim.problems.common.classic_control import Twin, clip
 
 PERIOD = 0.2
 GRAVITY = 9.8

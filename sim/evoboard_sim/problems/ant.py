@@ -6,8 +6,8 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Integers
-from evoboard_sim.grids import read_grid
 from evoboard_sim.interface import Action, Sensor
+from evoboard_sim.io.grids import read_grid
 from evoboard_sim.problem import Problem
 
 MOVE, LEFT, RIGHT = 1, 2, 3

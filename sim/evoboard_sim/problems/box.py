@@ -6,8 +6,8 @@ import numpy as np
 
 from evoboard_sim.interface import Action, Sensor
 from evoboard_sim.problem import Problem
+from evoboard_sim.problems.common.room import DIRECTIONS, HEADINGS, RAYS, Room, koza_walls
 from evoboard_sim.problems.wall import CLEARANCE, FORWARD_FEET, SONAR_NAMES, Robot
-from evoboard_sim.room import DIRECTIONS, HEADINGS, RAYS, Room, koza_walls
 
 FORWARD, LEFT, RIGHT = 1, 2, 3
 HALF_SIDE, MIDDLE = 1.25, 13.8

@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 
 from evoboard_sim.interface import Actuator, Sensor
-from evoboard_sim.pole import PoleOnCart
 from evoboard_sim.problem import Problem
+from evoboard_sim.problems.common.pole import PoleOnCart
 
 PERIOD = 0.02
 BROOM = PoleOnCart(cart_mass=0.9, pole_mass=0.1, half_length=0.8106, gravity=1.0)

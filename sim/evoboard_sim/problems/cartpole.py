@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim.classic_control import Twin
 from evoboard_sim.interface import Actuator, Sensor
-from evoboard_sim.pole import PoleOnCart
+from evoboard_sim.problems.common.classic_control import Twin
+from evoboard_sim.problems.common.pole import PoleOnCart
 
 PERIOD = 0.02
 POLE = PoleOnCart(cart_mass=1.0, pole_mass=0.1, half_length=0.5, gravity=9.8)

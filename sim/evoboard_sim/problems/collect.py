@@ -3,11 +3,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim.colony import HEADINGS, Agent, Colony, colony_steps, torus_neighbours
 from evoboard_sim.evaluator import Flags, Integers
 from evoboard_sim.interface import Action, Sensor
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem
+from evoboard_sim.problems.common.colony import HEADINGS, Agent, Colony, colony_steps, torus_neighbours
 
 MOVE, MOVE_RANDOM, PICK_UP, DROP_FOOD, SEARCH = range(1, 6)
 SIDE, PELLETS = 25, 25

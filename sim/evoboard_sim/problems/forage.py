@@ -2,11 +2,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim.colony import COMPASS, HEADINGS, Agent, Colony, colony_steps, torus_neighbours
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Action, Sensor
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem
+from evoboard_sim.problems.common.colony import (
+    COMPASS,
+    HEADINGS,
+    Agent,
+    Colony,
+    colony_steps,
+    torus_neighbours,
+)
 
 MOVE_RANDOM, MOVE_TO_NEST, PICK_UP, DROP_PHEROMONE, MOVE_TO_FOOD, MOVE_TO_PHEROMONE = range(1, 7)
 SIDE, PILE_DEPTH, PELLETS = 32, 8, 144

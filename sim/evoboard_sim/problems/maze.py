@@ -5,9 +5,9 @@ import numpy as np
 
 from evoboard_sim.evaluator import Flags
 from evoboard_sim.interface import Action, Sensor
-from evoboard_sim.labyrinth import FAR, Labyrinth, Walker
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem
+from evoboard_sim.problems.common.labyrinth import FAR, Labyrinth, Walker
 
 # The west half, mirrored to the east: # wall, . dot, o energizer, _ bare floor.
 WEST_HALF = """

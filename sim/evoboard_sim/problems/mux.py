@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evoboard_sim.logic import TruthTable
+from evoboard_sim.problems.common.logic import TruthTable
 
 
 @dataclass

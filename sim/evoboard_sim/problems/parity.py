@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.logic import TruthTable
+from evoboard_sim.problems.common.logic import TruthTable
 
 MAX_INPUTS = 16
 

@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim.classic_control import Twin, clip
 from evoboard_sim.interface import Actuator, Sensor
+from evoboard_sim.problems.common.classic_control import Twin, clip
 
 PERIOD = 0.05
 GRAVITY, MASS, LENGTH = 10.0, 1.0, 1.0

@@ -5,10 +5,10 @@ from typing import NoReturn
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.machines.trial import bell
+from evoboard_sim.machines.case import bell
 from evoboard_sim.noise import Noise
 from evoboard_sim.problems import wall
-from evoboard_sim.room import DIRECTIONS, TILE
+from evoboard_sim.problems.common.room import DIRECTIONS, TILE
 
 SHIPPED_ROOMS = {path.stem: str(path) for path in Path(__file__).parents[1].joinpath("rooms").glob("*.txt")}
 MAX_ROOMS = 16

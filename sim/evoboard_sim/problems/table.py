@@ -9,7 +9,7 @@ import numpy as np
 
 from evoboard_sim.curve import Curve
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.tables import read_table
+from evoboard_sim.io.tables import read_table
 
 LEAST_ROWS, MOST_ROWS = 3, 100_000
 

@@ -7,11 +7,11 @@ from types import MappingProxyType
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.grids import read_grid
 from evoboard_sim.interface import Action, Sensor
-from evoboard_sim.localisation import locate
+from evoboard_sim.io.grids import read_grid
 from evoboard_sim.problem import Problem
-from evoboard_sim.room import DIRECTIONS, HEADINGS, TILE, Room, koza_walls
+from evoboard_sim.problems.common.localisation import locate
+from evoboard_sim.problems.common.room import DIRECTIONS, HEADINGS, TILE, Room, koza_walls
 
 FORWARD, BACKWARD, LEFT, RIGHT = 1, 2, 3, 4
 FORWARD_FEET, BACKWARD_FEET, CLEARANCE = 1.0, 1.3, 1.1

@@ -11,7 +11,7 @@ from evoboard_sim.translator import heap, math_library, numpy_library, objects, 
 from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
 from evoboard_sim.translator.inspection import TEMPLATE, is_from_a_library
-from evoboard_sim.translator.source import Definition, Origin, definition_of, source_text
+from evoboard_sim.translator.source import Definition, SourceModule, definition_of, source_text
 from evoboard_sim.translator.statements import Call
 from evoboard_sim.translator.things import Cell, Fields, Function, Method, Ref, is_constant, usable
 
@@ -80,7 +80,7 @@ class Translator(Context):
         captured = {name: Cell(value, is_constant=True) for name, value in closure.items()}
         given = function.__defaults__ or ()
         defaults = dict(zip(code.co_varnames[code.co_argcount - len(given) :], given, strict=False))
-        origin = Origin(code.co_filename, function.__globals__)
+        origin = SourceModule(code.co_filename, function.__globals__)
         return Function(node, origin, captured, defaults | (function.__kwdefaults__ or {}))
 
     def _inline(self, function: Function, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:

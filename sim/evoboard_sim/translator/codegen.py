@@ -10,8 +10,8 @@ import llvmlite
 import llvmlite.binding as llvm
 from llvmlite import ir
 
-from evoboard_sim.cache import cache_folder
-from evoboard_sim.files import write_atomically
+from evoboard_sim.io.cache import cache_folder
+from evoboard_sim.io.files import write_atomically
 
 _llvm_lock = threading.Lock()
 

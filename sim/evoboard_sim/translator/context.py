@@ -11,9 +11,9 @@ from evoboard_sim.translator.emitter import Emitter
 from evoboard_sim.translator.faults import Fault, Severity
 from evoboard_sim.translator.flow import Flow
 from evoboard_sim.translator.layout import Region
-from evoboard_sim.translator.memory import Memory, Place, Tables
+from evoboard_sim.translator.memory import ConstantPool, Memory, Place
 from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.source import Origin
+from evoboard_sim.translator.source import SourceModule
 from evoboard_sim.translator.things import Cell, Sharing
 
 TRUSTED = f"{__package__}."
@@ -33,7 +33,7 @@ class Findings:
     """What is assumed to be shared when a method begins."""
     may_blend: bool
     """Whether it is assumed that no list or object changes once `Merger` has blended it."""
-    tables: Tables = field(default_factory=Tables)
+    tables: ConstantPool = field(default_factory=ConstantPool)
     constants: Constants = field(default_factory=Constants)
     faults: list[Fault] = field(default_factory=list)
     """A fault's code is its place here, from 1. It is negative if only the case fails."""
@@ -61,7 +61,7 @@ class Findings:
 class Position:
     """The line that one call has reached."""
 
-    def __init__(self, origin: Origin, line: int) -> None:
+    def __init__(self, origin: SourceModule, line: int) -> None:
         self.file = origin.file
         self.line = line
         module: str = origin.globals.get("__name__", "")

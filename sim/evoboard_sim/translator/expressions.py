@@ -14,7 +14,7 @@ from evoboard_sim.translator import arithmetic, iteration, objects, operators, s
 from evoboard_sim.translator.context import Context, Position
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported
 from evoboard_sim.translator.numbers import MOST_INT, Value, is_number, kind_of
-from evoboard_sim.translator.source import Definition, Origin, names_in
+from evoboard_sim.translator.source import Definition, SourceModule, names_in
 from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Either, Function, usable
 
 SYMBOLS: dict[type, str] = {
@@ -51,7 +51,7 @@ class Expressions(ABC):
     """The expressions of one call of one function."""
 
     def __init__(
-        self, context: Context, origin: Origin, cells: Mapping[str, Cell], position: Position
+        self, context: Context, origin: SourceModule, cells: Mapping[str, Cell], position: Position
     ) -> None:
         self.context = context
         self.origin = origin

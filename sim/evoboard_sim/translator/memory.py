@@ -121,7 +121,7 @@ class Place:
         return Value(number.kind, number.llvm, self.layout.types, self.layout.bounds)
 
 
-class Tables:
+class ConstantPool:
     """The constant sequences that compiled code indexes at run time, end to end."""
 
     def __init__(self) -> None:

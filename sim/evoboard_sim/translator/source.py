@@ -13,7 +13,7 @@ Definition = ast.FunctionDef | ast.Lambda
 COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
 
 
-class Origin(NamedTuple):
+class SourceModule(NamedTuple):
     file: str
     globals: Mapping[str, Any]
 

@@ -16,7 +16,7 @@ from evoboard_sim.evaluator import Integers
 from evoboard_sim.translator.faults import Unsupported
 from evoboard_sim.translator.layout import Region
 from evoboard_sim.translator.numbers import Types, Value
-from evoboard_sim.translator.source import Origin
+from evoboard_sim.translator.source import SourceModule
 
 MAX_ITEMS = 512
 """Of a local list or array, each of which becomes code of its own."""
@@ -119,7 +119,7 @@ class Function:
     """A function's source, with the variables that it takes from around it."""
 
     node: ast.FunctionDef | ast.Lambda
-    origin: Origin
+    origin: SourceModule
     captured: Mapping[str, Cell]
     defaults: Mapping[str, Any]
 

@@ -7,8 +7,8 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.board.transport.connection import Board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
+from evoboard_sim.engine.plant import Plant
 from evoboard_sim.evaluator import Images, Integers, Scores
-from evoboard_sim.plant import Plant
 
 
 def flash_and_score(

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from evoboard.board.lockstep.slots import Slots, Work
 from evoboard.board.transport.connection import Board
+from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers, Scores, worst_outcomes
-from evoboard_sim.plant import Plant
 from evoboard_vm import opcodes as op
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from evoboard.board.runtime.link import Link, OutOfMemory
 from evoboard.board.transport.connection import Board, BoardError
 from evoboard.board.transport.line import LinkLost
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
-from evoboard_sim.plant import Plant
-from evoboard_sim.worlds import Worlds
 from evoboard_vm import frames, interpreter, packing
 from evoboard_vm import opcodes as op
 

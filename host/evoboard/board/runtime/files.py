@@ -17,9 +17,9 @@ from evoboard.board.runtime.stripping import (
     module_source,
     strip,
 )
-from evoboard_sim.cache import cache_folder
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import write_atomically
+from evoboard_sim.io.cache import cache_folder
+from evoboard_sim.io.files import write_atomically
 
 # The fields of `sys.implementation._mpy`. Bytecode needs the version; machine code needs all three.
 MPY_VERSION = 6

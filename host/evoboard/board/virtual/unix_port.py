@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from evoboard_sim.cache import cache_folder
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.io.cache import cache_folder
 
 # Older unix ports have no raw REPL that mpremote can talk to.
 OLDEST = (1, 28)

@@ -29,10 +29,10 @@ from evoboard.runs.store.locking import locked_folder
 from evoboard.seeds import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.files import write_atomically
+from evoboard_sim.io.files import write_atomically
+from evoboard_sim.io.options import convert
 from evoboard_sim.logs import Log, require_scorable
 from evoboard_sim.machines.machine import Machine, nominal
-from evoboard_sim.options import convert
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
 

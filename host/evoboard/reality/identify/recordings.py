@@ -9,7 +9,7 @@ import numpy as np
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.interface import Actuator, Interface, Signal
-from evoboard_sim.tables import Table, read_table, spelling
+from evoboard_sim.io.tables import DataTable, read_table, spelling
 
 SECONDS_PER = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
@@ -72,7 +72,7 @@ def read_recording(
     return stretches
 
 
-def _times(table: Table, interface: Interface) -> tuple[str, Floats]:
+def _times(table: DataTable, interface: Interface) -> tuple[str, Floats]:
     """The unit is in brackets, or in the name as in `time_ms` and `millis`; or else it is seconds."""
     signals = {spelling(each.name) for each in (*interface.sensors, *interface.actuators)}
     # A sensor named T is a temperature, unless no other column can be the clock.
@@ -89,7 +89,7 @@ def _times(table: Table, interface: Interface) -> tuple[str, Floats]:
     )
 
 
-def _usual_step(table: Table, clock: str, steps: Floats, period: float) -> float:
+def _usual_step(table: DataTable, clock: str, steps: Floats, period: float) -> float:
     if not len(steps):
         raise EvoboardError(f"{table.path} has only one row; record for longer")
     if (steps == 0).mean() > 0.1:
@@ -106,7 +106,7 @@ def _usual_step(table: Table, clock: str, steps: Floats, period: float) -> float
     return usual
 
 
-def _column(table: Table, signal: Signal) -> Floats:
+def _column(table: DataTable, signal: Signal) -> Floats:
     def plain(unit: str) -> str:
         return unit.casefold().replace("²", "2").replace("^", "").replace(" ", "").strip("-")
 
@@ -119,7 +119,7 @@ def _column(table: Table, signal: Signal) -> Floats:
     return values
 
 
-def _output(table: Table, actuator: Actuator) -> Floats:
+def _output(table: DataTable, actuator: Actuator) -> Floats:
     values = _column(table, actuator)
     if _is_outside(values, actuator).any():
         raise _outside(table, actuator, values)
@@ -131,7 +131,7 @@ def _is_outside(values: Floats, signal: Signal) -> Floats:
     return np.asarray((values < signal.low - slack) | (values > signal.high + slack))
 
 
-def _outside(table: Table, signal: Signal, values: Floats) -> EvoboardError:
+def _outside(table: DataTable, signal: Signal, values: Floats) -> EvoboardError:
     row = int(_is_outside(values, signal).argmax())
     return EvoboardError(
         f"{table.path}, line {table.rows[row].line}: {signal.name} is {values[row]:g}, outside its range of "

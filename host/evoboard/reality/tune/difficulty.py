@@ -28,7 +28,7 @@ def difficulty(problem: Problem[Any], controller: Controller, log: Log) -> float
         if isinstance(problem, Machine) and problem.setpoints:
             for setpoint in problem.setpoints:
                 setattr(state.state, field_of(setpoint.name), log.readings[setpoint.name][row])
-            state.read(problem.wiring.inlets)
+            state.read(problem.wiring.inputs)
         if problem.done(state):
             break
         for slot, (sensor, reading) in enumerate(zip(problem.sensors, problem.sense(state), strict=True)):

@@ -13,9 +13,9 @@ from evoboard.json_text import to_json
 from evoboard.runs.store.folder import RunFolder, plan_fields
 from evoboard.runs.store.provenance import Provenance
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import make_folder, read_bytes, read_text, write_atomically
+from evoboard_sim.io.files import make_folder, read_bytes, read_text, write_atomically
+from evoboard_sim.io.options import plain
 from evoboard_sim.logs import Log
-from evoboard_sim.options import plain
 
 VERSION = 2
 PLAN_FILE, TRIALS_FILE, LOGS_FOLDER = "machine.json", "trials.jsonl", "logs"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from evoboard_sim.engine.jit import kernel, pointer
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import Floats, Images, Integers, Words
-from evoboard_sim.jit import kernel, pointer
-from evoboard_sim.plant import Plant
-from evoboard_sim.worlds import Worlds
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 

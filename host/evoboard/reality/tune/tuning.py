@@ -35,7 +35,7 @@ from evoboard.search.settings import checked_changes, make_settings
 from evoboard.seeds import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.files import write_atomically
+from evoboard_sim.io.files import write_atomically
 from evoboard_sim.logs import Log, require_scorable, score_log
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import load_problem, parameters_of, source_of

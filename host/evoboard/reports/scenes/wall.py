@@ -4,8 +4,8 @@ import numpy as np
 
 from evoboard.reports.drawing import Chart, Mark, apart, appearing, box, circle, growing, moving, placed, xy
 from evoboard_sim.evaluator import Flags, Floats
+from evoboard_sim.problems.common.room import DIRECTIONS, RAYS, TILE
 from evoboard_sim.problems.wall import Wall
-from evoboard_sim.room import DIRECTIONS, RAYS, TILE
 
 
 def _tiles(is_drawn: Flags, gap: float) -> Floats:

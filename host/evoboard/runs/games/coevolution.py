@@ -27,8 +27,8 @@ from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers, Words
-from evoboard_sim.files import write_atomically
-from evoboard_sim.options import hint_at
+from evoboard_sim.io.files import write_atomically
+from evoboard_sim.io.options import hint_at
 
 GENERATIONS = 300
 VALIDATION_CASES, MONITORING_CASES, TEST_CASES = 100, 200, 2000

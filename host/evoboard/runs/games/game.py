@@ -20,11 +20,11 @@ from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Scores, Words
-from evoboard_sim.plant import Plant
 from evoboard_sim.problem import Problem
-from evoboard_sim.simulator import Simulator
 
 SEATS = (0, 1)
 GAMES_AT_ONCE = 1 << 14

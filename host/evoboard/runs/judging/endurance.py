@@ -7,10 +7,10 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.seeds import VALIDATION, stream
+from evoboard_sim.engine.plant import MAX_STEPS, Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Flags, Floats, Images
 from evoboard_sim.machines import Machine
-from evoboard_sim.plant import MAX_STEPS, Plant
-from evoboard_sim.simulator import Simulator
 
 TIMES_LONGER = 100
 CASES = 16

@@ -23,8 +23,8 @@ from evoboard.search.statistics import Row
 from evoboard.trees.language import Language
 from evoboard.trees.notation import to_text
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import make_folder, read_text, write_atomically
-from evoboard_sim.options import plain
+from evoboard_sim.io.files import make_folder, read_text, write_atomically
+from evoboard_sim.io.options import plain
 
 VERSION = 2
 MAX_RESULT_BYTES = 100_000_000

@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.files import make_folder
+from evoboard_sim.io.files import make_folder
 
 LOCK_FILE = ".evoboard.lock"
 

@@ -8,14 +8,14 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from evoboard_sim.engine.plant import MAX_CASES, Plant
+from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator, Floats, Images, Integers, Scores
-from evoboard_sim.plant import MAX_CASES, Plant
 from evoboard_sim.problem import Problem
-from evoboard_sim.simulator import Simulator
 
 
-class UncompiledProblem(Problem[Any]):
+class ExternalProblem(Problem[Any]):
     """A case is a seed. Episodes are slow, so the default search uses fewer of them."""
 
     default_settings = MappingProxyType(
@@ -44,10 +44,10 @@ class UncompiledProblem(Problem[Any]):
     sense = cost = start
 
 
-class UncompiledPlant:
+class ExternalPlant:
     """What a search needs of a `Plant`. It is its own `Evaluator`."""
 
-    def __init__(self, problem: UncompiledProblem) -> None:
+    def __init__(self, problem: ExternalProblem) -> None:
         self.problem, self.interface = problem, problem.interface
 
     def cases(self, seed: int | np.random.SeedSequence, count: int | None = None) -> Integers:
@@ -66,17 +66,17 @@ class UncompiledPlant:
         """It runs as plain Python, so there is nothing to hold it to."""
 
 
-AnyPlant = Plant | UncompiledPlant
+AnyPlant = Plant | ExternalPlant
 
 
 def plant_for(problem: Problem[Any]) -> AnyPlant:
-    return UncompiledPlant(problem) if isinstance(problem, UncompiledProblem) else Plant(problem)
+    return ExternalPlant(problem) if isinstance(problem, ExternalProblem) else Plant(problem)
 
 
 def simulator_for(plant: AnyPlant, workers: int | None = None) -> Evaluator:
-    return plant if isinstance(plant, UncompiledPlant) else Simulator(plant, workers)
+    return plant if isinstance(plant, ExternalPlant) else Simulator(plant, workers)
 
 
 def compiled(plant: AnyPlant) -> Plant:
     """For work that needs the compiled step, such as lockstep with a board."""
-    return plant.problem.start() if isinstance(plant, UncompiledPlant) else plant
+    return plant.problem.start() if isinstance(plant, ExternalPlant) else plant

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoboard_sim.evaluator import Integers, Words
-from evoboard_sim.jit import inlined_part, part
-from evoboard_sim.lanes.graph import (
+from evoboard_sim.engine.jit import inlined_part, part
+from evoboard_sim.engine.lanes.graph import (
     CHOOSE,
     CONSTANT,
     COPY,
@@ -22,6 +21,7 @@ from evoboard_sim.lanes.graph import (
     copy,
     equals,
 )
+from evoboard_sim.evaluator import Integers, Words
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import ONE
 

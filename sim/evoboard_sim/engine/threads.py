@@ -19,14 +19,14 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Crew:
+class Threads:
     """The calling thread and its helpers."""
 
     def __init__(self, workers: int | None = None) -> None:
         self.size = available_cores() if workers is None else workers
         if not 1 <= self.size <= MAX_WORKERS:
             raise EvoboardError(f"workers must be between 1 and {MAX_WORKERS}, not {workers}")
-        self._helpers = ThreadPoolExecutor(self.size, "crew")
+        self._helpers = ThreadPoolExecutor(self.size, "threads")
 
     def needed_for(self, microseconds: float) -> int:
         return max(1, min(self.size, int(microseconds / MICROSECONDS_PER_WORKER)))
@@ -45,9 +45,9 @@ class Crew:
         count = max(-(-items // self.needed_for(microseconds)), 1)
         return self.map(lambda first: work(first, min(count, items - first)), range(0, max(items, 1), count))
 
-    def __reduce__(self) -> tuple[type["Crew"], tuple[int]]:
+    def __reduce__(self) -> tuple[type["Threads"], tuple[int]]:
         """A copy has one thread: it is made for a task that runs beside others."""
-        return Crew, (1,)
+        return Threads, (1,)
 
 
-ALONE = Crew(1)
+ONE_THREAD = Threads(1)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim import guard
-from evoboard_sim.cache import cache_folder
+from evoboard_sim.engine import guard
 from evoboard_sim.errors import EvoboardError, EvoboardWarning, error_in_users_file
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.files import write_atomically
 from evoboard_sim.interface import Interface
+from evoboard_sim.io.cache import cache_folder
+from evoboard_sim.io.files import write_atomically
 from evoboard_sim.problem import Problem, Sample
 from evoboard_sim.translator.codegen import MachineCode, vector_width
 from evoboard_sim.translator.entries import PlantCode, translate

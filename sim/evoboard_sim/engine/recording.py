@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import kernel, pointer
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
 from evoboard_sim.evaluator import OUTCOME_COLUMNS, Floats, Integers, Words
-from evoboard_sim.jit import kernel, pointer
-from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
 from evoboard_sim.translator.entries import PlantCode
 from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op

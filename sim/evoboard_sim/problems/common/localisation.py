@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.room import DIRECTIONS, TILE, Room
+from evoboard_sim.problems.common.room import DIRECTIONS, TILE, Room
 
 BEARINGS = np.radians(75 - 30 * np.arange(DIRECTIONS))
 REACH = np.array([1.5, 1.5, math.radians(36)])

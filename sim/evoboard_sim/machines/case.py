@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from evoboard_sim.machines.declarations import Reading
-from evoboard_sim.machines.wiring import Inlet, Outlet
+from evoboard_sim.machines.wiring import InputChannel, OutputChannel
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import State
 from evoboard_sim.translator.maths import whole_below
@@ -38,29 +38,29 @@ def misread(value: float, errors: Reading, bias: float, noise: Noise) -> float:
     return value
 
 
-def trips(inlet: Inlet, reading: float) -> bool:
-    return (inlet.trip_low is not None and reading < inlet.trip_low) or (
-        inlet.trip_high is not None and reading > inlet.trip_high
+def trips(channel: InputChannel, reading: float) -> bool:
+    return (channel.trip_low is not None and reading < channel.trip_low) or (
+        channel.trip_high is not None and reading > channel.trip_high
     )
 
 
 @dataclass
-class Line:
+class DelayLine:
     """One actuator's commands on their way to the plant."""
 
     queue: list[float]
     """As the rig drove them, the newest first."""
     effect: float
 
-    def limited(self, outlet: Outlet, command: float) -> float:
-        return toward(self.queue[0], clip(command, outlet.low, outlet.high), outlet.stride)
+    def limited(self, channel: OutputChannel, command: float) -> float:
+        return toward(self.queue[0], clip(command, channel.low, channel.high), channel.stride)
 
-    def deliver(self, outlet: Outlet, driven: float, lag: float, period: float) -> float:
+    def deliver(self, channel: OutputChannel, driven: float, lag: float, period: float) -> float:
         """A lag that is not a whole number of steps blends two commands. Weights beat indexing in lanes."""
         self.queue = [driven, *self.queue[:-1]]
         if len(self.queue) > 1:
             driven = sum([each * max(0.0, 1 - abs(lag - age)) for age, each in enumerate(self.queue)])
-        drive, safe = outlet.drive, outlet.actuator.safe
+        drive, safe = channel.drive, channel.actuator.safe
         if drive.dead_band:
             driven -= clip(driven - safe, -drive.dead_band, drive.dead_band)
         if drive.saturation < math.inf:
@@ -70,7 +70,7 @@ class Line:
 
 
 @dataclass
-class Trial(Generic[State]):
+class Case(Generic[State]):
     """One case of a machine: the state that the `Problem` methods see."""
 
     state: State
@@ -79,17 +79,17 @@ class Trial(Generic[State]):
     noise: Noise
     readings: list[float]
     biases: list[float]
-    lines: list[Line]
+    lines: list[DelayLine]
     timers: list[int]
     """Steps until each setpoint and disturbance is drawn again, and a spare, since none may be empty."""
     steps: int = 0
     total: float = 0.0
     worst: float = 0.0
 
-    def read(self, inlets: Sequence[Inlet]) -> None:
+    def read(self, inputs: Sequence[InputChannel]) -> None:
         values = self.machine.measure(self.state)
-        assert len(values) == len(inlets), "measure() must return one value per sensor"
+        assert len(values) == len(inputs), "measure() must return one value per sensor"
         self.readings = [
-            misread(value, inlet.errors, bias, self.noise)
-            for value, inlet, bias in zip(values, inlets, self.biases, strict=False)
+            misread(value, channel.errors, bias, self.noise)
+            for value, channel, bias in zip(values, inputs, self.biases, strict=False)
         ]

@@ -10,7 +10,7 @@ from evoboard_sim.machines.wiring import field_of
 SUPPLIED = {"start": "initial", "step": "advance", "sense": "measure", "done": "failed", "cost": "penalty"}
 
 
-def require_hooks(machine: Any, base: type, state: object) -> None:
+def check_methods(machine: Any, base: type, state: object) -> None:
     name = type(machine).__name__
 
     def is_own(method: str) -> bool:
@@ -18,9 +18,9 @@ def require_hooks(machine: Any, base: type, state: object) -> None:
 
     if inspect.get_annotations(type(machine)) and "__dataclass_fields__" not in vars(type(machine)):
         raise EvoboardError(f"{name} has parameters, so write @dataclass on the line above the class")
-    for method, hook in SUPPLIED.items():
+    for method, own_name in SUPPLIED.items():
         if is_own(method):
-            raise EvoboardError(f"a Machine supplies {method}() itself; rename {name}'s to {hook}()")
+            raise EvoboardError(f"a Machine supplies {method}() itself; rename {name}'s to {own_name}()")
     if not is_own("penalty"):
         raise EvoboardError(f"{name} needs a method penalty(self, state, *commands)")
     if not is_own("derivatives") and not is_own("advance"):

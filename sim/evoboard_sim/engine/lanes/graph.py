@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import inlined_part, part
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.jit import inlined_part, part
 from evoboard_vm import interpreter
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE

@@ -13,9 +13,9 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.files import read_text
-from evoboard_sim.numerals import decimal_mark, looks_like_quantity, looks_numeric, to_number
-from evoboard_sim.options import hint_at
+from evoboard_sim.io.files import read_text
+from evoboard_sim.io.numerals import decimal_mark, looks_like_quantity, looks_numeric, to_number
+from evoboard_sim.io.options import hint_at
 
 MAX_BYTES = 20_000_000
 SAMPLE_ROWS = 500
@@ -36,7 +36,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """Cells stay text until their column is asked for, so columns of dates or remarks do no harm."""
 
     path: Path
@@ -100,7 +100,7 @@ def _name_and_unit(heading: str) -> tuple[str, str]:
     return (both[1], both[2]) if both else (heading.strip(), "")
 
 
-def read_table(path: Path | str) -> Table:
+def read_table(path: Path | str) -> DataTable:
     """Without a row of headings, the columns are named column1, column2 and so on."""
     path = Path(path)
     text = MONITOR_STAMP.sub("", read_text(path, MAX_BYTES))
@@ -138,7 +138,7 @@ def read_table(path: Path | str) -> Table:
     units = tuple(unit or unit_row.cell(at).strip("()[]") for at, unit in enumerate(units))
     numeric_names = [name for at, name in enumerate(names) if at in numeric and name]
     mark = decimal_mark((row.cell(at) for row in body for at in numeric), delimiter)
-    return Table(path, names, units, numeric_names, body, mark, notes)
+    return DataTable(path, names, units, numeric_names, body, mark, notes)
 
 
 def _split(text: str, delimiter: str) -> list[Row]:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from evoboard_sim.errors import EvoboardError, error_in_users_file
-from evoboard_sim.files import read_text
-from evoboard_sim.user_modules import fresh_imports
+from evoboard_sim.io.files import read_text
+from evoboard_sim.io.user_modules import fresh_imports
 from evoboard_vm.rig import Rig
 
 MAX_RIG_BYTES = 32_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from evoboard_sim.engine.jit import kernel
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
 from evoboard_sim.evaluator import OUTCOME_COLUMNS, Flags, Floats, Integers, Words
-from evoboard_sim.jit import kernel
-from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import Bench, begin_alone, enter, new_bench, read_outcome, run_entry, stride
 from evoboard_sim.translator.entries import PlantCode
 from evoboard_vm import opcodes as op
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags
-from evoboard_sim.files import read_text
+from evoboard_sim.io.files import read_text
 
 MAX_SIDE = 512
 SEPARATORS = re.compile(r'[\s,;"]')

@@ -11,8 +11,8 @@ from numba import types
 from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
-from evoboard_sim.cache import cache_folder
-from evoboard_sim.sources import source_digest
+from evoboard_sim.engine.sources import source_digest
+from evoboard_sim.io.cache import cache_folder
 from evoboard_vm import fixed, interpreter
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from evoboard_sim.evaluator import Integers
-from evoboard_sim.lanes.graph import CHOOSE, FIRST, OPERATION, SLOT, UNSATURATED
-from evoboard_sim.lanes.schedule import (
+from evoboard_sim.engine.lanes.graph import CHOOSE, FIRST, OPERATION, SLOT, UNSATURATED
+from evoboard_sim.engine.lanes.schedule import (
     CLIP,
     FORMS,
     INSTRUCTION_WORDS,
@@ -21,7 +20,8 @@ from evoboard_sim.lanes.schedule import (
     TARGET,
     operand_count,
 )
-from evoboard_sim.sources import source_digest
+from evoboard_sim.engine.sources import source_digest
+from evoboard_sim.evaluator import Integers
 from evoboard_sim.translator.codegen import MachineCode, entry_point
 from evoboard_sim.translator.emitter import INT32, INT64, Emitter
 from evoboard_sim.translator.entries import LANES

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import call, inlined_part, part, pointer, take_ticket
 from evoboard_sim.evaluator import COST, OUTCOME_COLUMNS, Floats, Images, Integers, Words
-from evoboard_sim.jit import call, inlined_part, part, pointer, take_ticket
 from evoboard_sim.translator.entries import LANES, PlantCode
 from evoboard_sim.translator.harness import FAULT_WORD
 from evoboard_vm import opcodes as op

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evoboard_sim.batch import Workspace, new_workspace, run_batch
-from evoboard_sim.crew import Crew
+from evoboard_sim.engine.batch import Workspace, new_workspace, run_batch
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.threads import Threads
 from evoboard_sim.evaluator import Images, Integers, Scores, worst_outcomes
-from evoboard_sim.plant import Plant
 
 # Bounds a call's memory, and how long Ctrl-C waits for it.
 CASES_PER_CALL = 1 << 17
@@ -17,8 +17,8 @@ class Simulator:
     """An `Evaluator`. Its scores do not depend on the number of workers."""
 
     def __init__(self, plant: Plant, workers: int | None = None) -> None:
-        self.plant, self._crew = plant, Crew(workers)
-        self._workspaces = [new_workspace(plant) for _ in range(self._crew.size)]
+        self.plant, self._threads = plant, Threads(workers)
+        self._workspaces = [new_workspace(plant) for _ in range(self._threads.size)]
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         at_once = min(CASES_PER_CALL, STEPS_PER_CALL // self.plant.steps) // len(cases)
@@ -36,8 +36,10 @@ class Simulator:
         def work(workspace: Workspace) -> int:
             return run_batch(self.plant.code, workspace, images, cases, outcomes, tickets)
 
-        workers = self._crew.needed_for(images.total * len(cases) * self.plant.steps * MICROSECONDS_PER_STEP)
-        self.plant.check(max(self._crew.map(work, self._workspaces[:workers])))
+        workers = self._threads.needed_for(
+            images.total * len(cases) * self.plant.steps * MICROSECONDS_PER_STEP
+        )
+        self.plant.check(max(self._threads.map(work, self._workspaces[:workers])))
         return Scores.from_outcomes(outcomes)
 
     def __reduce__(self) -> tuple[type["Simulator"], tuple[Plant, int]]:

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import kernel, pointer, take_ticket
+from evoboard_sim.engine.lanes.graph import MAX_NODES
+from evoboard_sim.engine.lanes.runs import NEEDS_SCALAR, LaneWork, new_lane_work, run_lanes
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.scalar_runs import ScalarWork, new_scalar_work, run_scalar
+from evoboard_sim.engine.stepping import Bench, new_bench, unpack_image
 from evoboard_sim.evaluator import Floats, Images, Integers
-from evoboard_sim.jit import kernel, pointer, take_ticket
-from evoboard_sim.lanes.graph import MAX_NODES
-from evoboard_sim.lanes.runs import NEEDS_SCALAR, LaneWork, new_lane_work, run_lanes
-from evoboard_sim.plant import Plant
-from evoboard_sim.scalar_runs import ScalarWork, new_scalar_work, run_scalar
-from evoboard_sim.stepping import Bench, new_bench, unpack_image
 from evoboard_sim.translator.entries import PlantCode
 from evoboard_vm import opcodes as op
 

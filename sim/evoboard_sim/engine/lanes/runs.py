@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import call, highest_bit, inlined_part, part, pointer
+from evoboard_sim.engine.lanes.interpreter import lane_interpreters
+from evoboard_sim.engine.lanes.lowering import Lowering, lower, new_lowering
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.stepping import Bench, enter, load_case, read_outcome
 from evoboard_sim.evaluator import Floats, Integers
 from evoboard_sim.interface import Sensor
-from evoboard_sim.jit import call, highest_bit, inlined_part, part, pointer
-from evoboard_sim.lanes.interpreter import lane_interpreters
-from evoboard_sim.lanes.lowering import Lowering, lower, new_lowering
-from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import Bench, enter, load_case, read_outcome
 from evoboard_sim.translator.entries import LANES, SATURATED, PlantCode
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from evoboard_sim.engine.guard.drivers import Driver
+from evoboard_sim.engine.guard.stages import Compiled, Guarded, InPython, Outcome, Stage
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Floats, Integers
-from evoboard_sim.guard.drivers import Driver
-from evoboard_sim.guard.stages import Compiled, Guarded, InPython, Outcome, Stage
 from evoboard_sim.translator.copying import copy_of
 from evoboard_sim.translator.faults import Severity
 from evoboard_sim.translator.harness import FAULT_WORD, FIRST_STATE_WORD, World
@@ -28,7 +28,7 @@ METHODS = {"observe": "sense", "advance": "step", "finish": "cost"}
 
 
 @dataclass
-class Case:
+class ComparedCase:
     """One case in plain Python."""
 
     number: int
@@ -61,7 +61,7 @@ class Comparison:
 
     def run(self, drivers: Sequence[Driver], most_steps: int) -> None:
         running = self._compare("observe", self._draw(drivers))
-        ended: list[Case] = []
+        ended: list[ComparedCase] = []
         for _ in range(min(most_steps, max(MOST_WORDS_COMPARED // (self._words * len(drivers)), 2))):
             ended += [case for case in running if not case.goes_on]
             running = self._compare("advance", [case for case in running if case.goes_on])
@@ -69,16 +69,16 @@ class Comparison:
                 break
         self._compare("finish", [*ended, *running])
 
-    def _draw(self, drivers: Sequence[Driver]) -> list[Case]:
+    def _draw(self, drivers: Sequence[Driver]) -> list[ComparedCase]:
         plant, cases = self._plant, []
         numbers = [(self._cases_drawn + at) % plant.problem.cases for at in range(len(drivers))]
         self._cases_drawn += len(drivers)
         for number, driver, start in zip(numbers, drivers, plant.starts(self._rng, numbers), strict=True):
             world, lagging = (copy_of(start, plant.layout) for _ in range(2))
-            cases.append(Case(number, driver, world, self._python.row_of(world), lagging))
+            cases.append(ComparedCase(number, driver, world, self._python.row_of(world), lagging))
         return cases
 
-    def _compare(self, stage: Stage, cases: Sequence[Case]) -> list[Case]:
+    def _compare(self, stage: Stage, cases: Sequence[ComparedCase]) -> list[ComparedCase]:
         """Take the cases through a stage both ways. Returns those in which nothing was raised."""
         idle = [0] * self._plant.code.outputs
         outputs = [
@@ -121,7 +121,7 @@ class Comparison:
         return differs
 
     def _require_rounding(
-        self, stage: Stage, case: Case, outputs: Sequence[int], expected: Outcome, found: Integers
+        self, stage: Stage, case: ComparedCase, outputs: Sequence[int], expected: Outcome, found: Integers
     ) -> None:
         """A difference is one of rounding if Python's own result moves as far when the last digits change."""
         again, *tries = self._try_again(stage, case, outputs)
@@ -142,7 +142,7 @@ class Comparison:
             what = f"gives {name} = {ours:.12g} when compiled, but {theirs:.12g} in Python"
             raise self._stop(method, case, what, name)
 
-    def _try_again(self, stage: Stage, case: Case, outputs: Sequence[int]) -> list[Outcome]:
+    def _try_again(self, stage: Stage, case: ComparedCase, outputs: Sequence[int]) -> list[Outcome]:
         """Once as it was, and then with nudges."""
         for earlier_stage, earlier_outputs in case.unreplayed:
             self._python.run(earlier_stage, case.lagging, earlier_outputs)
@@ -158,7 +158,9 @@ class Comparison:
         ]
         return [self._python.run(stage, world, outputs) for world in worlds]
 
-    def _difference_in_errors(self, method: str, case: Case, expected: Outcome, code: int) -> EvoboardError:
+    def _difference_in_errors(
+        self, method: str, case: ComparedCase, expected: Outcome, code: int
+    ) -> EvoboardError:
         if expected.error:
             return self._stop(method, case, f"raises in Python ({expected.error}), but not when compiled")
         fault = self._plant.findings.faults[abs(code) - 1]
@@ -178,7 +180,7 @@ class Comparison:
             return METHODS[stage], path[1:].removeprefix("state.")
         return ("sense", "the count out of range") if path == ".out_of_range" else (path[1:], "its result")
 
-    def _stop(self, method: str, case: Case, what: str, name: str = "") -> EvoboardError:
+    def _stop(self, method: str, case: ComparedCase, what: str, name: str = "") -> EvoboardError:
         code = self._plant.problem.users_method(method, name).__code__
         return EvoboardError(
             f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}() {what}, "

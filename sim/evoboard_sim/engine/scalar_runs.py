@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import inlined_part, part, pointer
+from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.stepping import Bench, begin_alone, enter, read_outcome, run_entry
 from evoboard_sim.evaluator import OUT_OF_RANGE, Floats, Integers, Words
-from evoboard_sim.jit import inlined_part, part, pointer
-from evoboard_sim.plant import Plant
-from evoboard_sim.stepping import Bench, begin_alone, enter, read_outcome, run_entry
 from evoboard_sim.translator.entries import PlantCode, decision_count
 from evoboard_sim.translator.harness import CLOCK_WORD, FIRST_STATE_WORD
 from evoboard_vm import interpreter
@@ -65,7 +65,7 @@ def _run_from_decisions(plant: PlantCode, bench: Bench, work: ScalarWork, image:
 
 @part
 def _skip_if_repeating(plant: PlantCode, bench: Bench, work: ScalarWork, slots: int) -> int:
-    """If all is as it was at the snapshot, skip the laps to come. Returns a word that differs."""
+    """If all is as it was at the snapshot, skip the cycles to come. Returns a word that differs."""
     world, earlier = bench.world, work.earlier_world
     for word in range(FIRST_STATE_WORD, plant.words):
         if world[word] != earlier[word]:
@@ -73,10 +73,10 @@ def _skip_if_repeating(plant: PlantCode, bench: Bench, work: ScalarWork, slots: 
     for slot in range(slots):
         if bench.memory[slot] != work.earlier_memory[slot]:
             return FIRST_STATE_WORD
-    lap = world[CLOCK_WORD] - earlier[CLOCK_WORD]
-    laps = (plant.steps - 1 - world[CLOCK_WORD]) // lap
-    world[CLOCK_WORD] += laps * lap
-    bench.world_floats[OUT_OF_RANGE] += laps * (
+    cycle_steps = world[CLOCK_WORD] - earlier[CLOCK_WORD]
+    cycles = (plant.steps - 1 - world[CLOCK_WORD]) // cycle_steps
+    world[CLOCK_WORD] += cycles * cycle_steps
+    bench.world_floats[OUT_OF_RANGE] += cycles * (
         bench.world_floats[OUT_OF_RANGE] - work.earlier_floats[OUT_OF_RANGE]
     )
     return CLOCK_WORD

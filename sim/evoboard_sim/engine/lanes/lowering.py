@@ -4,10 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.engine.jit import part
+from evoboard_sim.engine.lanes.graph import (
+    MAX_NODES,
+    Graph,
+    begin,
+    binary,
+    choose,
+    constant,
+    new_graph,
+    unary,
+)
+from evoboard_sim.engine.lanes.schedule import Schedule, new_schedule, schedule
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.jit import part
-from evoboard_sim.lanes.graph import MAX_NODES, Graph, begin, binary, choose, constant, new_graph, unary
-from evoboard_sim.lanes.schedule import Schedule, new_schedule, schedule
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evoboard_sim.guard.comparison import Comparison
-from evoboard_sim.guard.drivers import Driver, program_driver, random_driver
-from evoboard_sim.guard.stages import Guarded
+from evoboard_sim.engine.guard.comparison import Comparison
+from evoboard_sim.engine.guard.drivers import Driver, program_driver, random_driver
+from evoboard_sim.engine.guard.stages import Guarded
 
 RANDOM_BATCHES = ((8, 40), (2, 250))
 """So many cases, of at most so many steps."""

@@ -1,0 +1,1 @@
+"""Worlds and physics that built-in problems are made of. Nothing here is a problem itself."""
