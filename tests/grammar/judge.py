@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.translator.calls import UNFORESEEN
 from grammar.compiled import Compiled
 from grammar.program import CASES
 from grammar.reference import are_close, run_reference
@@ -80,7 +81,7 @@ def judge_mode(program, module, starts, expected, in_lanes):
 def located(error):
     """The message after its file and line. An error without them is raised again, as a crash."""
     position = POSITION.match(str(error))
-    if not position:
+    if not position or UNFORESEEN in str(error):
         raise error
     return str(error)[position.end() :]
 

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import warnings
 from collections.abc import Iterator, Sequence
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ class Plant:
 
     def _guard(self, samples: Integers) -> None:
         """The verdict stands for as long as the source, the code and the data are the same."""
-        facts = [self._machine_code.key, *self.findings.sources, self.digest(samples)]
+        facts = [self._machine_code.key, *map(_meaning, self.findings.sources), self.digest(samples)]
         verdict = cache_folder("native") / f"{hashlib.sha256(' '.join(facts).encode()).hexdigest()[:40]}.ok"
         if not verdict.exists():
             guard.check_plant(self)
@@ -163,6 +164,11 @@ class Plant:
             raise EvoboardError(f"{where}: in what {code.co_name}() gives, {error}") from error
         except Exception as error:
             raise error_in_users_file(error, code.co_filename) from error
+
+
+def _meaning(code: CodeType) -> str:
+    constants = [_meaning(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts]
+    return f"{code.co_code.hex()} {code.co_names} {constants}"
 
 
 def _warn(message: str) -> None:

@@ -97,6 +97,7 @@ def binary(context: Context, symbol: str, a: Any, b: Any, wraps: bool = False) -
     if types == only(np.float32):
         a, b = (as_types(context, each, types) for each in (a, b))
     if symbol in COMPARISONS:
+        _require_comparable(context, a, b)
         return as_types(context, emit.apply(symbol, a, b), types)
     if symbol == "**":
         return _power(context, a, b, types)
@@ -113,6 +114,15 @@ def binary(context: Context, symbol: str, a: Any, b: Any, wraps: bool = False) -
     return as_types(context, result, types)
 
 
+def _require_comparable(context: Context, a: Any, b: Any) -> None:
+    """Python compares an int with a float exactly. Rounding the int matters only if both are huge."""
+    whole, other = (a, b) if kind_of(b) is float else (b, a)
+    is_mixed = isinstance(whole, Value) and whole.kind is int and kind_of(other) is float
+    may_be_huge = isinstance(other, Value) or EXACT_IN_A_FLOAT <= abs(other) < math.inf
+    if is_mixed and may_be_huge and max(map(abs, whole.bounds)) > EXACT_IN_A_FLOAT:
+        _require_exact(context, whole)
+
+
 def raises_errors(context: Context, types: Types) -> bool:
     """NumPy answers with infinity or NaN where Python raises."""
     context.findings.relies_on_types |= is_numpy(types)
@@ -121,7 +131,7 @@ def raises_errors(context: Context, types: Types) -> bool:
 
 def _divide(context: Context, symbol: str, a: Any, b: Any, types: Types) -> Any:
     emit, is_whole = context.emit, symbol != "/" and kind_of(a, b) is not float
-    if raises_errors(context, types):
+    if (isinstance(b, Value) or not b) and raises_errors(context, types):
         cause = f"ZeroDivisionError: {'integer ' * is_whole}division by zero"
         context.fault(emit.apply("==", b, 0), cause, Severity.MISTAKE if is_whole else Severity.ARITHMETIC)
     if symbol == "/":
@@ -138,9 +148,8 @@ def _divide(context: Context, symbol: str, a: Any, b: Any, types: Types) -> Any:
 
 
 def _require_exact(context: Context, number: Any) -> None:
-    """For an int that is held as a float, because it is one only on some paths."""
-    is_inexact = context.emit.apply(">", context.emit.intrinsic("fabs", number), EXACT_IN_A_FLOAT)
-    context.fault(is_inexact, "an int is beyond 2**53 where it may also be a float", Severity.LIMIT)
+    is_inexact = context.emit.apply(">=", context.emit.intrinsic("fabs", number), EXACT_IN_A_FLOAT)
+    context.fault(is_inexact, "an int of 2**53 or more meets a float; convert it", Severity.LIMIT)
 
 
 def _on_ints(context: Context, symbol: str, a: Any, b: Any) -> Any:
@@ -186,7 +195,10 @@ def _power(context: Context, base: Any, exponent: Any, types: Types) -> Any:
     if are_ints and not isinstance(exponent, Value) and 0 <= exponent < 64:
         multiply = functools.partial(_on_ints, context, "*")
         return as_types(context, functools.reduce(multiply, [base] * int(exponent), 1), types)
-    result = float_power(context, base, exponent, raises_errors(context, types))
+    # A square can only overflow, and a plant that far gone fails with NumPy's numbers too.
+    is_product = not isinstance(exponent, Value) and exponent >= 0 and exponent % 1 == 0
+    raises = not context.is_trusted if is_product else raises_errors(context, types)
+    result = float_power(context, base, exponent, raises)
     if are_ints and (is_numpy(types) or bounds_of(exponent)[0] >= 0):
         return as_types(context, to_int(context, result), types)
     if kind_of_types(types - {float, np.float64, np.float32}) is int and isinstance(exponent, Value):

@@ -156,7 +156,8 @@ def assign(context: Context, array: Array, value: Any) -> None:
 
 def _require_defined_order(target: Array, source: Any) -> None:
     """Copying a column onto a row that it crosses, NumPy reads some numbers that it has just written."""
-    if isinstance(source, Array) and target.positions.ndim == 1 and target.positions.size > 1:
+    is_a_view = target.positions.base is not None
+    if isinstance(source, Array) and is_a_view and target.positions.ndim == 1 and target.positions.size > 1:
         ours, theirs = target.positions.strides[0], (source.positions.strides or [0])[-1]
         if ours != theirs and ours * theirs > 0 and _holders(target.buffer) & _holders(source.buffer):
             raise Unsupported("these may overlap in one array, where NumPy's result is odd; assign a .copy()")

@@ -11,11 +11,12 @@ from evoboard_sim.translator import heap, math_library, numpy_library, objects, 
 from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
 from evoboard_sim.translator.inspection import TEMPLATE, is_from_a_library
-from evoboard_sim.translator.source import Definition, SourceModule, definition_of, source_text
+from evoboard_sim.translator.source import Definition, SourceModule, definition_of
 from evoboard_sim.translator.statements import Call
 from evoboard_sim.translator.things import Cell, Fields, Function, Method, Ref, is_constant, usable
 
 MAX_CALL_DEPTH = 32
+UNFORESEEN = "the translator cannot follow this"
 LIBRARY = python_library.FUNCTIONS | math_library.FUNCTIONS | numpy_library.FUNCTIONS
 UNDECIDED = {zip: 0, enumerate: 0, reversed: 0, map: 0, setattr: 1, list.append: 1}
 UNDECIDED |= {dict.keys: 0, dict.values: 0, dict.items: 0}
@@ -30,9 +31,9 @@ class Translator(Context):
         except (Unsupported, Raised) as error:
             raise EvoboardError(f"{self.position}: {error}") from error
         except RecursionError as error:
-            raise EvoboardError(
-                f"{self.position}: this is nested too deeply to compile; split it up"
-            ) from error
+            raise EvoboardError(f"{self.position}: this nests too deeply to compile; split it up") from error
+        except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise EvoboardError(f"{self.position}: {UNFORESEEN} ({error!r}); write it another way") from error
 
     def call(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
         return self.each_option(function, lambda each: self._call(each, args, keywords))
@@ -75,8 +76,9 @@ class Translator(Context):
 
     def _with_source(self, function: types.FunctionType, closure: Mapping[str, Any]) -> Function:
         code = function.__code__
-        node = definition_of(function)
-        self.findings.sources[source_text(function)] = None
+        if code not in self.findings.sources:
+            self.findings.sources[code] = definition_of(function)
+        node = self.findings.sources[code]
         captured = {name: Cell(value, is_constant=True) for name, value in closure.items()}
         given = function.__defaults__ or ()
         defaults = dict(zip(code.co_varnames[code.co_argcount - len(given) :], given, strict=False))

@@ -4,6 +4,7 @@ import contextlib
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import Any
 
 from evoboard_sim.translator.constants import Constants
@@ -13,7 +14,7 @@ from evoboard_sim.translator.flow import Flow
 from evoboard_sim.translator.layout import Region
 from evoboard_sim.translator.memory import ConstantPool, Memory, Place
 from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.source import SourceModule
+from evoboard_sim.translator.source import Definition, SourceModule
 from evoboard_sim.translator.things import Cell, Sharing
 
 TRUSTED = f"{__package__}."
@@ -37,8 +38,8 @@ class Findings:
     constants: Constants = field(default_factory=Constants)
     faults: list[Fault] = field(default_factory=list)
     """A fault's code is its place here, from 1. It is negative if only the case fails."""
-    sources: dict[str, None] = field(default_factory=dict)
-    """The text of each file that was translated from."""
+    sources: dict[CodeType, Definition] = field(default_factory=dict)
+    """Of each function that was translated."""
     changed_in_place: set[Region] = field(default_factory=set)
     has_widened: bool = False
     """A field turned out to hold more than its layout allowed for."""
@@ -111,8 +112,11 @@ class Context(Flow):
             return
         emit, code = self.emit, self.findings.code_of(Fault(f"{self.position}: {cause}", severity))
         with emit.rarely(condition):
-            earlier = self._fault_word.load()
-            self._fault_word.store(emit.select(emit.all(condition, self.is_sound()), code, earlier))
+            earlier, mask = self._fault_word.load(), emit.mask
+            is_first = emit.all(mask, condition, emit.apply("==", earlier, 0))
+            emit.mask = True
+            self._fault_word.store(emit.select(is_first, code, earlier))
+            emit.mask = mask
 
     def is_sound(self) -> Any:
         """Whether the case has had no fault yet."""

@@ -17,8 +17,8 @@ def copy_of(thing: Any, layout: Layout, change: Callable[[Any], Any] = lambda nu
     def copied(old: Any, layout: Layout) -> Any:
         if id(old) in copies:
             return copies[id(old)]
-        if isinstance(layout, Scalar) and isinstance(old, float | np.floating):
-            return change(old)
+        if isinstance(layout, Scalar):
+            return change(old) if isinstance(old, float | np.floating) else copy.copy(old)
         if not isinstance(layout, Container) or (callable(old) and not has_attributes_only(type(old))):
             return old
         new = copies[id(old)] = copy.copy(old)

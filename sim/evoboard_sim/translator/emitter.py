@@ -31,6 +31,7 @@ LARGEST_ROUNDED = 2**51
 # Adding this puts a whole number in the low bits of a double. Most vector units have no other way.
 INT_IN_LOW_BITS = 1.5 * 2.0**52
 
+LEAVE_AN_INT = (("+", 0), ("*", 1))
 FLOAT_INSTRUCTIONS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
 INT_INSTRUCTIONS = {
     "+": "add",
@@ -51,9 +52,15 @@ def _llvm_type(rank: int, width: int) -> ir.Type:
 
 
 @functools.lru_cache(4096)
-def _constant(rank: int, width: int, number: float, _spelling: str) -> ir.Constant:
+def _constant(rank: int, width: int, number: float, _spelling: str) -> Value:
     """The spelling tells 0.0 from -0.0, which are one key."""
-    return ir.Constant(_llvm_type(rank, width), number if width == 1 else [number] * width)
+    kind = KINDS[rank]
+    constant = float(number) if kind is float else int(kind(number))
+    bounds = ANY_INT if kind is float else bounds_of(constant)
+    if not is_within(bounds, ANY_INT):
+        raise Unsupported(f"{number} does not fit the 64 bits of a compiled int; use a float")
+    lanes = constant if width == 1 else [constant] * width
+    return Value(kind, ir.Constant(_llvm_type(rank, width), lanes), bounds=bounds)
 
 
 def joined(kind: Kind, llvm: Any, a: Any, b: Any) -> Value:
@@ -81,7 +88,8 @@ class Emitter:
 
     def convert(self, number: Any, kind: Kind) -> Value:
         if not isinstance(number, Value):
-            return self._constant(number, kind)
+            kind_of(number)
+            return _constant(KINDS.index(kind), self.width, number, repr(number))
         if number.kind is kind:
             return number
         if kind is bool:
@@ -95,14 +103,6 @@ class Emitter:
         if number.kind is bool:
             return Value(int, self.builder.zext(number.llvm, self.llvm_type(int)), bounds=(0, 1))
         return self._truncate(number)
-
-    def _constant(self, number: Any, kind: Kind) -> Value:
-        kind_of(number)
-        constant = float(number) if kind is float else int(kind(number))
-        bounds = ANY_INT if kind is float else bounds_of(constant)
-        if not is_within(bounds, ANY_INT):
-            raise Unsupported(f"{number} does not fit the 64 bits of a compiled int; use a float")
-        return Value(kind, _constant(KINDS.index(kind), self.width, constant, repr(constant)), bounds=bounds)
 
     def _truncate(self, number: Value) -> Value:
         # Out of range, LLVM's conversion is undefined.
@@ -156,12 +156,17 @@ class Emitter:
 
     def lane_bits(self, condition: Any) -> Any:
         """The condition as a 64-bit word with one bit per lane."""
-        packed = self.builder.bitcast(self.llvm(condition, bool), ir.IntType(self.width))
-        return self.builder.zext(packed, INT64)
+        return self.builder.zext(self._packed(condition), INT64)
+
+    def _packed(self, condition: Any) -> Any:
+        return self.builder.bitcast(self.llvm(condition, bool), ir.IntType(self.width))
 
     def in_any_lane(self, condition: Any) -> Any:
         """One bit, for a branch."""
-        return self.builder.icmp_unsigned("!=", self.lane_bits(self.all(self.mask, condition)), INT64(0))
+        lanes = self._packed(self.all(self.mask, condition))
+        return (
+            lanes if self.width == 1 else self.builder.icmp_unsigned("!=", lanes, ir.IntType(self.width)(0))
+        )
 
     def rarely(self, condition: Any) -> AbstractContextManager[Any]:
         """Code off the fast path, run for all lanes if the condition holds in any."""
@@ -196,6 +201,8 @@ class Emitter:
             return Value(float, instruction(self.llvm(a, float), self.llvm(b, float)))
         if kind is bool and symbol in ("&", "|", "^"):
             return self._on_bits(symbol, a, b)
+        if kind_of(b) is int and not isinstance(b, Value) and a.kind is int and (symbol, b) in LEAVE_AN_INT:
+            return Value(int, a.llvm, bounds=a.bounds)
         return self._on_ints(symbol, self.convert(a, int), b)
 
     def _on_bits(self, symbol: str, a: Any, b: Any) -> Any:

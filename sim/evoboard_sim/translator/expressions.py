@@ -6,7 +6,6 @@ import contextlib
 import functools
 import operator
 from abc import ABC, abstractmethod
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -55,8 +54,8 @@ class Expressions(ABC):
     ) -> None:
         self.context = context
         self.origin = origin
-        self.cells = ChainMap(dict(cells))
-        """Its variables and those that it captures. A comprehension adds a map for its own."""
+        self.cells = dict(cells)
+        """Its variables and those that it captures. A comprehension adds its own to a copy."""
         self.position = position
         self.first_argument: Any = None
 
@@ -155,6 +154,8 @@ class Expressions(ABC):
             return thing
 
         value = self.cells[name].value
+        if isinstance(value, Value):
+            return value
         if isinstance(value, Either) and all(option.thing is not UNBOUND for option in value.options):
             return value
         return self.context.each_option(value, bound)
@@ -217,9 +218,7 @@ class Expressions(ABC):
 
     def generator(self, element: ast.expr, loops: Sequence[ast.comprehension]) -> iteration.Generator:
         context, outermost = self.context, self.value(loops[0].iter)
-        cells = self.cells.new_child(
-            {name: Cell(UNBOUND) for loop in loops for name in names_in(loop.target)}
-        )
+        cells = self.cells | {name: Cell(UNBOUND) for loop in loops for name in names_in(loop.target)}
 
         def walk(body: iteration.Body, has_stopped: iteration.HasStopped, depth: int = 0) -> None:
             def evaluated(get: Callable[..., Any], *args: Any) -> Any:
@@ -244,7 +243,7 @@ class Expressions(ABC):
         return iteration.Generator(walk)
 
     @contextlib.contextmanager
-    def scope(self, cells: ChainMap[str, Cell]) -> Iterator[None]:
+    def scope(self, cells: dict[str, Cell]) -> Iterator[None]:
         outer, self.cells = self.cells, cells
         try:
             yield

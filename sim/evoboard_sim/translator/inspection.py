@@ -49,6 +49,11 @@ def is_from_a_library(thing: Any) -> bool:
     return package in LIBRARIES and is_installed and not is_borrowed and thing.__name__ not in OWN_NAMES
 
 
+def is_single_number(thing: object) -> bool:
+    """An array of no dimensions, such as `np.where` gives, counts as one."""
+    return is_number(thing) or (isinstance(thing, np.ndarray) and not thing.ndim)
+
+
 def is_symbol(thing: object) -> bool:
     """Whether it is a mere label, such as a mode's name."""
     return thing is None or (isinstance(thing, str | Enum) and not is_number(thing))

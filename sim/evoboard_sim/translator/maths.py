@@ -214,9 +214,11 @@ def tanh(x: float) -> float:
 
 
 def hypot(*sides: float) -> float:
-    length = math.sqrt(sum([side * side for side in sides]))
-    limit(length == math.inf and max([abs(side) for side in sides]) < math.inf, "a length is beyond 1e154")
-    return length
+    # The squares of very long or short sides would overflow or vanish.
+    longest = max([abs(side) for side in sides])
+    unit = 2.0**600 if longest > 2.0**400 else 2.0**-600 if longest < 2.0**-400 else 1.0
+    per_unit = 2.0**-600 if longest > 2.0**400 else 2.0**600 if longest < 2.0**-400 else 1.0
+    return math.sqrt(sum([(side * per_unit) ** 2 for side in sides])) * unit
 
 
 def fmod(x: float, y: float) -> float:

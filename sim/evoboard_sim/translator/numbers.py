@@ -94,7 +94,8 @@ def kind_of(*numbers: Any) -> Kind:
     """The narrowest kind that holds all the numbers."""
     widest: Kind = bool
     for number in numbers:
-        kind = number.kind if isinstance(number, Value) else kind_of_types(types_of(number))
+        kind = number.kind if isinstance(number, Value) else type(number)
+        kind = kind if kind in KINDS else kind_of_types(types_of(number))
         widest = kind if widest is bool or kind is float else widest
     return widest
 

@@ -172,6 +172,8 @@ def _full_like(context: Context, a: Any, fill_value: Any, dtype: Any = None) -> 
 
 
 def _diag(context: Context, v: Any) -> Any:
+    if class_of(v) is np.ndarray and len(arrays.shape_of(v)) == 2:
+        return arrays.rearranged(context, v, np.diagonal)
     elements, types = elements_of(context, v)
     return new_array(context, as_python(np.diag, elements), types)
 

@@ -18,7 +18,17 @@ from evoboard_sim.translator.inspection import has_attributes_only
 from evoboard_sim.translator.layout import is_mutable
 from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
 from evoboard_sim.translator.numbers import Value, only, typed, types_of
-from evoboard_sim.translator.things import Array, Fields, Method, Ref, Transient, class_of, is_constant
+from evoboard_sim.translator.things import (
+    Array,
+    Fields,
+    Method,
+    Ref,
+    Transient,
+    Unchanged,
+    class_of,
+    is_constant,
+    unwrapped,
+)
 
 MISSING: Any = object()
 BUILT_IN_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
@@ -167,7 +177,7 @@ def set_attribute(context: Context, owner: Any, name: str, value: Any) -> None:
         if not isinstance(member, property):
             set_field(context, each, name, value)
         elif member.fset:
-            context.call(member.fset, each, value)
+            context.call(member.fset, each, unwrapped(value))
         else:
             raise Raised(f"AttributeError: the property {name!r} has no setter")
 
@@ -185,7 +195,8 @@ def set_field(context: Context, ref: Ref, key: Any, value: Any) -> None:
         else:
             raise Unsupported(f"there is no field {key!r}; declare it, with an annotation and a first value")
 
-    heap.with_contents(context, ref, change)
+    if not isinstance(value, Unchanged):
+        heap.with_contents(context, ref, change)
 
 
 def construct(context: Context, cls: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:

@@ -16,7 +16,16 @@ from evoboard_sim.translator.faults import Raised, Unsupported, as_python
 from evoboard_sim.translator.inspection import is_symbol
 from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES
 from evoboard_sim.translator.numbers import OPERATORS, Value, is_number, kind_of, only, typed, types_of
-from evoboard_sim.translator.things import MAX_ITEMS, Array, Cell, Ref, class_of, is_constant, require_few
+from evoboard_sim.translator.things import (
+    MAX_ITEMS,
+    Array,
+    Cell,
+    Ref,
+    Unchanged,
+    class_of,
+    is_constant,
+    require_few,
+)
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
@@ -186,10 +195,13 @@ def update(context: Context, symbol: str, current: Any, operand: Any, assign: Ca
             if arrays.shape_of(result) != target.positions.shape:
                 raise Raised("ValueError: the result does not have the shape of the array that is to hold it")
             arrays.assign(context, target, result)
+            assign(Unchanged(target))
         elif cls is list and symbol == "+" and class_of(other) is not np.ndarray:
             context.call(list.extend, target, other)
+            assign(Unchanged(target))
         elif cls is list and symbol == "*":
             sequences.edit(context, target, operator.imul, other)
+            assign(Unchanged(target))
         elif method := objects.own_method(target, _special_name(symbol, "i")):
             assign(context.call(method, other))
         elif cls is list:

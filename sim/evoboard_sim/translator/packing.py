@@ -9,7 +9,13 @@ import numpy as np
 
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.translator.faults import Unsupported
-from evoboard_sim.translator.inspection import are_equal, has_attributes_only, members_of, parts_of
+from evoboard_sim.translator.inspection import (
+    are_equal,
+    has_attributes_only,
+    is_single_number,
+    members_of,
+    parts_of,
+)
 from evoboard_sim.translator.layout import (
     A_NUMBER,
     SEQUENCES,
@@ -24,7 +30,6 @@ from evoboard_sim.translator.layout import (
     is_mutable,
     shape_of,
 )
-from evoboard_sim.translator.numbers import is_number
 
 Writer = Callable[[Any, int], None]
 """Puts a value at a word."""
@@ -70,7 +75,7 @@ class Packer:
         floats = self._floats
 
         def write(value: Any, at: int) -> None:
-            if type(value) is not float and not is_number(value):
+            if type(value) is not float and not is_single_number(value):
                 raise Unsupported(f"{name} must be a number, not {value!r}")
             floats[at] = value
 
@@ -80,7 +85,7 @@ class Packer:
         words, is_flag = self.row, layout.kind is bool
 
         def write(value: Any, at: int) -> None:
-            if not is_number(value) or value != (bool(value) if is_flag else int(value)):
+            if not is_single_number(value) or value != (bool(value) if is_flag else int(value)):
                 kind = layout.kind.__name__
                 raise Unsupported(f"{name} is {value!r} here, and a {kind} elsewhere; annotate it float")
             words[at] = value
@@ -91,7 +96,7 @@ class Packer:
         write_number = self._writer(layout.number, name)
 
         def write(value: Any, at: int) -> None:
-            if is_number(value) and layout.number.types:
+            if is_single_number(value) and layout.number.types:
                 self.row[at] = A_NUMBER
                 write_number(value, at + 1)
             elif value in layout.options:

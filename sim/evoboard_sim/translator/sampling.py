@@ -47,6 +47,7 @@ def layout_of(samples: Sequence[Any], name: str) -> Layout:
 
 
 def _layout(samples: Sequence[Any], site: _Site) -> Layout:
+    samples = [each[()] if isinstance(each, np.ndarray) and not each.ndim else each for each in samples]
     first = samples[0]
     for holders, record, offset in site.holders:
         if len(holders) == len(samples) and all(a is b for a, b in zip(holders, samples, strict=True)):

@@ -12,7 +12,16 @@ from evoboard_sim.translator.indices import checked_index
 from evoboard_sim.translator.layout import Record, Repeated
 from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
 from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.things import Copy, Either, Option, Ref, class_of, is_constant, require_few
+from evoboard_sim.translator.things import (
+    Copy,
+    Either,
+    Option,
+    Ref,
+    Unchanged,
+    class_of,
+    is_constant,
+    require_few,
+)
 
 FIXED_LENGTH = "lists in the state have a fixed length; shift one with `s.a = [*s.a[1:], new]`"
 
@@ -103,7 +112,8 @@ def set_item(context: Context, sequence: Any, index: Any, value: Any) -> None:
             heap.replace_contents(context, owner, heap.with_one_replaced(context, contents, at, value))
 
     _require_changeable(sequence)
-    heap.with_contents(context, sequence, change)
+    if not isinstance(value, Unchanged):
+        heap.with_contents(context, sequence, change)
 
 
 def edit(context: Context, sequence: Any, method: Callable[..., Any], *args: Any) -> Any:

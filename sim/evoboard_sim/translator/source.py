@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from evoboard_sim.translator.faults import Unsupported
 
 Definition = ast.FunctionDef | ast.Lambda
-COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
 
 
 class SourceModule(NamedTuple):
@@ -31,13 +30,10 @@ def _definitions(text: str) -> dict[tuple[int, str], list[Definition]]:
     return found
 
 
-def source_text(function: types.FunctionType) -> str:
-    return "".join(linecache.getlines(function.__code__.co_filename, function.__globals__))
-
-
 def definition_of(function: types.FunctionType) -> Definition:
     code = function.__code__
-    candidates = _definitions(source_text(function)).get((code.co_firstlineno, code.co_name), [])
+    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    candidates = _definitions(text).get((code.co_firstlineno, code.co_name), [])
     if len(candidates) > 1:
         places = {(line, column) for line, _, column, end in code.co_positions() if end}
         candidates = [each for each in candidates if _holds_code_at(each, places)]

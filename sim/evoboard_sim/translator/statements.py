@@ -14,7 +14,7 @@ from evoboard_sim.translator.loops import repeat
 from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES
 from evoboard_sim.translator.numbers import Value
 from evoboard_sim.translator.source import local_names
-from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Function
+from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Function, unwrapped
 
 UNROLL_UP_TO = 16
 MAX_WHILE_TURNS = 1_000_000
@@ -128,7 +128,7 @@ class Call(Expressions):
                 pass
             case ast.Global():
                 for each in node.names:
-                    self.cells.maps[0].pop(each, None)
+                    self.cells.pop(each, None)
             case _:
                 raise Unsupported("this statement is not compiled; use assignment, if, for, while and return")
 
@@ -158,7 +158,7 @@ class Call(Expressions):
         """Functions that read and assign it. Its owner and index are worked out once, now."""
         context = self.context
         if isinstance(target, ast.Name):
-            return lambda: self.variable(target.id), lambda value: self.bind(target.id, value)
+            return lambda: self.variable(target.id), lambda value: self.bind(target.id, unwrapped(value))
         assert isinstance(target, ast.Attribute | ast.Subscript)
         owner = self.value(target.value)
         if isinstance(target, ast.Attribute):

@@ -10,7 +10,7 @@ from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
 from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
 from evoboard_sim.translator.numbers import is_number
-from evoboard_sim.translator.things import Either, Option, Ref, class_of, is_constant, require_few
+from evoboard_sim.translator.things import Either, Option, Ref, class_of, is_constant, require_few, unwrapped
 
 
 def item(context: Context, owner: Any, index: Any) -> Any:
@@ -71,13 +71,13 @@ def set_item(context: Context, owner: Any, index: Any, value: Any) -> None:
     def on(each: Any, key: Any) -> None:
         cls = class_of(each)
         if method := objects.own_method(each, "__setitem__"):
-            context.call(method, key, value)
+            context.call(method, key, unwrapped(value))
         elif cls is np.ndarray:
-            context.each_option(value, lambda given: arrays.set_item(context, each, key, given))
+            context.each_option(unwrapped(value), lambda given: arrays.set_item(context, each, key, given))
         elif cls is Sequence and isinstance(key, tuple) and all(map(is_number, key)):
             set_item(context, item(context, each, key[0]), key[1:] if len(key) > 2 else key[1], value)
         elif sequences.is_sequence(each) and isinstance(key, slice):
-            _set_slice(context, each, key, value)
+            _set_slice(context, each, key, unwrapped(value))
         elif sequences.is_sequence(each):
             sequences.set_item(context, each, key, value)
         elif isinstance(each, Ref) and cls is dict:

@@ -124,6 +124,16 @@ class Function:
     defaults: Mapping[str, Any]
 
 
+class Unchanged(NamedTuple):
+    """What `+=` assigns after changing a list or array in place. Most targets hold it already."""
+
+    thing: Any
+
+
+def unwrapped(value: Any) -> Any:
+    return value.thing if isinstance(value, Unchanged) else value
+
+
 class Transient:
     """A thing that is used where it is made, such as a generator. It cannot outlive a branch."""
 
