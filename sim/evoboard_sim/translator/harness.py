@@ -75,7 +75,7 @@ def act(problem: Problem[Any], interface: Interface, world: World, outputs: Sequ
 
 
 def goes_on(problem: Problem[Any], world: World) -> bool:
-    return (not problem.done(world.state)) & (world.clock < problem.steps) & (world.fault == 0)
+    return (not problem.done(world.state)) & (world.clock < problem.steps)
 
 
 def finish(problem: Problem[Any], world: World) -> None:
