@@ -14,6 +14,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file device/mypy.ini
+	$(BIN)/lint-imports --no-cache
 
 tools:
 	bash .ci/install-tools

@@ -185,7 +185,7 @@ def commands(inputs: Inputs) -> list[Job]:
         Job(
             f"board run FOLLOWING --problem SLIDER {rig}", on_rig(lambda session, law: session.run(law, 150))
         ),
-        Job("board stop --port PORT", lambda: commissioning.stop(port)),
+        Job("board stop --port PORT", lambda: commissioning.stop_board(port)),
         Job("board rollback --port PORT", lambda: rollback(port), inputs.flash_twice),
         Job("board uninstall --port PORT", lambda: uninstall(port), inputs.flash_twice),
     ]

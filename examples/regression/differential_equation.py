@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim import Actuator, Problem, Sensor
+from evoboard import Actuator, Problem, Sensor
 
 STRIDE = 0.1
 

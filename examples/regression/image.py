@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from evoboard_sim import Actuator
-from evoboard_sim.curve import Curve
+from evoboard import Actuator, Curve
 
 PICTURE = """
     #.......#

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evoboard_sim.curve import Curve
+from evoboard import Curve
 
 
 class Inverse(Curve):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard_sim import Actuator, Problem
+from evoboard import Actuator, Problem
 
 
 @dataclass

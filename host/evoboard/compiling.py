@@ -32,7 +32,7 @@ def build_controller(language: Language, program: Words, problem_name: str) -> C
     return Controller(image, language.interface, problem_name, to_text(language, program))
 
 
-def compile(problem: ProblemLike, program: str, *, simplify: bool = False) -> Controller:
+def compile_text(problem: ProblemLike, program: str, *, simplify: bool = False) -> Controller:
     """Compile an S-expression. Simplifying never changes what it does."""
     problem = as_problem(problem)
     language = Language.of(problem)

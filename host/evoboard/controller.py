@@ -4,9 +4,10 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from evoboard.overwriting import require_replaceable
+from evoboard.run_files import is_result_of_a_run
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, write_atomically
@@ -15,12 +16,12 @@ from evoboard_vm import opcodes as op
 
 DIGEST_BYTES = 8
 MAX_FILE_BYTES = 2_000_000
-RESULT_PATTERNS = ("best.evb", "front/*-bytes.evb", "player-*.evb")
-RUN_MARKS = ("run.json", "machine.json", "result.json")
 
 
 @dataclass(frozen=True)
 class Controller:
+    """A compiled program with the sensors and outputs that it expects: what an .evb file holds."""
+
     image: bytes
     """What goes to the board. Sizes in bytes always mean its length."""
     interface: Interface
@@ -37,6 +38,10 @@ class Controller:
         claimed = (fingerprint, self.image[op.AT_SENSORS], self.image[op.AT_OUTPUTS])
         if claimed != (self.interface.fingerprint, len(self.interface.sensors), self.interface.outputs):
             raise EvoboardError("the image was compiled for another interface")
+
+    def summary(self) -> dict[str, Any]:
+        """The keys under which results and `--json` describe a controller."""
+        return {"problem": self.problem, "program": self.program, "bytes": len(self.image)}
 
     def to_bytes(self) -> bytes:
         trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}
@@ -76,19 +81,11 @@ class Controller:
 
 def require_savable(path: Path, overwrite: bool) -> None:
     def objection(data: bytes) -> str | None:
-        if _is_result_of_a_run(path.resolve()):
+        if is_result_of_a_run(path.resolve()):
             return "is the result of a run"
         return None if data[0] == op.MAGIC else "exists and is not an .evb"
 
     require_replaceable(path, objection, overwrite)
-
-
-def _is_result_of_a_run(path: Path) -> bool:
-    for pattern in RESULT_PATTERNS:
-        if path.match(pattern):
-            folder = path.parents[pattern.count("/")]
-            return any((folder / name).exists() for name in RUN_MARKS)
-    return False
 
 
 def _digest(data: bytes) -> bytes:

@@ -2,22 +2,64 @@
 
 import dataclasses
 import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from evoboard.compiling import ProblemLike, as_problem, compile
+from evoboard.compiling import ProblemLike, as_problem, compile_text
 from evoboard.controller import Controller
+from evoboard.run_files import BEST_FILE
+from evoboard.trees import views
 from evoboard.trees.syntax import MAX_CHARACTERS
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import problem_names
 from evoboard_vm import opcodes as op
 
-ProgramLike = Controller | str | Path
-BEST_FILE = "best.evb"
 BASELINE = "baseline"
+
+
+@runtime_checkable
+class HasController(Protocol):
+    """The result of any search or fit."""
+
+    @property
+    def controller(self) -> Controller: ...
+
+
+ProgramLike = Controller | HasController | str | Path
+ProgramsLike = ProgramLike | Sequence[ProgramLike]
+
+
+def program_list(programs: ProgramsLike) -> list[ProgramLike]:
+    return list(programs) if isinstance(programs, Sequence) and not isinstance(programs, str) else [programs]
+
+
+def compile(problem: ProblemLike, program: ProgramLike, *, simplify: bool = False) -> Controller:
+    """Compile a program for a problem. Simplifying never changes what it does."""
+    problem = as_problem(problem)
+    return compile_text(problem, load_program(program, problem), simplify=simplify)
+
+
+def formula(program: ProgramLike, interface: Interface | ProblemLike | None = None) -> str:
+    """The program in infix form. An S-expression needs its interface or its problem."""
+    if isinstance(interface, Interface) and isinstance(program, str) and not _names_a_file(program):
+        return views.formula(program, interface)
+    controller = load_controller(program, None if isinstance(interface, Interface) else interface)
+    return views.formula(controller.program, controller.interface)
+
+
+def disassemble(image: bytes | ProgramLike, interface: Interface | ProblemLike | None = None) -> list[str]:
+    """A line per instruction. An image needs its interface or problem, and an S-expression its problem."""
+    if isinstance(image, bytes):
+        if not isinstance(interface, Interface):
+            interface = _required(None if interface is None else as_problem(interface), "an image").interface
+        return views.disassemble(image, interface)
+    controller = load_controller(image, None if isinstance(interface, Interface) else interface)
+    return views.disassemble(controller.image, controller.interface)
 
 
 def load_controller(program: ProgramLike, problem: ProblemLike | None = None) -> Controller:
@@ -25,6 +67,8 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     problem = None if problem is None else as_problem(problem)
     if isinstance(program, Controller):
         controller = program
+    elif isinstance(program, HasController):
+        controller = program.controller
     elif program == BASELINE and not Path(BASELINE).exists():
         from evoboard.baseline import baseline
 
@@ -36,7 +80,7 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     elif _names_a_file(program):
         controller = _load(Path(program), problem)
     else:
-        controller = compile(_required(problem), str(program))
+        controller = compile_text(_required(problem), str(program))
     return controller if problem is None else _matched(controller, problem)
 
 
@@ -45,7 +89,7 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
     controller = load_controller(program, problem)
     if controller.interface.fingerprint != problem.interface.fingerprint:
         code = slice(op.AT_SENSORS, -op.CHECKSUM_BYTES)
-        if compile(problem, controller.program).image[code] != controller.image[code]:
+        if compile_text(problem, controller.program).image[code] != controller.image[code]:
             period = controller.interface.period
             raise EvoboardError(
                 f"the controller's filters count on a period of {period:g} s, and {problem.name} has "
@@ -95,6 +139,6 @@ def _load(path: Path, problem: Problem[Any] | None) -> Controller:
         return Controller.load(path)
     text, problem = read_text(path, 4 * MAX_CHARACTERS), _required(problem)
     try:
-        return compile(problem, text)
+        return compile_text(problem, text)
     except EvoboardError as error:
         raise EvoboardError(f"{path}, {error}") from error

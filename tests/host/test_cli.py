@@ -177,17 +177,3 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(capsys, arguments, message):
     status, output = run(capsys, *arguments)
     assert message in status and "\n" not in status and output == ""
     assert not list(Path().iterdir())
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"), [("sim", {"evoboard"}), ("device", {"evoboard", "evoboard_sim", "numpy"})]
-)
-def test_imports_run_from_host_to_sim_to_device(folder, forbidden):
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            modules = (
-                [alias.name for alias in node.names]
-                if isinstance(node, ast.Import)
-                else [getattr(node, "module", "")]
-            )
-            assert not {str(module).split(".")[0] for module in modules} & forbidden, path

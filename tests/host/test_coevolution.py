@@ -10,6 +10,7 @@ import evoboard
 from evoboard.cli import app
 from evoboard.runs.games.coevolution import coevolve
 from evoboard.runs.games.game import Game
+from evoboard.runs.store import checkpointed
 from evoboard.trees.programs import Programs
 from evoboard_sim import EvoboardError
 
@@ -86,6 +87,43 @@ def test_ctrl_c_keeps_the_champions_so_far(tmp_path):
     assert evoboard.load_controller(tmp_path, "chase") == result.controller
 
 
+@pytest.mark.parametrize("checkpoint_seconds", [0, 1000])
+def test_a_resumed_run_ends_as_an_unbroken_one(checkpoint_seconds, tmp_path, monkeypatch):
+    def interrupt(row):
+        if row["generation"] == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpointed, "CHECKPOINT_SECONDS", checkpoint_seconds)
+    monkeypatch.setattr(checkpointed, "MOST_TIME_SAVING", math.inf)
+    options = QUICK | {"generations": 7, "against": "(LIST2 X Y)", "players": {"evader": {"population": 30}}}
+    whole, broken, played = tmp_path / "whole", tmp_path / "broken", []
+    coevolve("chase", **options, out=whole)
+    coevolve("chase", **options | {"generations": 5}, out=broken, progress=interrupt)
+    with (broken / "archive.csv").open("a") as file:
+        file.write("3,(cut o")
+    coevolve("chase", out=broken, resume=True, progress=played.append)
+    assert played[0]["generation"] == (0 if checkpoint_seconds else 3)
+    resumed = coevolve("chase", out=broken, resume=True, generations=7)
+    assert resumed.archive == coevolve("chase", **options).archive
+    assert {each.name for each in broken.iterdir()} == {each.name for each in whole.iterdir()}
+    for name in ("archive.csv", "tournament.csv", "best.evb", "player-evader.evb"):
+        assert (broken / name).read_bytes() == (whole / name).read_bytes()
+    for changes in ({"seed": 2}, {"against": "(LIST2 Y X)"}, {"players": {"evader": {"population": 9}}}):
+        with pytest.raises(EvoboardError, match="began with"):
+            coevolve("chase", out=broken, resume=True, **changes)
+
+
+def test_the_report_replays_the_champions_and_draws_their_progress(tmp_path):
+    result = coevolve("chase", **QUICK, out=tmp_path)
+    page = evoboard.report(tmp_path)
+    sections = {each.title: each for each in page.content.sections}
+    assert sections["Replay"].replays
+    pursuer = sections["Search"].charts["fixed"].marks[0]
+    assert pursuer.points[:, 1].tolist() == [row["pursuer_against_fixed"] for row in result.archive]
+    assert all(program in page.html for program in programs(result))
+    assert evoboard.report(result).html == page.html
+
+
 def test_many_cases_run():
     assert coevolve("chase", **QUICK | {"cases": 200}).generations == 4
 
@@ -105,7 +143,7 @@ def test_the_command_gives_each_player_its_own_functions_and_keeps_the_run(tmp_p
     pursuer = evoboard.load_controller(tmp_path / "player-pursuer.evb")
     assert [actuator.name for actuator in pursuer.interface.actuators] == ["PURSUER"]
     assert pursuer.program == facts["champions"]["pursuer"]["program"]
-    assert "is not empty" in str(CliRunner().invoke(app, arguments).exception)
+    assert "already holds a run" in str(CliRunner().invoke(app, arguments).exception)
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,7 @@ def test_an_episode_waits_for_the_ready_condition(bench_board):
 
 def test_a_nudge_shows_which_way_an_output_acts(bench_board):
     with on_bench(bench_board, "esp32-ant") as session:
-        readings, _ = commissioning.read_inputs(session)
+        readings = commissioning.read_inputs(session).readings
         assert readings["BATTERY"] == pytest.approx(6, abs=0.01)
         with pytest.raises(EvoboardError, match="it has LEFT-WHEEL, RIGHT-WHEEL"):
             commissioning.nudge(session, "FORCE")
@@ -228,11 +228,11 @@ def test_a_flashed_controller_starts_at_power_up_and_stop_gets_back_in():
         deadline = time.monotonic() + 60
         while not (virtual.root / "moved").exists() and time.monotonic() < deadline:
             time.sleep(0.05)
-        assert "stopped by Ctrl-C after" in commissioning.stop(virtual.port)
+        assert "stopped by Ctrl-C after" in commissioning.stop_board(virtual.port)
         report = last_report(virtual)
         assert (
             report.ending == "reset"
             and has_moved("pico-cart", report)
             and is_safe("pico-cart", report.duties)
         )
-        assert commissioning.stop(virtual.port) == ""
+        assert commissioning.stop_board(virtual.port) == ""

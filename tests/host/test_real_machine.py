@@ -14,6 +14,8 @@ from evoboard.reality.attendant import Attendant
 from evoboard.reality.tune.gap import GapModel
 from evoboard.reality.tune.journal import Journal, MachinePlan, Trial
 from evoboard.reality.tune.tuning import evolve_on_machine
+from evoboard.runs.store.origin import Origin
+from evoboard.runs.store.provenance import Provenance
 from evoboard_sim.errors import EvoboardError
 from slider_bench import MODEL, RIG, TRUTH, slider_board
 
@@ -79,7 +81,7 @@ def test_a_resumed_run_equals_an_unbroken_one(board, tmp_path):
         ({"resume": True, "seed": 2}, "began with seed 1"),
         (
             {"resume": True, "rig": changed_rig(tmp_path, "0.9, 0.9", "0.8, 0.8")},
-            "limits or --start-from changed",
+            "changed since the run began .the rig's trip ranges",
         ),
     ]:
         with pytest.raises(EvoboardError, match=cause):
@@ -174,15 +176,15 @@ def test_the_command_searches_the_simulator_first(board, tmp_path):
 
 def test_a_damaged_or_newer_journal_is_refused(tmp_path):
     journal = Journal(tmp_path)
-    journal.write_plan(MachinePlan("cart", {}, "", 0, {}, ["X"]))
+    journal.write_plan(MachinePlan(Origin("cart", {}), Provenance({}, "", ""), 0, {}, ["X"]))
     journal.add(Trial("X", "start", 1.0, 1.0))
     with (tmp_path / "trials.jsonl").open("a") as file:
         file.write('{"program": "X", "purpose": "new", "cost": "low", "difficulty": 1}\n')
     with pytest.raises(EvoboardError, match=r"trials\.jsonl, line 2 is damaged"):
-        Journal(tmp_path).read()
-    journal.write_plan(MachinePlan("cart", {}, "", 0, {}, ["X"], version=99))
+        Journal(tmp_path).read_trials()
+    (tmp_path / "machine.json").write_text('{"version": 99}')
     with pytest.raises(EvoboardError, match="newer Evoboard"):
-        Journal(tmp_path).read()
+        Journal(tmp_path).read_plan()
 
 
 def test_hard_episodes_are_not_blamed_on_the_controller():

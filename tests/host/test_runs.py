@@ -169,7 +169,8 @@ def test_ctrl_c_keeps_the_best_so_far_and_the_run_resumes(tmp_path):
 
 def test_a_run_killed_again_and_again_ends_like_an_unbroken_one(tmp_path):
     script = (
-        "import sys, evoboard.runs.evolution as runs; runs.CHECKPOINT_SECONDS = 0; runs.MOST_TIME_SAVING = 9;"
+        "import sys, evoboard.runs.evolution as runs, evoboard.runs.store.checkpointed as store;"
+        "store.CHECKPOINT_SECONDS = 0; store.MOST_TIME_SAVING = 9;"
         "runs.evolve('ant', preset='koza', seed=8, out=sys.argv[1], resume=True)"
     )
     killed, statistics = tmp_path / "killed", tmp_path / "killed" / "statistics.csv"

@@ -3,10 +3,15 @@
 import contextlib
 import math
 import struct
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from evoboard.board.episodes import RigSession
-from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.episodes import RigSession, Timing, open_rig
+from evoboard.board.rigs import RigFile, load_rig
+from evoboard.board.transport.connection import Board, PortLike, open_board
 from evoboard.board.transport.line import LinkLost
 from evoboard.board.transport.ports import choose_port
 from evoboard.controller import Controller
@@ -15,6 +20,11 @@ from evoboard_vm import opcodes as op
 from evoboard_vm.checksum import crc16
 from evoboard_vm.rig_requests import REPORT
 
+if TYPE_CHECKING:
+    from evoboard.compiling import ProblemLike
+    from evoboard.loading import ProgramLike
+
+READING_SECONDS = 0.1
 NUDGE_SECONDS = 0.4
 NUDGE_SHARE = 0.3
 REPORT_SECONDS = 0.5
@@ -22,6 +32,8 @@ REPORT_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Nudge:
+    """What briefly driving one output did."""
+
     output: str
     value: float
     unit: str
@@ -30,11 +42,53 @@ class Nudge:
     fault: str
 
 
-def read_inputs(session: RigSession) -> tuple[dict[str, float], str]:
-    """Every input's reading, and what keeps the rig from being ready, if anything. Nothing moves."""
+@dataclass(frozen=True)
+class RigCheck:
+    """A rig's last readings at rest, and what its nudges changed."""
+
+    readings: dict[str, float]
+    not_ready: str | None
+    nudges: list[Nudge]
+
+
+def check_rig(
+    port: PortLike,
+    rig: Path | str | RigFile,
+    *,
+    nudges: Sequence[str] | str = (),
+    seconds: float = 0.0,
+    watch: Callable[[RigCheck], None] = lambda check: None,
+) -> RigCheck:
+    """Read the inputs for `seconds`, telling `watch`; then nudge each named output, until one trips."""
+    rig = load_rig(rig)
+    outputs = [rig.actuator(name).name for name in ([nudges] if isinstance(nudges, str) else nudges)]
+    with open_rig(port, rig) as session:
+        check = read_inputs(session)
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            watch(check)
+            time.sleep(READING_SECONDS)
+            check = read_inputs(session)
+        check.nudges.extend(nudge(session, output) for output in outputs if not session.fault)
+    return check
+
+
+def time_controller(
+    program: "ProgramLike", port: PortLike, rig: Path | str | RigFile, *, problem: "ProblemLike | None" = None
+) -> Timing:
+    """Bound a controller's slowest tick on a board, moving nothing."""
+    from evoboard.loading import load_controller  # It needs Numba, which stopping should not wait for.
+
+    controller = load_controller(program, problem)
+    with open_rig(port, rig, controller.interface) as session:
+        return session.time(controller)
+
+
+def read_inputs(session: RigSession) -> RigCheck:
     actuators = tuple(session.rig.actuators()[:1])
     actions = () if actuators else tuple(map(Action, session.rig.rig.actions))
-    return session.read(Interface((), actuators, actions, session.rig.rig.period))
+    readings, obstacle = session.read(Interface((), actuators, actions, session.rig.rig.period))
+    return RigCheck(readings, obstacle or None, [])
 
 
 def nudge(session: RigSession, output: str) -> Nudge:
@@ -59,8 +113,9 @@ def _constant_image(interface: Interface, word: int) -> bytes:
     return header + code + struct.pack("<H", crc16(header + code, len(header + code)))
 
 
-def stop(port: str) -> str:
+def stop_board(port: str | Path) -> str:
     """Interrupt the board and wait until it is back, disarmed. Returns a standalone loop's last words."""
+    port = str(port)
     if port.lower() == "virtual":
         with open_board(port):
             return ""

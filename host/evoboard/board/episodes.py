@@ -11,7 +11,7 @@ from typing import Any
 
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.runtime.link import Link, Refused, WasReset
-from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.connection import Board, PortLike, open_board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
@@ -207,7 +207,7 @@ class RigSession:
 
 @contextlib.contextmanager
 def open_rig(
-    port: str | Board, rig: Path | str | RigFile, interface: Interface | None = None
+    port: PortLike, rig: Path | str | RigFile, interface: Interface | None = None
 ) -> Iterator[RigSession]:
     """With an `interface`, a rig that does not match it is refused before the port is opened."""
     rig_file = load_rig(rig)

@@ -8,7 +8,7 @@ import numpy as np
 
 from evoboard.board.lockstep import Lockstep
 from evoboard.board.runtime.install import use_runtime
-from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.connection import PortLike, open_board
 from evoboard.loading import load_controller
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.simulator import Simulator
@@ -39,7 +39,7 @@ class SelfTest:
         return all(check.is_equal for check in self.checks)
 
 
-def self_test(port: str | Board) -> SelfTest:
+def self_test(port: PortLike) -> SelfTest:
     checks, resent = [], 0
     with open_board(port) as board:
         use_runtime(board)

@@ -8,17 +8,9 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import (
-    JsonOption,
-    OptionalRigOption,
-    PortOption,
-    ProblemOption,
-    ProgramArgument,
-    SetOption,
-    finish,
-    optional_problem,
-    say,
-)
+import evoboard
+from evoboard.cli import common
+from evoboard.cli.common import JsonOption, PortOption, SetOption, finish, say
 
 board_app = typer.Typer(help="Find, inspect, test and restore boards.", no_args_is_help=True)
 
@@ -30,21 +22,18 @@ MODES = {
 
 
 def flash(
-    program: ProgramArgument,
+    program: common.ProgramArgument,
     port: PortOption,
-    rig: OptionalRigOption = None,
+    rig: common.OptionalRigOption = None,
     autostart: Annotated[bool, typer.Option("--autostart", help="Arm the rig at every power-up.")] = False,
-    problem: ProblemOption = None,
-    settings: SetOption = None,
+    problem: common.ProblemOption = None,
+    parameters: SetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Install the runtime and a controller with mpremote, and verify them."""
-    from evoboard.board.deploy.flash import flash as flash_controller
-    from evoboard.loading import load_controller
-
-    controller = load_controller(program, optional_problem(problem, settings))
+    controller = evoboard.load_controller(program, common.optional_problem(problem, parameters))
     say(f"Flashing {len(controller.image)} bytes to {port}")
-    flashed = flash_controller(controller, port, rig=rig, autostart=autostart)
+    flashed = evoboard.flash(controller, port, rig=rig, autostart=autostart)
     text = (
         f"Flashed a {flashed.bytes}-byte controller to {port}: {flashed.files_verified} files verified, "
         f"{flashed.files_written} written, {flashed.interpreter} interpreter.\n{MODES[flashed.mode]}"
@@ -59,9 +48,7 @@ def flash(
 @board_app.command("list")
 def list_boards(as_json: JsonOption = False) -> None:
     """List USB serial ports, without opening any."""
-    from evoboard.board.transport.ports import list_ports
-
-    ports = list_ports()
+    ports = evoboard.list_ports()
     lines = [f"{p.device}  {p.usb_id}  MicroPython: {p.micropython}  {p.description}" for p in ports]
     text = "\n".join(lines) or "No USB serial port found. Use a data cable, or try --port virtual."
     finish(as_json, {"ports": [asdict(port) for port in ports]}, text)
@@ -70,9 +57,7 @@ def list_boards(as_json: JsonOption = False) -> None:
 @board_app.command()
 def info(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Show a board's firmware, memory and controller. This stops whatever it is running."""
-    from evoboard.board.deploy.survey import board_info
-
-    found = board_info(port)
+    found = evoboard.board_info(port)
     rows = {
         "port": found.port,
         "firmware": f"MicroPython {found.micropython} on {found.machine}",
@@ -90,10 +75,8 @@ def info(port: PortOption = "auto", as_json: JsonOption = False) -> None:
 @board_app.command()
 def selftest(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Check that a board computes exactly what the simulator does. It drives no pins."""
-    from evoboard.board.selftest import self_test
-
     say(f"Testing the board at {port}; the first time may take a minute")
-    result = self_test(port)
+    result = evoboard.self_test(port)
     lines = [f"interpreter: {result.interpreter}"] + [
         f"{each.problem}: {each.steps:,} steps, {'same as' if each.is_equal else 'NOT as'} in the simulator"
         for each in result.checks
@@ -111,9 +94,7 @@ def virtual(
     as_json: JsonOption = False,
 ) -> None:
     """Keep a virtual board running, for other commands and mpremote, until Ctrl-C."""
-    from evoboard.board.virtual import VirtualBoard
-
-    with contextlib.suppress(KeyboardInterrupt), VirtualBoard(folder, heap=heap * 1024) as board:
+    with contextlib.suppress(KeyboardInterrupt), evoboard.VirtualBoard(folder, heap=heap * 1024) as board:
         say(f"Its files are in {board.root}. Ctrl-C stops it. Its port:")
         finish(as_json, {"port": board.port, "folder": str(board.root)}, board.port)
         threading.Event().wait()
@@ -122,9 +103,7 @@ def virtual(
 @board_app.command()
 def rollback(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Go back to the controller and rig that were flashed before."""
-    from evoboard.board.deploy.flash import rollback as roll_back
-
-    release = roll_back(port)
+    release = evoboard.rollback(port)
     text = f"Went back to the previous {release.problem} controller. {MODES.get(release.mode, '')}"
     finish(as_json, {"problem": release.problem, "mode": release.mode}, text)
 
@@ -132,7 +111,5 @@ def rollback(port: PortOption = "auto", as_json: JsonOption = False) -> None:
 @board_app.command()
 def uninstall(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Remove Evoboard and its controllers from a board. Your own files stay."""
-    from evoboard.board.deploy.flash import uninstall as remove_all
-
-    removed = remove_all(port)
+    removed = evoboard.uninstall(port)
     finish(as_json, {"removed": removed}, "Removed Evoboard." if removed else "Evoboard was not installed.")

@@ -1,14 +1,22 @@
 """Options of the commands that breed programs."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from evoboard.cli.common import key_values
+import evoboard
+from evoboard.cli.common import key_values, output_folder, problem_from
+from evoboard_sim.errors import EvoboardError
 
 INTERRUPTED = 130
+
+
+def change_option(metavar: str, help: str) -> Any:
+    return typer.Option("--option", metavar=metavar, help=help)
+
 
 PresetOption = Annotated[
     str | None,
@@ -25,15 +33,26 @@ IslandsOption = Annotated[int | None, typer.Option(help="Populations that exchan
 SettingsOption = Annotated[
     Path | None, typer.Option("--settings", metavar="FILE", help="A TOML file of settings.")
 ]
-ChangeOption = Annotated[
-    list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="Change one search setting.")
-]
+ChangeOption = Annotated[list[str] | None, change_option("KEY=VALUE", "Change one search setting.")]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")]
 SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 
 def changed_settings(pairs: Sequence[str] | None, file: Path | None = None, **named: Any) -> dict[str, Any]:
     """Named options beat --option, which beats the file."""
-    from evoboard.search.settings import checked_changes, read_settings_file
+    from evoboard.search.settings import all_changes, checked_changes
 
     given = {name: value for name, value in named.items() if value is not None}
-    return (read_settings_file(file) if file else {}) | checked_changes(key_values(pairs)) | given
+    return all_changes(file, checked_changes(key_values(pairs)) | given)
+
+
+def problem_and_folder(
+    name: str, parameters: Sequence[str] | None, out: Path | None, resume: bool, suffix: str = ""
+) -> "tuple[evoboard.Problem[Any] | str, AbstractContextManager[Path]]":
+    """Resumed without --set, a run loads the problem itself, with the parameters that it began with."""
+    if resume and out and not parameters:
+        return name, nullcontext(out)
+    if resume and not out:
+        raise EvoboardError("--resume needs the run's folder; give it with --out")
+    problem = problem_from(name, parameters)
+    return problem, output_folder(out, problem.name + suffix)

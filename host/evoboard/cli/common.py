@@ -5,19 +5,16 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import evoboard
 from evoboard.board.firmware import shipped_rigs
 from evoboard.cli.streams import answer, shown_warnings
 from evoboard.json_text import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import read_toml
-
-if TYPE_CHECKING:
-    from evoboard.controller import Controller
-    from evoboard_sim.problem import Problem
 
 
 def _completions(incomplete: str, names: Iterable[str]) -> list[str]:
@@ -27,9 +24,7 @@ def _completions(incomplete: str, names: Iterable[str]) -> list[str]:
 
 
 def complete_problem(incomplete: str) -> list[str]:
-    from evoboard_sim.problems import problem_names
-
-    return _completions(incomplete, problem_names())
+    return _completions(incomplete, evoboard.problem_names())
 
 
 def _complete_rig(incomplete: str) -> list[str]:
@@ -42,6 +37,10 @@ def output_option(help: str) -> Any:
 
 def port_option(help: str) -> Any:
     return typer.Option("--port", metavar="PORT", help=help, autocompletion=lambda: ["auto", "virtual"])
+
+
+def problem_option(help: str) -> Any:
+    return typer.Option("--problem", metavar="PROBLEM", help=help, autocompletion=complete_problem)
 
 
 def problem_argument(metavar: str, help: str) -> Any:
@@ -66,15 +65,7 @@ SetOption = Annotated[
 PORT_HELP = "A serial device, a pyserial URL, auto or virtual."
 PortOption = Annotated[str, port_option(PORT_HELP)]
 PortsOption = Annotated[list[str] | None, port_option(f"{PORT_HELP} Repeat to share the work.")]
-ProblemOption = Annotated[
-    str | None,
-    typer.Option(
-        "--problem",
-        metavar="PROBLEM",
-        help="The problem that an S-expression is for.",
-        autocompletion=complete_problem,
-    ),
-]
+ProblemOption = Annotated[str | None, problem_option("The problem that an S-expression is for.")]
 _RIG = typer.Option(
     "--rig",
     metavar="FILE",
@@ -83,6 +74,7 @@ _RIG = typer.Option(
 )
 RigOption = Annotated[str, _RIG]
 OptionalRigOption = Annotated[str | None, _RIG]
+RigSeedOption = Annotated[int, typer.Option(help="Chooses where a simulated rig starts.")]
 FolderOption = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="The folder to write; a new one in runs/ by default."),
@@ -97,21 +89,19 @@ def key_values(pairs: Sequence[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
-def problem_from(name: str, pairs: Sequence[str] | None) -> "Problem[Any]":
-    from evoboard_sim.problems import load_problem, problem_names
-
+def problem_from(name: str, pairs: Sequence[str] | None) -> "evoboard.Problem[Any]":
     if os.path.isfile(f"{name}.py"):  # noqa: PTH113 - Path.is_file raises on long text
-        if name.lower() not in problem_names():
+        if name.lower() not in evoboard.problem_names():
             raise EvoboardError(f"unknown problem {name!r}; for your file, write {name}.py")
         say(f"This is the built-in {name}; for your file, write {name}.py.")
     values: dict[str, Any] = {}
     for pair in pairs or ():
         is_file = pair.lower().endswith(".toml") and "=" not in pair
         values |= read_toml(Path(pair)) if is_file else key_values([pair])
-    return load_problem(name, **values)
+    return evoboard.load_problem(name, **values)
 
 
-def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "Problem[Any] | None":
+def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "evoboard.Problem[Any] | None":
     if name is None and pairs:
         raise EvoboardError("--set changes a problem's parameters; give --problem too")
     return None if name is None else problem_from(name, pairs)
@@ -121,10 +111,6 @@ def output_folder(out: Path | None, stem: str) -> AbstractContextManager[Path]:
     from evoboard.runs.store.locking import numbered_folder
 
     return nullcontext(out) if out else numbered_folder(Path("runs"), stem)
-
-
-def controller_fields(controller: "Controller") -> dict[str, Any]:
-    return {"problem": controller.problem, "program": controller.program, "bytes": len(controller.image)}
 
 
 def say(text: str) -> None:

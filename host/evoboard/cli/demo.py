@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import JsonOption, PortOption, controller_fields, finish
+import evoboard
+from evoboard.cli.common import JsonOption, PortOption, finish
 from evoboard.cli.status import Status
 from evoboard_sim.errors import EvoboardError
 
@@ -16,19 +17,16 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Evolve a cart, an ant and a wall follower, flash each, and score it on the board."""
-    from evoboard.runs.demo import demo as run_demo
-    from evoboard.trees.views import formula
-
     reports, lines = [], []
     with Status("Starting") as status:
-        for stage in run_demo(port, seed, status.search, status.stage):
+        for stage in evoboard.demo(port, seed, status.search, status.stage):
             controller, size = stage.controller, len(stage.controller.image)
             scores = {
                 "simulator": asdict(stage.simulator),
                 "board": asdict(stage.board),
                 "equal": stage.equal,
             }
-            reports.append(controller_fields(controller) | scores)
+            reports.append(controller.summary() | scores)
             if not stage.equal:
                 raise EvoboardError(
                     f"{controller.problem} scored {stage.board} on the board but {stage.simulator} "
@@ -37,7 +35,7 @@ def demo(
             lines += [
                 f"\n{controller.problem}: {size} bytes, after {stage.evaluations:,} evaluations",
                 f"  {controller.program}",
-                f"  {formula(controller.program, controller.interface)}",
+                f"  {evoboard.formula(controller)}",
                 f"  simulator  {stage.simulator}",
                 f"  board      {stage.board} (equal)",
             ]

@@ -2,16 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import evoboard
 from evoboard.cli import breeding, common
 from evoboard.cli.common import JsonOption, ProblemArgument, SetOption, WorkersOption, finish
 from evoboard.cli.status import Status
-
-if TYPE_CHECKING:
-    from evoboard.runs.effort import Effort
 
 CURVE_ROWS = 12
 
@@ -37,10 +35,7 @@ def effort(
     as_json: JsonOption = False,
 ) -> None:
     """Measure the success curve and computational effort, beside random search."""
-    from evoboard.runs.effort import effort as measure
-
     if plot:
-        from evoboard.reports import plot_effort
         from evoboard.reports.saving import require_savable
 
         require_savable(plot, force, ".png")
@@ -60,7 +55,7 @@ def effort(
             if done == runs:
                 status.busy("Trying random programs")
 
-        measured = measure(
+        measured = evoboard.effort(
             common.problem_from(problem, parameters),
             runs,
             seed=seed,
@@ -73,10 +68,10 @@ def effort(
         )
     finish(as_json, asdict(measured), _describe_effort(measured))
     if plot:
-        plot_effort(measured, plot, overwrite=force)
+        evoboard.plot_effort(measured, plot, overwrite=force)
 
 
-def _describe_effort(measured: "Effort") -> str:
+def _describe_effort(measured: "evoboard.Effort") -> str:
     def count(value: int | None) -> str:
         return "unbounded" if value is None else f"{value:,}"
 

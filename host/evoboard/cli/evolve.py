@@ -1,18 +1,17 @@
 """`evolve`."""
 
+import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
+import evoboard
 from evoboard.cli import breeding, common
 from evoboard.cli import episodes as on_machine
 from evoboard.cli.common import JsonOption, PortsOption, ProblemArgument, SetOption, WorkersOption, finish
 from evoboard.cli.status import Status, announcing_compilation
 from evoboard_sim.errors import EvoboardError
-
-if TYPE_CHECKING:
-    from evoboard.runs.result import Result
 
 FRONT_SIZES = 6
 
@@ -33,7 +32,7 @@ def evolve(
     settings: breeding.SettingsOption = None,
     option: breeding.ChangeOption = None,
     out: common.FolderOption = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    resume: breeding.ResumeOption = False,
     force: common.ForceOption = False,
     port: PortsOption = None,
     rig: common.OptionalRigOption = None,
@@ -43,14 +42,8 @@ def evolve(
     as_json: JsonOption = False,
 ) -> None:
     """Breed a controller, and write a run folder with best.evb."""
-    from evoboard.loading import load_program
-    from evoboard.runs import evolution
-
-    if resume and out is None:
-        raise EvoboardError("--resume needs the run's folder; give it with --out")
-    loaded = common.problem_from(problem, parameters)
-    # Resuming without --set takes the parameters that the run began with.
-    target = problem if resume and not parameters else loaded
+    is_on_machine = rig is not None or episodes is not None
+    target, folder = breeding.problem_and_folder(problem, parameters, out, resume, "-machine" * is_on_machine)
     changes = breeding.changed_settings(
         option,
         settings,
@@ -61,50 +54,24 @@ def evolve(
         seconds=seconds,
         islands=islands,
     )
-    if rig is not None or episodes is not None:
+    arguments: dict[str, Any] = {"problem": target, "seed": seed, "start_from": start_from or ()}
+    arguments |= {"workers": workers, "resume": resume, "overwrite": force, "settings": changes}
+    if is_on_machine:
         if scheduler:
             raise EvoboardError("episodes run on the machine at --port; leave out --scheduler")
-        with announcing_compilation(common.say), common.output_folder(out, f"{loaded.name}-machine") as out:
-            on_machine.evolve(
-                target,
-                ports=port,
-                rig=rig,
-                episodes=episodes,
-                start_from=start_from,
-                out=out,
-                resume=resume,
-                overwrite=force,
-                seed=seed,
-                workers=workers,
-                changes=changes,
-                as_json=as_json,
-            )
+        with announcing_compilation(common.say), folder as out:
+            on_machine.evolve(port, rig, episodes, as_json, out=out, **arguments)
         return
-    with Status("Preparing the search") as status, common.output_folder(out, loaded.name) as out:
-        if start_from:
-            changes["seeds"] = [load_program(program, loaded) for program in start_from]
-        result = evolution.evolve(
-            target,
-            seed=seed,
-            out=out,
-            overwrite=force,
-            resume=resume,
-            port=port,
-            workers=workers,
-            scheduler=scheduler,
-            progress=status.search,
-            notify=status.note,
-            **changes,
+    with Status("Preparing the search") as status, folder as out:
+        result = evoboard.evolve(
+            out=out, port=port, scheduler=scheduler, progress=status.search, notify=status.note, **arguments
         )
     finish(as_json, result.to_dict(), _describe_result(result))
     if result.stopped == "interrupted":
         raise typer.Exit(breeding.INTERRUPTED)
 
 
-def _describe_result(result: "Result") -> str:
-    from evoboard.runs.judging.reliability import Reliability
-    from evoboard.trees.views import formula
-
+def _describe_result(result: "evoboard.Result") -> str:
     controller = result.controller
     scores: dict[str, object] = {
         "training": result.best.training,
@@ -115,11 +82,12 @@ def _describe_result(result: "Result") -> str:
     if result.baseline and result.test and result.reference:
         cases = result.best.training.cases
         scores = {
-            "training": Reliability.of(result.best.training),
-            "unseen": Reliability.of(result.test),
-            "baseline": f"{Reliability.of(result.reference)}; {len(result.baseline.image)} bytes",
+            "training": evoboard.Reliability.of(result.best.training),
+            "unseen": evoboard.Reliability.of(result.test),
+            "baseline": f"{evoboard.Reliability.of(result.reference)}; {len(result.baseline.image)} bytes",
         }
     sizes = [f"{len(each.controller.image)} B: {each.training.raw / cases:.5g}" for each in result.front]
+    stride = math.ceil(len(sizes) / FRONT_SIZES)
     ending = {
         "solved": "Solved",
         "patience": "No longer improving",
@@ -129,11 +97,11 @@ def _describe_result(result: "Result") -> str:
     return "\n".join(
         [
             controller.program,
-            formula(controller.program, controller.interface),
+            evoboard.formula(controller),
             "",
             f"{'size':10} {result.best.size} nodes, {len(controller.image)} bytes",
             *(f"{name:10} {score}" for name, score in scores.items() if score),
-            f"{'front':10} {', '.join(sizes[:-1][:: -(-len(sizes) // FRONT_SIZES)] + sizes[-1:])}",
+            f"{'front':10} {', '.join(sizes[:-1:stride] + sizes[-1:])}",
             f"{ending}: {result.evaluations:,} evaluations, {result.seconds:.1f} s, seed {result.seed}.",
             f"Saved {Path(str(result.folder), 'best.evb')}; every size is in its folder front.",
         ]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import evoboard
 from evoboard.cli import common
 from evoboard.cli.common import JsonOption, ProblemOption, ProgramArgument, SetOption, finish
 from evoboard.cli.status import Status
@@ -17,12 +18,9 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a controller as one C header or MicroPython module, with test vectors."""
-    from evoboard.export import export_controller
-    from evoboard.loading import load_controller
-
     with Status("Exporting"):
-        controller = load_controller(program, common.optional_problem(problem, parameters))
-        export_controller(controller, out, overwrite=force)
+        controller = evoboard.load_controller(program, common.optional_problem(problem, parameters))
+        evoboard.export_controller(controller, out, overwrite=force)
     size = len(controller.image)
     text = f"Wrote the {size}-byte controller to {out}. The top of that file says how to call it."
     finish(as_json, {"path": str(out), "bytes": size}, text)

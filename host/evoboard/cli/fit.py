@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import evoboard
 from evoboard.cli import breeding
 from evoboard.cli.common import ForceOption, JsonOption, WorkersOption, finish, output_option, say
 from evoboard.cli.status import Status
@@ -22,6 +23,7 @@ def fit(
     folds: Annotated[int, typer.Option(help="Parts of the table, each held out in turn.")] = 5,
     seed: breeding.SeedOption = None,
     evaluations: breeding.EvaluationsOption = None,
+    settings: breeding.SettingsOption = None,
     option: breeding.ChangeOption = None,
     out: Annotated[Path | None, output_option("Save the compiled formula as an .evb.")] = None,
     force: ForceOption = False,
@@ -30,8 +32,6 @@ def fit(
 ) -> None:
     """Fit a formula to a column of a table, with cross-validation."""
     from evoboard.controller import require_savable
-    from evoboard.regression import fitting
-    from evoboard.trees.views import formula
     from evoboard_sim.problems.table import Table
 
     if out and (out.suffix.lower() != ".evb" or not out.parent.is_dir()):
@@ -41,13 +41,13 @@ def fit(
     table = Table(str(file), target, tuple(inputs or ()), tolerance)
     for note in table.notes:
         say(note)
-    changes = breeding.changed_settings(option, evaluations=evaluations)
+    changes = breeding.changed_settings(option, settings, evaluations=evaluations)
     with Status("Fitting") as status:
-        found = fitting.fit(table, folds=folds, seed=seed, workers=workers, notify=status.stage, **changes)
+        found = evoboard.fit(table, folds=folds, seed=seed, workers=workers, notify=status.stage, **changes)
     controller = found.controller
     if out:
         controller.save(out, overwrite=force)
-    written, unit = formula(controller.program, controller.interface), table.actuators[0].unit
+    written, unit = evoboard.formula(controller), table.actuators[0].unit
     fields = {name: value for name, value in vars(found).items() if name != "controller"}
     fields |= {"program": controller.program, "formula": written, "bytes": len(controller.image)}
     errors = {

@@ -2,37 +2,27 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import evoboard
 from evoboard.cli import common
-from evoboard.cli.common import (
-    JsonOption,
-    OptionalRigOption,
-    ProblemArgument,
-    SetOption,
-    WorkersOption,
-    finish,
-    say,
-)
+from evoboard.cli.common import JsonOption, SetOption, finish, say
 from evoboard.cli.episodes import attendant
 from evoboard.cli.status import Status, announcing_compilation
 from evoboard_sim.errors import EvoboardError
-
-if TYPE_CHECKING:
-    from evoboard.reality.identify.identification import Identification
 
 POOR_FIT = 0.6
 
 
 def identify(
-    problem: ProblemArgument,
+    problem: common.ProblemArgument,
     logs: Annotated[
         list[Path] | None, typer.Argument(metavar="[LOG]...", help="CSV files of time, sensors and outputs.")
     ] = None,
     port: Annotated[str | None, common.port_option(f"Record first. {common.PORT_HELP}")] = None,
-    rig: OptionalRigOption = None,
+    rig: common.OptionalRigOption = None,
     episodes: Annotated[int, typer.Option(help="Episodes to record.")] = 4,
     controller: Annotated[
         str | None, typer.Option(metavar="PROGRAM", help="Keeps the machine safe while it is recorded.")
@@ -43,8 +33,8 @@ def identify(
     parameters: SetOption = None,
     out: common.FolderOption = None,
     force: common.ForceOption = False,
-    seed: Annotated[int, typer.Option(help="Chooses a simulated rig's starts.")] = 0,
-    workers: WorkersOption = None,
+    seed: common.RigSeedOption = 0,
+    workers: common.WorkersOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit a problem's parameters and delay to the real machine, from logs or through a rig."""
@@ -84,7 +74,7 @@ def identify(
     )
 
 
-def _described(found: "Identification") -> str:
+def _described(found: "evoboard.Identification") -> str:
     lines = [f"{'parameter':16}{'before':>12}{'fitted':>12}  standard error"]
     for each in found.estimates:
         error = f"{each.error:.2g}" if math.isfinite(each.error) else "no effect on the readings; unchanged"

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+import evoboard
 from evoboard.cli.common import JsonOption, finish
 from evoboard.templates import EXAMPLES
-from evoboard.templates import new as write_files
 
 
 def new(
@@ -22,7 +22,7 @@ def new(
     as_json: JsonOption = False,
 ) -> None:
     """Start a machine of your own: write a working problem file and its rig."""
-    problem, rig = write_files(name, example)
+    problem, rig = evoboard.new(name, example)
     text = f"Wrote {problem} (the model) and {rig} (pins and limits).\n"
     text += f"Try it as it is: evoboard evolve {shlex.quote(str(problem))} --start-from baseline"
     finish(as_json, {"problem": str(problem), "rig": str(rig)}, text)

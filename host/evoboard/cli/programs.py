@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import evoboard
 from evoboard.cli import common
 from evoboard.cli.common import JsonOption, ProblemArgument, ProgramArgument, SetOption, finish
 from evoboard.cli.status import Status
@@ -23,15 +24,13 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score one program, in the simulator or on a board."""
-    from evoboard import scoring
-    from evoboard.runs.judging.reliability import Reliability
     from evoboard_sim.machines import Machine
 
     with Status(f"Scoring on {', '.join(port)}" if port else "Scoring"):
         loaded = common.problem_from(problem, parameters)
-        result = scoring.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
+        result = evoboard.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
     if isinstance(loaded, Machine):
-        reliability = Reliability.of(result)
+        reliability = evoboard.Reliability.of(result)
         finish(as_json, asdict(result) | asdict(reliability), f"{result}\n{reliability}")
     else:
         finish(as_json, asdict(result), str(result))
@@ -47,18 +46,14 @@ def compile(
     as_json: JsonOption = False,
 ) -> None:
     """Write a program as an .evb file."""
-    from evoboard import compiling, loading
-
     if output.suffix.lower() in (".h", ".c", ".py"):
         raise EvoboardError(f"compile writes an .evb, not {output}; for C or MicroPython use export")
     with Status("Compiling"):
-        loaded = common.problem_from(problem, parameters)
-        text = loading.load_program(program, loaded)
-        controller = compiling.compile(loaded, text, simplify=simplify)
+        controller = evoboard.compile(common.problem_from(problem, parameters), program, simplify=simplify)
     controller.save(output, overwrite=force)
     finish(
         as_json,
-        {**common.controller_fields(controller), "file": str(output)},
+        controller.summary() | {"file": str(output)},
         f"Wrote {output}: {len(controller.image)} bytes",
     )
 
@@ -70,16 +65,13 @@ def show(
     as_json: JsonOption = False,
 ) -> None:
     """Print a controller's formula and bytecode."""
-    from evoboard.loading import load_controller
-    from evoboard.trees.views import disassemble, formula
-
     with Status("Loading"):
-        controller = load_controller(program, common.optional_problem(problem, parameters))
-    infix = formula(controller.program, controller.interface)
-    listing = disassemble(controller.image, controller.interface)
+        controller = evoboard.load_controller(program, common.optional_problem(problem, parameters))
+    infix = evoboard.formula(controller)
+    listing = evoboard.disassemble(controller)
     title = f"{controller.problem}: {len(controller.image)} bytes"
     fields = {
-        **common.controller_fields(controller),
+        **controller.summary(),
         "formula": infix,
         "disassembly": listing,
         "interface": controller.interface.to_dict(),

@@ -6,30 +6,32 @@ from typing import Annotated
 
 import typer
 
-from evoboard.cli.common import PORT_HELP, ForceOption, JsonOption, finish, output_option, port_option, say
+import evoboard
+from evoboard.cli import common
+from evoboard.cli.common import JsonOption, finish, say
 from evoboard.cli.status import Status
 
 
 def report(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    output: Annotated[Path | None, output_option("RUN/report.html by default.")] = None,
+    output: Annotated[Path | None, common.output_option("RUN/report.html by default.")] = None,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save the charts as PNG and the replay as GIF.")
     ] = None,
     problem: Annotated[
-        str | None, typer.Option("--problem", metavar="FILE", help="The run's problem file, if it has moved.")
+        str | None, common.problem_option("The run's problem file, if it has moved apart.")
     ] = None,
-    port: Annotated[str | None, port_option(f"Also score and time on a board. {PORT_HELP}")] = None,
+    port: Annotated[
+        str | None, common.port_option(f"Also score and time on a board. {common.PORT_HELP}")
+    ] = None,
     show: Annotated[bool, typer.Option("--open", help="Show the page in a browser.")] = False,
-    force: ForceOption = False,
+    force: common.ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a run as one offline HTML page, with a replay."""
-    from evoboard import reports
-
     page = output or run / "report.html"
     with Status("Replaying") as status:
-        made = reports.report(run, problem=problem, port=port)
+        made = evoboard.report(run, problem=problem, port=port)
         made.save(page, overwrite=force)
         status.busy("Drawing")
         pictures = made.save_figures(figures, overwrite=force) if figures else []

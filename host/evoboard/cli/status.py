@@ -3,13 +3,12 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from rich.console import Console
 from rich.text import Text
 
-if TYPE_CHECKING:
-    from evoboard.runs.evolution import Progress
+import evoboard
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
 
@@ -64,7 +63,7 @@ class Status:
             pause = TERMINAL_SECONDS if self._console.is_interactive else LOG_SECONDS
             self._next_update = time.monotonic() + pause
 
-    def search(self, now: "Progress") -> None:
+    def search(self, now: "evoboard.Progress") -> None:
         best = f"; best: {now.best}, {now.best_bytes} bytes" if now.best else ""
         self.show(
             f"generation {now.generations - 1:,}, {now.evaluations:,} evaluations, {now.seconds:.0f} s{best}"

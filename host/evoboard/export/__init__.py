@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from evoboard.controller import Controller
+from evoboard.compiling import ProblemLike
 from evoboard.export import unsealed
 from evoboard.export.c_header import c_header
 from evoboard.export.description import FIRST_LINE
 from evoboard.export.micropython_module import micropython_module
+from evoboard.loading import ProgramLike, load_controller
 from evoboard.overwriting import is_unedited, require_replaceable
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import write_atomically
@@ -14,8 +15,11 @@ from evoboard_sim.io.files import write_atomically
 __all__ = ["c_header", "export_controller", "micropython_module"]
 
 
-def export_controller(controller: Controller, path: Path | str, *, overwrite: bool = False) -> None:
+def export_controller(
+    controller: ProgramLike, path: Path | str, *, problem: ProblemLike | None = None, overwrite: bool = False
+) -> None:
     """Write a C header if the path ends in .h, or a MicroPython module if it ends in .py."""
+    controller = load_controller(controller, problem)
     path = Path(path)
     match path.suffix.lower():
         case ".h":

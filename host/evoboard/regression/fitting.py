@@ -3,20 +3,25 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.regression.polynomials import polynomial_programs
 from evoboard.runs.evolution import evolve
 from evoboard.runs.result import Candidate, Result
+from evoboard.runs.store.plan import BUDGETS
+from evoboard.search.settings import SettingsLike, all_changes
 from evoboard.seeds import chosen_seed
 from evoboard_sim.curve import Curve
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
+from evoboard_sim.problems import load_problem
 
 EVALUATIONS = 30_000
 """For each search, unless a budget is given."""
@@ -39,20 +44,26 @@ class Fit:
 
 
 def fit(
-    curve: Curve,
+    curve: ProblemLike,
     *,
+    settings: SettingsLike = None,
     folds: int = 5,
     seed: int | None = None,
     workers: int | None = None,
     notify: Callable[[str], None] = lambda text: None,
     **changes: Any,
 ) -> Fit:
-    """Search without each fold in turn, then on all rows. Other keywords go to `evolve`."""
+    """Search without each fold in turn, then on all rows. Other keywords go to `evolve`.
+
+    `curve` is a problem with samples, or a CSV file whose last column is the target.
+    """
+    curve = _as_curve(curve)
+    changes = all_changes(settings, changes)
     rows = len(curve.samples)
     if folds < 2:
         raise EvoboardError(f"folds must be 2 or more, not {folds}")
     folds, seed = min(folds, rows), chosen_seed(seed)
-    if not changes.keys() & {"evaluations", "generations", "seconds"}:
+    if not any(changes.get(name) for name in BUDGETS):
         changes["evaluations"] = EVALUATIONS
 
     def front(samples: Floats, label: str) -> Sequence[Candidate]:
@@ -83,6 +94,16 @@ def fit(
     mean_costs = np.array([costs([final[chosen]], cases).mean(), held_out[chosen].mean(), 1])
     error, held_out_error, spread = np.sqrt(mean_costs * curve.variance).tolist()
     return Fit(final[chosen].controller, error, held_out_error, spread, rows, folds, seed)
+
+
+def _as_curve(given: ProblemLike) -> Curve:
+    is_table = isinstance(given, str | Path) and Path(given).suffix.lower() not in ("", ".py")
+    problem = load_problem("table", file=given) if is_table else as_problem(given)
+    if not isinstance(problem, Curve):
+        raise EvoboardError(
+            f"{problem.name} has no samples to fit; give a CSV file or a Curve, or use evolve"
+        )
+    return problem
 
 
 def _front_of(results: Iterable[Result]) -> list[Candidate]:

@@ -14,13 +14,17 @@ from evoboard.reports import svg
 from evoboard.reports.content import Content
 from evoboard.reports.curves import effort_charts
 from evoboard.reports.drawing import PALETTE
+from evoboard.reports.game import game_content, read_game
 from evoboard.reports.real_machine import machine_content
-from evoboard.reports.runs import Run, blaming
+from evoboard.reports.runs import Run
 from evoboard.reports.saving import SIGNATURE, require_savable, write_own
 from evoboard.reports.simulated import simulated_content
+from evoboard.run_files import GAME_PLAN, MACHINE_PLAN, SIMULATION_PLAN
 from evoboard.runs.effort import Effort
+from evoboard.runs.games.coevolution import Coevolution
+from evoboard.runs.games.folder import TOURNAMENT_FILE
 from evoboard.runs.result import Result
-from evoboard.runs.store.folder import MACHINE_FILE
+from evoboard.runs.store.folder import blaming
 
 PLOTS_IN_A_PICTURE = 6
 NOTEBOOK_HEIGHT = 820
@@ -28,6 +32,8 @@ NOTEBOOK_HEIGHT = 820
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """A run's page, which can be saved, drawn as pictures or shown in a notebook."""
+
     content: Content
 
     def __repr__(self) -> str:
@@ -74,20 +80,28 @@ class Report:
 
 
 def report(
-    run: Result | MachineResult | Path | str, *, problem: ProblemLike | None = None, port: str | None = None
+    run: Result | MachineResult | Coevolution | Path | str,
+    *,
+    problem: ProblemLike | None = None,
+    port: str | None = None,
 ) -> Report:
     """Describe a run folder or a result. With a `port`, that board also scores and times the controller.
 
-    With a folder, give the `problem` if its file has moved or it was defined in a notebook.
+    With a folder, give the `problem` if its file has moved apart from it, or it was defined in a notebook.
     """
+    if isinstance(run, Coevolution):
+        return Report(game_content(Run.of(run), run.archive, run.tournament, problem or run.problem, port))
     if isinstance(run, Result):
         problem = problem or run.problem
         if not run.folder:
             return Report(simulated_content(Run.of(run), problem, port))
     path = Path(str(run.folder) if isinstance(run, Result | MachineResult) else run)
     with blaming(path):
-        if (path / MACHINE_FILE).exists():
+        if (path / MACHINE_PLAN).exists():
             return Report(machine_content(path, problem, port))
+        has_tournament = (path / TOURNAMENT_FILE).exists() and not (path / SIMULATION_PLAN).exists()
+        if has_tournament or (path / GAME_PLAN).exists():
+            return Report(game_content(*read_game(path), problem, port))
         return Report(simulated_content(Run.read(path), problem, port))
 
 

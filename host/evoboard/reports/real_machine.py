@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import ProblemLike, compile
+from evoboard.compiling import ProblemLike, compile_text
 from evoboard.controller import Controller
-from evoboard.loading import BEST_FILE
-from evoboard.reality.tune.journal import LOGS_FOLDER, MAX_BYTES, Journal, Trial
-from evoboard.reality.tune.tuning import RESULT_FILE, SIMULATION_FOLDER
+from evoboard.reality.tune.journal import SIMULATION_FOLDER, Journal, Trial
 from evoboard.reports.content import Content, Section, controller_section, formula_of, summary_of
 from evoboard.reports.curves import cost_axis
 from evoboard.reports.drawing import Axis, Chart, Colour, Mark, number, xy
 from evoboard.reports.hardware import agreement_chart, board_section, cannot_use_board
 from evoboard.reports.replay import MOST_FRAMES, Replay, clock_of, plotted, time_plot
-from evoboard.reports.runs import Origin, Run, blaming, read_fields
+from evoboard.reports.runs import Run, problem_for
 from evoboard.reports.simulated import replays, search_section
-from evoboard.runs.store.folder import RunFolder
+from evoboard.run_files import BEST_FILE
+from evoboard.runs.store.folder import MAX_BYTES, blaming
+from evoboard.runs.store.simulated import SimulationFolder
 from evoboard.seeds import TEST, stream
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.simulator import Simulator
@@ -95,13 +95,13 @@ def _standing(name: str, result: Mapping[str, Any]) -> Sequence[str]:
 
 def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> Content:
     journal = Journal(path)
-    plan, result, trials = journal.read(), read_fields(path / RESULT_FILE), journal.trials
+    plan, result, trials = journal.read_plan(), journal.read_result(), journal.read_trials()
     controller = Controller.load(path / BEST_FILE)
-    problem, obstacle = Origin(plan.problem, plan.parameters).load(controller, given)
+    problem, obstacle = problem_for(plan.origin, controller, given)
     if port and not problem:
         raise cannot_use_board(obstacle)
     scored = [(at, each) for at, each in enumerate(trials, 1) if each.cost is not None]
-    logs = [(path / LOGS_FOLDER / f"{at:04}.csv", at, each) for at, each in scored]
+    logs = [(journal.log_file(at), at, each) for at, each in scored]
     own = [each for each in logs if each[2].program == controller.program and each[0].exists()]
     shown = [_episode_replay(log, controller, at, trial) for log, at, trial in own[-1:]]
     charts, last = {"episodes": _episodes_chart(trials, controller.program)}, []
@@ -110,7 +110,7 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
         cases = plant.cases(stream(plan.seed, TEST), MODEL_CASES if problem.varied else None)
         programs = list(dict.fromkeys([controller.program, *(each.program for _, each in scored)]))
         scores = Simulator(plant).evaluate(
-            Images.of([compile(problem, each).image for each in programs]), cases
+            Images.of([compile_text(problem, each).image for each in programs]), cases
         )
         simulated = scores.cost[[programs.index(each.program) for _, each in scored]] / len(cases)
         charts["machine"] = agreement_chart(simulated, np.array([each.cost for _, each in scored]), "machine")
@@ -126,7 +126,7 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
         f"Trips: {result['trips']}. "
         "Each dot is one episode. Its start is its own; the simulator's cost is a mean over many."
     )
-    search = RunFolder(path / SIMULATION_FOLDER)
+    search = SimulationFolder(path / SIMULATION_FOLDER)
     sections = [
         Section(
             "Replay", [f"There is no replay in the simulator: {obstacle}"] * (not problem), replays=shown

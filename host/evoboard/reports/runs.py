@@ -1,8 +1,7 @@
 """What is known of a finished search, whether from its folder or from its `Result`."""
 
-import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,56 +9,44 @@ from typing import Any, Self
 from evoboard.compiling import ProblemLike
 from evoboard.controller import Controller
 from evoboard.json_text import to_json
-from evoboard.loading import BEST_FILE, load_controller
+from evoboard.loading import load_controller
 from evoboard.reports.curves import Row, by_island, read_statistics
+from evoboard.run_files import BEST_FILE
+from evoboard.runs.games.coevolution import Coevolution
 from evoboard.runs.result import Result
-from evoboard.runs.store.folder import MAX_RESULT_BYTES, PLAN_FILE, RESULT_FILE, STATISTICS_FILE, RunFolder
+from evoboard.runs.store.origin import Origin
+from evoboard.runs.store.simulated import SimulationFolder
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.io.files import read_text
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem, parameters_of, source_of
 
 
-@contextlib.contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """For work on what was read from a file that anyone may have edited."""
+def problem_for(
+    origin: Origin, controller: Controller, given: ProblemLike | None
+) -> tuple[Problem[Any] | None, str]:
+    """The run's problem; or why there is none, unless the user gave one, which must then fit."""
     try:
-        yield
-    except (KeyError, IndexError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
-        raise EvoboardError(f"{path} is damaged ({error!r}); restore it, or repeat the run") from error
+        problem = given if isinstance(given, Problem) else origin.load(given)
+        load_controller(controller, problem)
+    except EvoboardError as error:
+        if given:
+            raise
+        return None, f"the run's problem cannot be used ({error}). Say where it is with --problem."
+    return problem, ""
 
 
-def read_fields(path: Path) -> dict[str, Any]:
-    if not path.exists():
+def own_controller(folder: Path, result: Mapping[str, Any]) -> Controller:
+    controller = Controller.load(folder / BEST_FILE)
+    if controller.program != result.get("program", controller.program):
         raise EvoboardError(
-            f"the run in {path.parent} has not ended; wait for it, or finish it with --resume"
+            f"{folder / BEST_FILE} is not this run's result; restore it with --resume --force"
         )
-    with blaming(path):
-        return dict(json.loads(read_text(path, MAX_RESULT_BYTES)))
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The problem that a run was made on, as its folder names it."""
-
-    source: str
-    parameters: Mapping[str, Any]
-
-    def load(self, controller: Controller, given: ProblemLike | None) -> tuple[Problem[Any] | None, str]:
-        """The problem; or why there is none, unless the user gave one, which must then fit."""
-        try:
-            is_loaded = isinstance(given, Problem)
-            problem: Any = given if is_loaded else load_problem(str(given or self.source), **self.parameters)
-            load_controller(controller, problem)
-        except EvoboardError as error:
-            if given:
-                raise
-            return None, f"the run's problem cannot be used ({error}). Say where it is with --problem."
-        return problem, ""
+    return controller
 
 
 @dataclass(frozen=True)
 class Run:
+    """A finished search or co-evolution in the simulator, as a report needs it."""
+
     controller: Controller
     fields: Mapping[str, Any]
     """As in result.json."""
@@ -68,19 +55,17 @@ class Run:
     ports: Sequence[str] = ()
 
     @classmethod
-    def of(cls, result: Result) -> Self:
+    def of(cls, result: Result | Coevolution) -> Self:
         fields = json.loads(to_json(result.to_dict()))
-        origin = Origin(source_of(result.problem), parameters_of(result.problem))
-        return cls(result.controller, fields, by_island(result.statistics), origin)
+        islands = by_island(result.statistics) if isinstance(result, Result) else []
+        return cls(result.controller, fields, islands, Origin.of(result.problem))
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        if not (path / PLAN_FILE).is_file():
+        folder = SimulationFolder(path)
+        if not folder.has_plan:
             raise EvoboardError(f"{path} is not a run folder; give one that `evoboard evolve` wrote")
-        plan, fields = RunFolder(path).read_plan(), read_fields(path / RESULT_FILE)
-        controller, islands = Controller.load(path / BEST_FILE), read_statistics(path / STATISTICS_FILE)
-        if controller.program != fields.get("program"):
-            raise EvoboardError(
-                f"{path / BEST_FILE} is not this run's result; restore it with --resume --force"
-            )
-        return cls(controller, fields, islands, Origin(plan.problem, plan.parameters), plan.ports)
+        plan, fields = folder.read_plan(), folder.read_result()
+        return cls(
+            own_controller(path, fields), fields, read_statistics(folder.table.path), plan.origin, plan.ports
+        )

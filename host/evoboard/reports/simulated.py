@@ -14,7 +14,7 @@ from evoboard.reports.curves import front_chart, generation_charts, was_restarte
 from evoboard.reports.drawing import number
 from evoboard.reports.hardware import board_section, cannot_use_board
 from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
-from evoboard.reports.runs import Run
+from evoboard.reports.runs import Run, problem_for
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, TRAINING, stream
 from evoboard_sim.engine.external import ExternalProblem
@@ -22,6 +22,7 @@ from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.recording import record_case
 from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
+from evoboard_sim.problem import Problem
 
 ENDINGS = {
     "solved": "solved",
@@ -37,7 +38,7 @@ def _mean(score: ScoreFields, name: str) -> float | None:
     return None if score[name] is None else float(score[name] / score["cases"])
 
 
-def _table(scores: Mapping[str, ScoreFields | None]) -> Table:
+def score_table(scores: Mapping[str, ScoreFields | None]) -> Table:
     rows = [
         (
             name,
@@ -70,7 +71,7 @@ def results_section(run: Run) -> Section:
         "The raw score is in the problem's own units. A lower cost is better.",
     ]
     listings = {"Tuned baseline": [result["baseline"]["program"]]} if result.get("baseline") else {}
-    return Section("Results", [" ".join(notes)], [_table(scores)], listings=listings)
+    return Section("Results", [" ".join(notes)], [score_table(scores)], listings=listings)
 
 
 def search_section(run: Run, title: str = "Search") -> Section:
@@ -111,9 +112,9 @@ def _agree(scores: Scores, recorded: ScoreFields) -> bool:
     return math.isclose(scores.cost[0], cost, rel_tol=1e-6) and bool(scores.hits[0] == recorded["hits"])
 
 
-def _replay_section(run: Run, plant: Plant) -> Section:
-    kind, purpose = ("unseen", TEST) if run.fields["test"] else ("training", TRAINING)
-    recorded = run.fields["test"] or run.fields
+def _replay_section(run: Run, plant: Plant, unseen: ScoreFields | None) -> Section:
+    kind, purpose = ("unseen", TEST) if unseen else ("training", TRAINING)
+    recorded = unseen or run.fields
     cases, scores = _rescored(run, plant, purpose, recorded)
     if not _agree(scores, recorded):
         costs = f"the cost was {number(recorded['cost'])} and is now {number(scores.cost[0])}"
@@ -131,7 +132,7 @@ def _lockstep_section(run: Run, plant: Plant) -> Section:
     note = (
         f"The search's controllers ran on {', '.join(run.ports)}. On the same cases, the simulator {verdict}."
     )
-    table = _table({"Board": run.fields, "Simulator": asdict(Score.of(scores))})
+    table = score_table({"Board": run.fields, "Simulator": asdict(Score.of(scores))})
     return Section("Evolved on a board", [note], [table])
 
 
@@ -150,19 +151,27 @@ def _headlines(run: Run) -> Sequence[tuple[str, str]]:
     ]
 
 
-def simulated_content(run: Run, given: ProblemLike | None, port: str | None) -> Content:
-    problem, obstacle = run.origin.load(run.controller, given)
+def problem_sections(
+    run: Run, unseen: ScoreFields | None, given: ProblemLike | None, port: str | None
+) -> tuple[Problem[Any] | None, list[Section], list[Section]]:
+    """The run's problem, and the sections that need it: those that open the page, and those that end it."""
+    problem, obstacle = problem_for(run.origin, run.controller, given)
     if isinstance(problem, ExternalProblem):
         obstacle = f"{problem.name} runs only in its own simulator."
     first, last = [no_replay(obstacle)], []
     if problem and not obstacle:
         plant = Plant(problem)
         # A case of one step is a row of data, with nothing to watch.
-        first = [_replay_section(run, plant)] if problem.steps > 1 else []
+        first = [_replay_section(run, plant, unseen)] if problem.steps > 1 else []
         last += [_lockstep_section(run, plant)] if run.ports else []
         last += [board_section(plant, run.controller, run.fields["seed"], port)] if port else []
     elif port:
         raise cannot_use_board(obstacle)
+    return problem, first, last
+
+
+def simulated_content(run: Run, given: ProblemLike | None, port: str | None) -> Content:
+    problem, first, last = problem_sections(run, run.fields["test"], given, port)
     sections = [*first, results_section(run), controller_section(run.controller), search_section(run), *last]
     title = run.controller.problem
     return Content(title, summary_of(problem), formula_of(run.controller), _headlines(run), sections)

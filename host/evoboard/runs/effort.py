@@ -16,7 +16,7 @@ from evoboard.runs import cluster
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
 from evoboard.search.loop import Search, make_context, training_cases
-from evoboard.search.settings import make_settings
+from evoboard.search.settings import SettingsLike, all_changes, make_settings
 from evoboard.seeds import BREEDING, chosen_seed, stream
 from evoboard_sim.engine.external import plant_for, simulator_for
 from evoboard_sim.engine.threads import available_cores
@@ -140,7 +140,8 @@ def effort(
     problem: ProblemLike,
     runs: int,
     *,
-    preset: str = "default",
+    preset: str | None = None,
+    settings: SettingsLike = None,
     seed: int = 0,
     hits: int | None = None,
     baseline: int | None = None,
@@ -158,7 +159,8 @@ def effort(
         raise EvoboardError(f"runs must be between 1 and {MAX_RUNS:,}, and the baseline 0 or more")
     problem = as_problem(problem)
     seed, runs = chosen_seed(seed), int(runs)
-    settings, plant = make_settings(problem, preset, **changes), plant_for(problem)
+    changes = all_changes(settings, changes, preset)
+    settings, plant = make_settings(problem, changes.pop("preset", "default"), **changes), plant_for(problem)
     if settings.seconds:
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"

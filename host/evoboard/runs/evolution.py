@@ -8,31 +8,35 @@ from pathlib import Path
 from typing import Any, cast
 
 from evoboard.compiling import ProblemLike, as_problem, build_controller
+from evoboard.loading import ProgramsLike, load_program, program_list
+from evoboard.run_files import BEST_FILE
 from evoboard.runs import cluster, resuming
 from evoboard.runs.result import Result, judge
-from evoboard.runs.store.folder import Plan, RunFolder
-from evoboard.runs.store.locking import locked_folder
+from evoboard.runs.store.checkpoint import Checkpoint
+from evoboard.runs.store.checkpointed import RunClock, writing
+from evoboard.runs.store.origin import Origin
+from evoboard.runs.store.plan import changed_problem, resumed_settings
 from evoboard.runs.store.provenance import Provenance
+from evoboard.runs.store.simulated import SimulationFolder, SimulationPlan
 from evoboard.scoring import Ports, Score, open_evaluator, port_names
 from evoboard.search.breeder import Breeder
 from evoboard.search.context import SearchContext
 from evoboard.search.loop import EpochRunner, Reason, Search, make_context
-from evoboard.search.settings import make_settings
+from evoboard.search.settings import SettingsLike, all_changes, make_settings
 from evoboard.search.statistics import Row
 from evoboard.seeds import chosen_seed
+from evoboard.trees.notation import to_text
 from evoboard_sim.engine.external import AnyPlant, compiled, plant_for, simulator_for
 from evoboard_sim.engine.jit import stopwatch
 from evoboard_sim.engine.threads import Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator
-from evoboard_sim.problems import parameters_of, source_of
-
-CHECKPOINT_SECONDS = 2.0
-MOST_TIME_SAVING = 0.05
 
 
 @dataclass(frozen=True)
 class Progress:
+    """Where a search stands, as `progress` is told after each generation."""
+
     generations: int
     evaluations: int
     seconds: float
@@ -44,6 +48,8 @@ def evolve(
     problem: ProblemLike,
     *,
     preset: str | None = None,
+    settings: SettingsLike = None,
+    start_from: ProgramsLike = (),
     seed: int | None = None,
     out: Path | str | None = None,
     resume: bool = False,
@@ -55,24 +61,25 @@ def evolve(
     notify: Callable[[str], None] = lambda text: None,
     **changes: Any,
 ) -> Result:
-    """Search for a controller. Other keywords are the fields of `Settings`, changed from the preset.
+    """Search for a controller. `settings`, and its fields as keywords, change the preset.
 
     With `out`, the run is kept in that folder and can be resumed; `overwrite` lets a resumed run replace
     a best.evb that is not its own. With `port`, boards compute the controllers. Ctrl-C ends the search and
     returns the best so far.
     """
-    folder = None if out is None else RunFolder(out, notify)
-    with contextlib.ExitStack() as stack:
-        if folder:
-            stack.enter_context(locked_folder(folder.path))
-        earlier = _earlier_plan(folder, resume, notify)
-        if folder and earlier:
-            folder.require_own_result(overwrite)
-            problem = resuming.resumed_problem(earlier, problem)
-            settings = resuming.resumed_settings(earlier, problem, preset, seed, changes)
+    changes = all_changes(settings, changes, preset)
+    preset = changes.pop("preset", None)
+    folder = None if out is None else SimulationFolder(out, notify)
+    with writing(folder, resume, overwrite) as earlier:
+        problem = earlier.origin.resumed(problem) if earlier else as_problem(problem)
+        if starts := program_list(start_from):
+            changes["seeds"] = [load_program(program, problem) for program in starts]
+        if earlier:
+            earlier.require_given(seed=seed, preset=preset)
+            settings = resumed_settings(earlier.settings, changes)
             preset, seed = earlier.preset, earlier.seed
         else:
-            problem, preset, seed = as_problem(problem), preset or "default", chosen_seed(seed)
+            preset, seed = preset or "default", chosen_seed(seed)
             settings = make_settings(problem, preset, **changes)
         if scheduler and (port or settings.islands == 1):
             raise EvoboardError(
@@ -98,11 +105,9 @@ def evolve(
             if folder:
                 provenance = resuming.provenance_of(problem, context)
                 if earlier:
-                    run.resume(folder, earlier.provenance, provenance, simulator_for(plant, workers), notify)
-                else:
-                    stack.callback(folder.forget_if_unused)
-                origin = (source_of(problem), parameters_of(problem), provenance)
-                folder.write_plan(Plan(*origin, seed, preset, dataclasses.asdict(settings), port_names(port)))
+                    run.resume(folder, earlier, provenance, simulator_for(plant, workers), notify)
+                common = (Origin.of(problem), provenance, seed, dataclasses.asdict(settings))
+                folder.write_plan(SimulationPlan(*common, preset, port_names(port)))
             stopped = run.go(connections.enter_context(stopwatch()), progress, elsewhere)
         return _conclude(run, plant, seed, stopped, workers)
 
@@ -123,55 +128,48 @@ def _conclude(run: "_Run", plant: AnyPlant, seed: int, stopped: Reason, workers:
         problem=plant.problem,
     )
     if folder:
-        folder.write_result(result)
+        folder.conclude(result)
     return result
-
-
-def _earlier_plan(folder: RunFolder | None, resume: bool, notify: Callable[[str], None]) -> Plan | None:
-    if folder is None:
-        if resume:
-            raise EvoboardError("--resume needs the run's folder; give it with --out")
-        return None
-    if folder.holds_a_run and not resume:
-        raise EvoboardError(
-            f"{folder.path} already holds a run; add --resume to continue it, or use another --out"
-        )
-    if resume and not folder.holds_a_run:
-        notify(f"{folder.path} holds no run yet, so this one starts from the beginning.")
-    return folder.read_plan() if folder.holds_a_run else None
 
 
 class _Run:
     """The clock, the checkpoints and Ctrl-C around a search."""
 
     def __init__(
-        self, context: SearchContext, seed: int, folder: RunFolder | None, problem_name: str
+        self, context: SearchContext, seed: int, folder: SimulationFolder | None, problem_name: str
     ) -> None:
-        self.context, self.folder, self.problem_name = context, folder, problem_name
+        self.context = context
+        self.folder = folder
+        self.problem_name = problem_name
         self.search = Search.begin(context, seed)
         self.seconds = 0.0
         self.rows: list[Row] = []
 
     def resume(
         self,
-        folder: RunFolder,
-        earlier: Provenance,
+        folder: SimulationFolder,
+        earlier: SimulationPlan,
         now: Provenance,
         simulator: Evaluator,
         notify: Callable[[str], None],
     ) -> None:
         """Take up the checkpoint, if there is one, and hold its scores to today's."""
-        if edit := now.edit_since(earlier):
-            raise resuming.changed_problem(self.problem_name, folder.path, edit)
-        self.search, self.seconds = folder.load(self.context.breeder.language) or (self.search, 0.0)
+        earlier.require_unedited(now)
+        language = self.context.breeder.language
+        if state := folder.load(language):
+            self.search, self.seconds = state.search, state.notes["seconds"]
+            if not folder.has_result:
+                front = self.search.front.programs
+                programs = [to_text(language, front.program(at)) for at in range(front.total)]
+                folder.controllers.expect(folder.path / BEST_FILE, programs)
         simulated = dataclasses.replace(self.context, evaluator=simulator)
         if not resuming.has_stale_scores(self.search, simulated):
             return
-        if now.engine == earlier.engine and resuming.is_repeatable(self.search, simulated):
-            raise resuming.changed_problem(self.problem_name, folder.path, "its programs score differently")
+        if now.engine == earlier.provenance.engine and resuming.is_repeatable(self.search, simulated):
+            raise changed_problem()
         notify(f"The programs in {folder.path} score differently now; the run goes on with their new scores.")
         self.search = resuming.rescored(self.search, simulated)
-        self._save(folder)
+        self._save()
 
     def go(
         self,
@@ -180,18 +178,15 @@ class _Run:
         elsewhere: EpochRunner | None,
     ) -> Reason:
         search, settings = self.search, self.context.breeder.settings
-        started, next_save = clock() - self.seconds, self.seconds + CHECKPOINT_SECONDS
+        run_clock = RunClock(clock, self.seconds)
         try:
             while not (reason := search.reason_to_stop(settings, self.context.goal is not None)):
                 if settings.seconds and self.seconds >= settings.seconds:
                     reason = "seconds"
                     break
                 self.rows += search.advance(self.context, True, elsewhere)
-                self.seconds = clock() - started
-                if self.folder and self.seconds >= next_save:
-                    self._save(self.folder)
-                    saving = clock() - started - self.seconds
-                    next_save = self.seconds + max(CHECKPOINT_SECONDS, saving / MOST_TIME_SAVING)
+                self.seconds = run_clock.seconds
+                run_clock.save_if_due(self._save)
                 if progress:
                     front = search.front
                     best = (
@@ -203,14 +198,16 @@ class _Run:
             if not len(search.front):
                 raise
             return "interrupted"
-        if self.folder:
-            self._save(self.folder)
+        self._save()
         return reason
 
-    def _save(self, folder: RunFolder) -> None:
+    def _save(self) -> None:
+        if not (folder := self.folder):
+            return
         language, front = self.context.breeder.language, self.search.front
-        folder.save(self.search, language, self.rows, self.seconds)
+        folder.save(Checkpoint(self.search, {"seconds": self.seconds}), language, self.rows)
         self.rows = []
         if len(front) and not folder.has_result:
             best = front.programs.program(len(front) - 1)
-            folder.write_best(build_controller(language, best, self.problem_name))
+            controller = build_controller(language, best, self.problem_name)
+            folder.controllers.save(folder.path / BEST_FILE, controller)

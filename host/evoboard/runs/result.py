@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import build_controller, compile
+import evoboard
+from evoboard.compiling import build_controller, compile_text
 from evoboard.controller import Controller
 from evoboard.runs.judging.endurance import endures
 from evoboard.runs.judging.reliability import Reliability
@@ -48,6 +49,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Verdict:
+    """The front of a search, the controller chosen from it, and how that compares."""
+
     best: Candidate
     front: Sequence[Candidate]
     test: Score | None
@@ -60,6 +63,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Result(Verdict):
+    """What `evolve` found, and what it took."""
+
     seed: int
     solved: bool
     stopped: Reason
@@ -78,9 +83,8 @@ class Result(Verdict):
         return self.best.controller
 
     def _repr_html_(self) -> str:
-        from evoboard.reports import report
-
-        return report(self, problem=self.problem)._repr_html_()
+        """Reports are built on results, so this one is looked up only when a notebook asks for it."""
+        return evoboard.report(self)._repr_html_()
 
     def to_dict(self) -> dict[str, Any]:
         counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
@@ -170,7 +174,7 @@ def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, wo
         from evoboard.baseline import baseline
 
         tuned = baseline(compiled(plant), workers=workers).controller
-    rival = compile(problem, problem.reference) if problem.reference else tuned
+    rival = compile_text(problem, problem.reference) if problem.reference else tuned
     reference = tested(rival) if rival else None
     test = tested(best.controller) if is_tested else None
     plant.report_failures()

@@ -1,64 +1,18 @@
 """A search goes on only with the problem that it began with, and never with stale scores."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import ProblemLike, as_problem
-from evoboard.runs.store.folder import Plan
 from evoboard.runs.store.provenance import Provenance
 from evoboard.search.context import SearchContext
 from evoboard.search.loop import Search
 from evoboard.search.population import Population
-from evoboard.search.settings import Settings
-from evoboard_sim.engine.external import ExternalProblem
-from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem, parameters_of, source_of
 
-BUDGETS = {"generations", "evaluations", "seconds"}
 ROUNDING = 1e-9
-
-
-def resumed_problem(earlier: Plan, problem: ProblemLike) -> Problem[Any]:
-    """Given by name, it takes the parameters that the run began with."""
-    if not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
-        problem = load_problem(problem, **earlier.parameters)
-    problem = as_problem(problem)
-    if (
-        isinstance(problem, ExternalProblem)
-        and "period" in parameters_of(problem).keys() - earlier.parameters
-    ):
-        return problem.with_unstated_period()
-    return problem
-
-
-def resumed_settings(
-    earlier: Plan, problem: Problem[Any], preset: str | None, seed: int | None, changes: dict[str, Any]
-) -> Settings:
-    """Only the budget may differ from the run being resumed."""
-    before = Settings().changed(earlier.settings)
-    after = before.changed({"max_population": before.max_population} | changes)
-    # A problem file may move; its provenance tells whether it is still the same problem.
-    comparisons = [
-        ("problem", Path(earlier.problem).name, Path(source_of(problem)).name),
-        ("seed", earlier.seed, earlier.seed if seed is None else seed),
-        ("preset", earlier.preset.lower(), (preset or earlier.preset).lower()),
-        *(
-            (name, earlier.parameters.get(name, value), value)
-            for name, value in parameters_of(problem).items()
-        ),
-        *((name, getattr(before, name), value) for name, value in vars(after).items() if name not in BUDGETS),
-    ]
-    for name, was, now in comparisons:
-        if was != now:
-            raise EvoboardError(
-                f"the run began with {name} {was}, not {now}; resume it unchanged, or use another --out"
-            )
-    return after
 
 
 def provenance_of(problem: Problem[Any], context: SearchContext) -> Provenance:
@@ -69,13 +23,6 @@ def provenance_of(problem: Problem[Any], context: SearchContext) -> Provenance:
     ]
     constants = (language.named_constants, genes.constant_low, genes.constant_high)
     return Provenance.of(problem, (problem.interface, names, constants, context.goal), context.cases)
-
-
-def changed_problem(name: str, folder: Path, what: str) -> EvoboardError:
-    return EvoboardError(
-        f"{name}'s code or data changed since {folder} began ({what}); "
-        "undo that, or give the run as --start-from and use another --out"
-    )
 
 
 def has_stale_scores(search: Search, context: SearchContext) -> bool:

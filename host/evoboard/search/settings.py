@@ -18,6 +18,7 @@ from evoboard_sim.io.options import convert
 from evoboard_sim.problem import Problem
 
 MAX_POPULATION = 10_000_000
+CHOSEN = "_chosen"
 Preset = Literal["default", "koza"]
 
 
@@ -86,8 +87,14 @@ class Settings(Shares):
     migration_interval: int = 10
     migration_share: float = 0.05
 
+    def __new__(cls, *values: Any, **named: Any) -> Self:
+        """It remembers which were chosen, since the others give way to a problem's own defaults."""
+        settings = super().__new__(cls)
+        vars(settings)[CHOSEN] = {*list(ANNOTATIONS)[: len(values)], *named}
+        return settings
+
     def __post_init__(self) -> None:
-        for name, value in convert(vars(self), ANNOTATIONS, "setting").items():
+        for name, value in convert(dataclasses.asdict(self), ANNOTATIONS, "setting").items():
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
             **dict.fromkeys(("generations", "evaluations", "patience", "restart_after"), (1, 1e18)),
@@ -142,7 +149,7 @@ class Settings(Shares):
     @classmethod
     def koza(cls, problem: Problem[Any]) -> Self:
         """The run of Koza 1992, table 6.1."""
-        return cls(
+        settings = cls(
             generations=51,
             patience=None,
             polish=0,
@@ -161,16 +168,33 @@ class Settings(Shares):
             max_size=MAX_NODES - 16,
             **dict.fromkeys(OPERATORS, 0.0) | {"crossover": 0.9, "reproduction": 0.1},  # type: ignore[arg-type]
         ).changed(problem.koza_settings)
+        vars(settings)[CHOSEN] = set(ANNOTATIONS)
+        return settings
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with some settings changed. Values may be text, as on a command line."""
         values = convert(changes, ANNOTATIONS, "setting")
         # A population that was asked for stays that size, unless room to grow was asked for too.
         pinned = {"max_population": values["population"]} if "population" in values else {}
-        return dataclasses.replace(self, **pinned | values)
+        settings = dataclasses.replace(self, **pinned | values)
+        vars(settings)[CHOSEN] = {*vars(self)[CHOSEN], *values}
+        return settings
 
 
 ANNOTATIONS = typing.get_type_hints(Settings)
+SettingsLike = Settings | Mapping[str, Any] | Path | str | None
+
+
+def all_changes(
+    settings: SettingsLike, keywords: Mapping[str, Any], preset: str | None = None
+) -> dict[str, Any]:
+    """What a call was told to change. Keywords beat `settings`, which may also be a TOML file."""
+    if isinstance(settings, Settings):
+        settings = {name: getattr(settings, name) for name in ANNOTATIONS if name in vars(settings)[CHOSEN]}
+    elif isinstance(settings, Path | str):
+        settings = read_settings_file(Path(settings))
+    named = checked_changes({"preset": preset} if preset else {})
+    return {**checked_changes(settings or {}), **keywords, **named}
 
 
 def make_settings(problem: Problem[Any], preset: str = "default", /, **changes: Any) -> Settings:

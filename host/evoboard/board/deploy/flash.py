@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evoboard.board.episodes import RigSession
 from evoboard.board.firmware import FIRMWARE
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.runtime.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
-from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.connection import Board, PortLike, open_board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
+
+if TYPE_CHECKING:
+    from evoboard.compiling import ProblemLike
+    from evoboard.loading import ProgramLike
 
 ENTRY, NEW_ENTRY = f"{FOLDER}/__init__.py", f"{FOLDER}/entry.new"
 STAGING, TRIAL = f"{FOLDER}/new", f"{FOLDER}/trial"
@@ -36,9 +41,17 @@ class Flashed:
 
 
 def flash(
-    controller: Controller, port: str | Board, *, rig: Path | str | None = None, autostart: bool = False
+    controller: "ProgramLike",
+    port: PortLike,
+    *,
+    rig: Path | str | RigFile | None = None,
+    autostart: bool = False,
+    problem: "ProblemLike | None" = None,
 ) -> Flashed:
     """Install the runtime, the controller and its rig. The controller before it is kept for `rollback`."""
+    from evoboard.loading import load_controller  # It needs Numba, which rolling back should not wait for.
+
+    controller = load_controller(controller, problem)
     if autostart and rig is None:
         raise EvoboardError("--autostart needs a rig to drive; add --rig FILE")
     files = {IMAGE: controller.image}
@@ -93,7 +106,7 @@ def remove_trial(board: Board) -> None:
     Store(board).call("remove", TRIAL)
 
 
-def rollback(port: str | Board) -> Release:
+def rollback(port: PortLike) -> Release:
     """Make the previous controller, with its rig and settings, the current one. Twice undoes it."""
     with open_board(port) as board:
         store = Store(board)
@@ -108,7 +121,7 @@ def rollback(port: str | Board) -> Release:
         return release
 
 
-def uninstall(port: str | Board) -> bool:
+def uninstall(port: PortLike) -> bool:
     """Remove all that Evoboard put on the board and nothing else. False if there was nothing."""
     with open_board(port) as board:
         store = Store(board)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evoboard.board.deploy.flash import HOOK, IMAGE
 from evoboard.board.runtime.files import architecture
 from evoboard.board.runtime.install import Release, Store
-from evoboard.board.transport.connection import Board, open_board
+from evoboard.board.transport.connection import PortLike, open_board
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class BoardInfo:
     previous: Installed | None
 
 
-def board_info(port: str | Board) -> BoardInfo:
+def board_info(port: PortLike) -> BoardInfo:
     with open_board(port) as board:
         board.exec("import gc, sys\ngc.collect()")
         free_heap, version, machine, mpy = board.eval(

@@ -187,8 +187,11 @@ def _text(data: bytes) -> str:
     return data.decode(errors="replace").replace("\r\n", "\n")
 
 
+PortLike = str | Path | Board
+
+
 @contextlib.contextmanager
-def open_board(port: "str | Path | Board", *, soft_reset: bool = True) -> Iterator[Board]:
+def open_board(port: PortLike, *, soft_reset: bool = True) -> Iterator[Board]:
     """Open a serial device, a pyserial URL, `auto` or `virtual`. An open Board is passed through."""
     if isinstance(port, Board):
         yield port

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evoboard.baseline import baseline
-from evoboard.compiling import compile
+from evoboard.compiling import compile_text
 from evoboard.controller import Controller
 from evoboard.reality.screen import MOST_MISHAPS, Screen
 from evoboard.trees.syntax import read_forms
@@ -42,7 +42,7 @@ def _shaken(problem: Problem[Any], keeper: Controller | None, strength: float, e
         own = main.arguments if count > 1 else [main]
         outputs = [f"(+ {body} {waves})" for body, waves in zip(own, outputs, strict=True)]
     main_text = f"(LIST{count} {' '.join(outputs)})" if count > 1 else outputs[0]
-    return compile(problem, " ".join([*map(str, definitions), main_text]))
+    return compile_text(problem, " ".join([*map(str, definitions), main_text]))
 
 
 def excitations(

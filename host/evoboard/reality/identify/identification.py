@@ -15,7 +15,7 @@ import numpy as np
 
 from evoboard.board.episodes import open_rig
 from evoboard.board.rigs import RigFile, load_rig
-from evoboard.board.transport.connection import Board
+from evoboard.board.transport.connection import PortLike
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.overwriting import require_replaceable
@@ -104,7 +104,7 @@ def require_identifiable(problem: Problem[Any], fit: Sequence[str] = ()) -> list
 def record(
     problem: ProblemLike,
     *,
-    port: str | Board,
+    port: PortLike,
     rig: Path | str | RigFile,
     out: Path | str,
     overwrite: bool = False,

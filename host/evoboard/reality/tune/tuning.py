@@ -13,35 +13,32 @@ import numpy as np
 
 from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.rigs import RigFile, load_rig
-from evoboard.board.transport.connection import Board
+from evoboard.board.transport.connection import PortLike
 from evoboard.board.transport.line import LinkLost
-from evoboard.compiling import ProblemLike, as_problem, compile
+from evoboard.compiling import ProblemLike, as_problem, compile_text
 from evoboard.controller import Controller
-from evoboard.json_text import to_json
-from evoboard.loading import BEST_FILE, ProgramLike, load_controller
+from evoboard.loading import ProgramLike, ProgramsLike, load_controller, program_list
 from evoboard.reality.attendant import Attendant
 from evoboard.reality.screen import Screen
 from evoboard.reality.tune.advisor import Advisor, Standing
 from evoboard.reality.tune.difficulty import difficulty
-from evoboard.reality.tune.journal import Journal, MachinePlan, Purpose, Trial
+from evoboard.reality.tune.journal import SIMULATION_FOLDER, Journal, MachinePlan, Purpose, Trial
+from evoboard.run_files import BEST_FILE
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.runs.resuming import are_alike
-from evoboard.runs.store.controller_files import ControllerFiles
-from evoboard.runs.store.folder import FRONT_FOLDER, RunFolder
-from evoboard.runs.store.locking import locked_folder
+from evoboard.runs.store.origin import Origin, require_same
+from evoboard.runs.store.plan import changed_problem
 from evoboard.runs.store.provenance import Provenance, digest
+from evoboard.runs.store.simulated import FRONT_FOLDER, SimulationFolder
 from evoboard.search.breeder import Breeder
-from evoboard.search.settings import checked_changes, make_settings
+from evoboard.search.settings import SettingsLike, all_changes, checked_changes, make_settings
 from evoboard.seeds import chosen_seed
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.io.files import write_atomically
 from evoboard_sim.logs import Log, require_scorable, score_log
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem, parameters_of, source_of
 
 MAX_EPISODES = 1000
-SIMULATION_FOLDER, RESULT_FILE = "simulation", "machine-result.json"
 
 Ending = Literal["episodes", "tripped", "interrupted"]
 
@@ -89,11 +86,12 @@ class MachineResult:
 def evolve_on_machine(
     problem: ProblemLike,
     *,
-    port: str | Board,
+    port: PortLike,
     rig: Path | str | RigFile,
     episodes: int,
     out: Path | str,
-    start_from: Sequence[ProgramLike] = (),
+    start_from: ProgramsLike = (),
+    settings: SettingsLike = None,
     seed: int | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -109,30 +107,20 @@ def evolve_on_machine(
     """
     if not 1 <= episodes <= MAX_EPISODES:
         raise EvoboardError(f"episodes must be between 1 and {MAX_EPISODES:,}, not {episodes:,}")
-    journal = Journal(out)
+    changes = checked_changes(all_changes(settings, changes))
     rig = load_rig(rig)
     attendant = attendant or Attendant()
-    files = ControllerFiles(attendant.notify)
-    with locked_folder(journal.path):
-        earlier = journal.read() if resume and journal.exists else None
-        if not earlier:
-            journal.require_free()
-        elif not isinstance(problem, Problem) and Path(source_of(problem)).name == Path(earlier.problem).name:
-            problem = load_problem(problem, **earlier.parameters)
-        problem = as_problem(problem)
-        changes = checked_changes(changes)
-        files.expect(journal.path / BEST_FILE, [trial.program for trial in journal.trials])
-        files.require_own(journal.path / BEST_FILE, overwrite)
+    journal = Journal(out, attendant.notify)
+    with journal.writing(resume, overwrite) as earlier:
+        problem = earlier.origin.resumed(problem) if earlier else as_problem(problem)
         require_scorable(problem)
         seed = chosen_seed(earlier.seed if earlier and seed is None else seed)
         screen = Screen(problem, rig, seed, workers)
-        starts = _programs_of(start_from, problem)
-        plan = MachinePlan(
-            source_of(problem), parameters_of(problem), _provenance(screen, rig), seed, changes, starts
-        )
+        starts = _programs_of(program_list(start_from), problem)
+        plan = MachinePlan(Origin.of(problem), _provenance(screen, rig), seed, changes, starts)
         plan = _resumed(earlier, plan, screen) if earlier else plan
-        settings = dict(plan.settings)
-        breeder = Breeder(problem, make_settings(problem, settings.pop("preset", "default"), **settings))
+        changes = dict(plan.settings)
+        breeder = Breeder(problem, make_settings(problem, changes.pop("preset", "default"), **changes))
         advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None
         if advisor:
             _rescore(journal, problem, advisor.reference)
@@ -140,8 +128,8 @@ def evolve_on_machine(
             session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
             if advisor is None:
                 journal.write_plan(plan)
-                folder = RunFolder(journal.path / SIMULATION_FOLDER)
-                where: dict[str, Any] = {"out": folder.path, "resume": folder.holds_a_run, "workers": workers}
+                folder = SimulationFolder(journal.path / SIMULATION_FOLDER)
+                where: dict[str, Any] = {"out": folder.path, "resume": folder.has_plan, "workers": workers}
                 found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
                 if found.stopped == "interrupted":
                     raise KeyboardInterrupt
@@ -150,7 +138,7 @@ def evolve_on_machine(
             journal.write_plan(
                 dataclasses.replace(plan, simulated_costs=_simulated_costs(screen, plan).tolist())
             )
-            run = _Tuning(problem, session, advisor, journal, files, attendant, seed)
+            run = _Tuning(problem, session, advisor, journal, attendant, seed)
             try:
                 stopped = run.go(episodes)
             except KeyboardInterrupt:
@@ -178,7 +166,7 @@ def _programs_of(sources: Sequence[ProgramLike], problem: Problem[Any]) -> list[
     programs = []
     for source in sources:
         programs.append(load_controller(source, problem).program)
-        if not isinstance(source, Controller) and os.path.isdir(source):  # noqa: PTH112 - long text is no error
+        if isinstance(source, str | Path) and os.path.isdir(source):  # noqa: PTH112 - long text is no error
             front = sorted(Path(source, FRONT_FOLDER).glob("*.evb"))
             programs += [load_controller(path, problem).program for path in front]
     return list(dict.fromkeys(programs))
@@ -194,7 +182,7 @@ def _provenance(screen: Screen, rig: RigFile) -> Provenance:
 
 
 def _simulated_costs(screen: Screen, plan: MachinePlan) -> Floats:
-    return screen.scores([compile(screen.problem, program) for program in plan.starts]).cost
+    return screen.scores([compile_text(screen.problem, program) for program in plan.starts]).cost
 
 
 def _scored(trial: Trial, log: Log, problem: Problem[Any], reference: Controller) -> Trial:
@@ -215,26 +203,15 @@ def _rescore(journal: Journal, problem: Problem[Any], reference: Controller) -> 
 
 def _resumed(earlier: MachinePlan, now: MachinePlan, screen: Screen) -> MachinePlan:
     """Only the number of episodes may differ. The rig may be mended, but not its trip ranges changed."""
-    before = checked_changes(earlier.settings)
-    comparisons = [
-        ("seed", earlier.seed, now.seed),
-        *((name, earlier.parameters.get(name, value), value) for name, value in now.parameters.items()),
-        *((name, before.get(name), value) for name, value in now.settings.items()),
-    ]
-    for name, was, given in comparisons:
-        if was != given:
-            raise EvoboardError(
-                f"the run began with {name} {was}, not {given}; resume it unchanged, or use another --out"
-            )
-    is_edited = bool(now.provenance.edit_since(earlier.provenance))
-    if not is_edited and earlier.simulated_costs and now.provenance.engine == earlier.provenance.engine:
-        is_edited = not are_alike(np.array(earlier.simulated_costs), _simulated_costs(screen, earlier))
-    if is_edited or now.starts not in ([], earlier.starts):
-        raise EvoboardError(
-            "the problem, the rig's limits or --start-from changed since the run began; undo that, "
-            "or give the run as --start-from and use another --out"
-        )
-    return dataclasses.replace(earlier, provenance=now.provenance, version=now.version)
+    earlier.require_given(seed=now.seed)
+    require_same(checked_changes(earlier.settings), now.settings)
+    earlier.require_unedited(now.provenance)
+    if now.starts not in ([], earlier.starts):
+        raise EvoboardError("the run began with another --start-from; leave it out, or use another --out")
+    is_comparable = earlier.simulated_costs and now.provenance.engine == earlier.provenance.engine
+    if is_comparable and not are_alike(np.array(earlier.simulated_costs), _simulated_costs(screen, earlier)):
+        raise changed_problem()
+    return dataclasses.replace(earlier, origin=now.origin, provenance=now.provenance)
 
 
 @dataclass
@@ -245,7 +222,6 @@ class _Tuning:
     session: RigSession
     advisor: Advisor
     journal: Journal
-    files: ControllerFiles
     attendant: Attendant
     seed: int
 
@@ -295,11 +271,10 @@ class _Tuning:
         folder = self.journal.path
         if not standings:
             # What an earlier sitting saved has since tripped the rig, and must not be flashed.
-            self.files.remove(folder / BEST_FILE)
-            (folder / RESULT_FILE).unlink(missing_ok=True)
+            self.journal.controllers.remove(folder / BEST_FILE)
+            (folder / self.journal.result_file).unlink(missing_ok=True)
             return None
         first = next((each for each in standings if each.controller == self.advisor.reference), None)
         result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
-        self.files.save(folder / BEST_FILE, result.controller)
-        write_atomically(folder / RESULT_FILE, to_json(result.to_dict(), indent=1).encode())
+        self.journal.write_result(result.to_dict(), result.controller, {})
         return result

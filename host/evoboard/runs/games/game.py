@@ -31,6 +31,8 @@ GAMES_AT_ONCE = 1 << 14
 
 
 class Game:
+    """A two-player problem, which plays any program of one side against any of the other."""
+
     def __init__(self, problem: Problem[Any], workers: int | None = None) -> None:
         if len(problem.actuators) != len(SEATS):
             raise EvoboardError(

@@ -19,14 +19,17 @@ FINALISTS = 40
 
 
 class Player:
+    """One side of a game, bred against samples of the other."""
+
     def __init__(self, game: Game, seat: int, settings: Settings, seed: int) -> None:
         if settings.adfs or settings.architecture or settings.islands > 1 or settings.racing:
             raise EvoboardError("co-evolution takes no adfs, architecture, islands or racing; leave them out")
-        self.game, self.seat = game, seat
+        self.game = game
+        self.seat = seat
         self.breeder = Breeder(game.seen_from(seat), settings, game.plant)
         game.check_independent(self.breeder.genes.choices[:, NODE])
         self._seed = stream(seed, BREEDING, seat)
-        self._rng = np.random.default_rng(stream(seed, BREEDING, seat, 0))
+        self.rng = np.random.default_rng(stream(seed, BREEDING, seat, 0))
         self.island: Island | None = None
         self.champions: list[Words] = []
         """The best of each generation, against the opponents of that generation."""
@@ -35,11 +38,11 @@ class Player:
         """A sample for the other side to play against. Old champions keep old lessons from being lost."""
         if self.island is None:
             return self.breeder.initial_programs(
-                1 + LIVING_OPPONENTS + PAST_OPPONENTS, self._rng, seeded=False
+                1 + LIVING_OPPONENTS + PAST_OPPONENTS, self.rng, seeded=False
             )
         population = self.island.population
-        living = self.breeder.select(population, LIVING_OPPONENTS, self._rng)
-        past = self._rng.integers(len(self.champions) // 2, len(self.champions), PAST_OPPONENTS)
+        living = self.breeder.select(population, LIVING_OPPONENTS, self.rng)
+        past = self.rng.integers(len(self.champions) // 2, len(self.champions), PAST_OPPONENTS)
         return Programs.of(
             [*(self.champions[at] for at in (-1, *past)), *map(population.programs.program, living)]
         )

@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,14 +23,25 @@ POPULATIONS = ("population", "front")
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 
 
+@dataclasses.dataclass
+class Checkpoint:
+    """All that a run needs to go on as if it had never stopped."""
+
+    search: Search
+    notes: dict[str, Any]
+    """Plain data of the run's own, such as the seconds spent."""
+    archives: Sequence[Programs] = ()
+    """Programs that are kept outside the islands."""
+
+
 def _counts(record: Any, *others: str) -> dict[str, Any]:
     return {name: value for name, value in vars(record).items() if name not in others}
 
 
-def dump(search: Search, language: Language, notes: dict[str, Any]) -> bytes:
+def dump(state: Checkpoint, language: Language) -> bytes:
     arrays: dict[str, Any] = {}
     islands = []
-    for number, island in enumerate(search.islands):
+    for number, island in enumerate(state.search.islands):
         islands.append(
             {**_counts(island, "rng", "seen", *POPULATIONS), "rng": island.rng.bit_generator.state}
         )
@@ -39,21 +51,24 @@ def dump(search: Search, language: Language, notes: dict[str, Any]) -> bytes:
             parts = {**Programs(*end_to_end([population.programs]))._asdict(), **vars(population.scores)}
             parts |= _counts(population, "programs", "scores")
             arrays |= {f"{number}.{role}.{name}": array for name, array in parts.items()}
+    for number, archive in enumerate(state.archives):
+        arrays |= {f"{number}.archive.{name}": array for name, array in archive._asdict().items()}
     record = {
         "version": VERSION,
-        "search": _counts(search, "islands"),
+        "search": _counts(state.search, "islands"),
         "islands": islands,
         # Nodes are stored as numbers; the names let a release with more primitives renumber them.
         "primitives": [each.name for each in language.primitives[FIRST_NAMED:]],
         "first_named": FIRST_NAMED,
-        "notes": notes,
+        "notes": state.notes,
+        "archives": len(state.archives),
     }
     buffer = io.BytesIO()
     np.savez(buffer, record=np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays)
     return buffer.getvalue()
 
 
-def load(data: bytes, language: Language) -> tuple[Search, dict[str, Any]]:
+def load(data: bytes, language: Language) -> Checkpoint:
     try:
         # NumPy stops reading before a member's checksum if damage shortens its stated shape.
         if damaged := zipfile.ZipFile(io.BytesIO(data)).testzip():
@@ -68,9 +83,19 @@ def load(data: bytes, language: Language) -> tuple[Search, dict[str, Any]]:
                 [*range(record["first_named"]), *(language.numbers[name] for name in record["primitives"])]
             )
             islands = [_island(arrays, at, counts, numbers) for at, counts in enumerate(record["islands"])]
-            return Search(islands, **record["search"]), record["notes"]
+            archives = [
+                _programs(arrays, f"{at}.archive", numbers) for at in range(record.get("archives", 0))
+            ]
+            return Checkpoint(Search(islands, **record["search"]), record["notes"], archives)
     except DAMAGE as error:
         raise EvoboardError(f"it is damaged ({error})") from error
+
+
+def _programs(arrays: Any, name: str, numbers: Any) -> Programs:
+    nodes = arrays[f"{name}.nodes"]
+    is_primitive = nodes < len(numbers)
+    nodes[is_primitive] = numbers[nodes[is_primitive]]
+    return Programs(nodes, arrays[f"{name}.starts"])
 
 
 def _island(arrays: Any, number: int, counts: dict[str, Any], numbers: Any) -> Island:
@@ -78,11 +103,9 @@ def _island(arrays: Any, number: int, counts: dict[str, Any], numbers: Any) -> I
         def array(name: str) -> Any:
             return arrays[f"{number}.{role}.{name}"]
 
-        nodes = array("nodes")
-        is_primitive = nodes < len(numbers)
-        nodes[is_primitive] = numbers[nodes[is_primitive]]
+        programs = _programs(arrays, f"{number}.{role}", numbers)
         scores = Scores(*(array(field.name) for field in dataclasses.fields(Scores)))
-        return Population(Programs(nodes, array("starts")), scores, array("sizes"), array("image_bytes"))
+        return Population(programs, scores, array("sizes"), array("image_bytes"))
 
     rng = np.random.default_rng()
     rng.bit_generator.state = counts.pop("rng")

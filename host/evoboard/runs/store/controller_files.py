@@ -10,6 +10,8 @@ from evoboard_sim.errors import EvoboardError
 
 
 class ControllerFiles:
+    """Saves a run's controllers, and knows which programs the run itself left in each file."""
+
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
         self._own_programs: defaultdict[Path, set[str | None]] = defaultdict(set)

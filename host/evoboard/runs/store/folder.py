@@ -1,177 +1,127 @@
-"""A run folder: what was asked, where the search stands, and what it found."""
+"""What the folders of all kinds of run share: the lock, the plan, the controllers and the result."""
 
 import contextlib
-import csv
-import dataclasses
-import io
 import json
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from evoboard.controller import Controller
 from evoboard.json_text import to_json
-from evoboard.loading import BEST_FILE
-from evoboard.runs.result import Result
-from evoboard.runs.store import checkpoint
+from evoboard.run_files import BEST_FILE, KINDS, RESULT_FILE
 from evoboard.runs.store.controller_files import ControllerFiles
-from evoboard.runs.store.provenance import Provenance
-from evoboard.search.loop import Search
-from evoboard.search.statistics import Row
-from evoboard.trees.language import Language
-from evoboard.trees.notation import to_text
+from evoboard.runs.store.locking import locked_folder
+from evoboard.runs.store.plan import VERSION, Plan
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import make_folder, read_text, write_atomically
 from evoboard_sim.io.options import plain
 
-VERSION = 2
-MAX_RESULT_BYTES = 100_000_000
-PLAN_FILE, CHECKPOINT_FILE, STATISTICS_FILE, RESULT_FILE = (
-    "run.json",
-    "checkpoint.npz",
-    "statistics.csv",
-    "result.json",
-)
-FRONT_FOLDER = "front"
-MACHINE_FILE = "machine.json"
-"""Stands in place of the plan in a run on a real machine."""
+MAX_BYTES = 100_000_000
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError, ZeroDivisionError, RecursionError)
+PlanType = TypeVar("PlanType", bound=Plan)
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What a run was asked to do."""
-
-    problem: str
-    """A built-in name or a file."""
-    parameters: dict[str, Any]
-    provenance: Provenance
-    seed: int
-    preset: str
-    settings: dict[str, Any]
-    ports: Sequence[str] = ()
-    """The boards that computed the controllers, if any did."""
-    version: int = VERSION
+@contextlib.contextmanager
+def blaming(where: Path | str) -> Iterator[None]:
+    """For work on what was read from a file that anyone may have edited."""
+    try:
+        yield
+    except DAMAGE as error:
+        raise EvoboardError(f"{where} is damaged ({error!r}); restore it, or repeat the run") from error
 
 
-def plan_fields(stored: dict[str, Any]) -> dict[str, Any]:
-    """Of any format version. The digest of version 1 was of machine code, and tells nothing now."""
-    fields = {name: value for name, value in stored.items() if name != "digest"}
-    fields |= {name: dict(stored[name]) for name in ("parameters", "settings")}
-    return fields | {"provenance": Provenance.from_dict(dict(stored.get("provenance", {})))}
+class RunFolder(Generic[PlanType]):
+    """A run on disk. Each kind of run has a subclass, which names its files and adds its own state."""
 
+    plan_type: type[PlanType]
+    plan_file: str
+    result_file = RESULT_FILE
+    other_files: tuple[str, ...]
+    """Patterns for all else that this kind of run writes."""
 
-class RunFolder:
     def __init__(self, path: Path | str, notify: Callable[[str], None] = lambda text: None) -> None:
         self.path = Path(path)
-        self._controllers = ControllerFiles(notify)
-        self._statistics_bytes = 0
+        self.controllers = ControllerFiles(notify)
+        self._notify = notify
 
     @property
-    def holds_a_run(self) -> bool:
-        names = (
-            PLAN_FILE,
-            CHECKPOINT_FILE,
-            STATISTICS_FILE,
-            RESULT_FILE,
-            BEST_FILE,
-            FRONT_FOLDER,
-            MACHINE_FILE,
-        )
-        return any((self.path / name).exists() for name in names)
+    def has_plan(self) -> bool:
+        return (self.path / self.plan_file).exists()
 
     @property
     def has_result(self) -> bool:
-        return (self.path / RESULT_FILE).exists()
+        return (self.path / self.result_file).exists()
 
-    def write_plan(self, plan: Plan) -> None:
-        write_atomically(
-            self.path / PLAN_FILE, json.dumps(plain(dataclasses.asdict(plan)), indent=1).encode()
-        )
-
-    def read_plan(self) -> Plan:
-        path = self.path / PLAN_FILE
-        try:
-            fields = json.loads(read_text(path, 10_000_000))
-            if fields["version"] > VERSION:
+    @contextlib.contextmanager
+    def writing(self, resume: bool, overwrite: bool) -> Iterator[PlanType | None]:
+        """Lock the folder, and give the plan of the run to resume, or None for a new run."""
+        with locked_folder(self.path):
+            if not self.has_plan:
+                self._require_free()
+                if resume:
+                    self._notify(f"{self.path} holds no run yet, so this one starts from the beginning.")
+                yield None
+                return
+            if not resume:
                 raise EvoboardError(
-                    f"{path} has format version {fields['version']}, which needs a newer Evoboard"
+                    f"{self.path} already holds a run; add --resume to continue it, or use another --out"
                 )
-            return Plan(**plan_fields(fields))
-        except (KeyError, TypeError, ValueError) as error:
-            raise EvoboardError(f"{path} is damaged ({error}); restore it, or use another --out") from error
+            plan = self.read_plan()
+            self._take_over(overwrite)
+            yield plan
 
-    def save(self, search: Search, language: Language, rows: Sequence[Row], seconds: float) -> None:
-        """The checkpoint says how much of the statistics is its own, so a crash in between does no harm."""
-        text = io.StringIO()
-        if rows:
-            writer = csv.DictWriter(text, list(rows[0]))
-            if not self._statistics_bytes:
-                writer.writeheader()
-            writer.writerows(rows)
-        path = self.path / STATISTICS_FILE
-        try:
-            with path.open("ab") as file:
-                file.truncate(min(self._statistics_bytes, path.stat().st_size))
-                file.write(text.getvalue().encode())
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise EvoboardError(f"cannot write {path}: {error.strerror}; the run can be resumed") from error
-        self._statistics_bytes = path.stat().st_size
-        notes = {"statistics_bytes": self._statistics_bytes, "seconds": seconds}
-        write_atomically(self.path / CHECKPOINT_FILE, checkpoint.dump(search, language, notes))
+    def write_plan(self, plan: PlanType) -> None:
+        text = json.dumps(plain(plan.to_dict(self.path)), indent=1)
+        write_atomically(self.path / self.plan_file, text.encode())
 
-    def load(self, language: Language) -> tuple[Search, float] | None:
-        """The search and the seconds spent on it, if it got as far as a checkpoint."""
-        path = self.path / CHECKPOINT_FILE
-        if not path.exists():
-            return None
-        try:
-            search, notes = checkpoint.load(path.read_bytes(), language)
-        except (EvoboardError, OSError) as error:
-            raise EvoboardError(
-                f"cannot resume from {path}: {error}; delete it to replay from the start"
-            ) from error
-        self._statistics_bytes = notes["statistics_bytes"]
-        front = search.front.programs
-        programs = [to_text(language, front.program(at)) for at in range(front.total)]
+    def read_plan(self) -> PlanType:
+        path = self.path / self.plan_file
+        with blaming(path):
+            stored = json.loads(read_text(path, MAX_BYTES))
+            if (version := stored["version"]) > VERSION:
+                raise EvoboardError(f"{path} has format version {version}, which needs a newer Evoboard")
+            return self.plan_type.from_dict(stored, self.path)
+
+    def write_result(
+        self, fields: Mapping[str, Any], best: Controller, others: Mapping[str, Controller]
+    ) -> None:
+        for name, controller in others.items():
+            make_folder((self.path / name).parent)
+            self.controllers.save(self.path / name, controller)
+        # After a crash between the two, an earlier result would disown the new best.evb.
+        (self.path / self.result_file).unlink(missing_ok=True)
+        self.controllers.save(self.path / BEST_FILE, best)
+        write_atomically(self.path / self.result_file, to_json(fields, indent=1).encode())
+
+    def read_result(self) -> dict[str, Any]:
         if not self.has_result:
-            self._controllers.expect(self.path / BEST_FILE, programs)
-        return search, notes["seconds"]
+            raise EvoboardError(
+                f"the run in {self.path} has not ended; wait for it, or finish it with --resume"
+            )
+        with blaming(self.path / self.result_file):
+            return dict(json.loads(read_text(self.path / self.result_file, MAX_BYTES)))
 
-    def require_own_result(self, overwrite: bool) -> None:
+    def _other_programs(self, result: Mapping[str, Any]) -> Mapping[str, str]:
+        """By file, those that were saved with this result beside best.evb."""
+        return {}
+
+    def _take_over(self, overwrite: bool) -> None:
         """Before a run goes on, which will replace its result."""
         if not self.has_result:
             return
         # Any damage only means that the files are set aside, and not replaced.
-        with contextlib.suppress(EvoboardError, KeyError, TypeError, ValueError):
-            fields = json.loads(read_text(self.path / RESULT_FILE, MAX_RESULT_BYTES))
-            self._controllers.expect(self.path / BEST_FILE, [fields["program"]])
-            for member in fields["front"]:
-                self._controllers.expect(self._front_file(member["bytes"]), [member["program"]])
-        self._controllers.require_own(self.path / BEST_FILE, overwrite)
+        with contextlib.suppress(EvoboardError, *DAMAGE):
+            result = self.read_result()
+            self.controllers.expect(self.path / BEST_FILE, [result["program"]])
+            for name, program in self._other_programs(result).items():
+                self.controllers.expect(self.path / name, [program])
+        self.controllers.require_own(self.path / BEST_FILE, overwrite)
 
-    def forget_if_unused(self) -> None:
-        """A run that failed before it saved anything must not be in the way of the next attempt."""
-        if not any((self.path / name).exists() for name in (CHECKPOINT_FILE, STATISTICS_FILE, BEST_FILE)):
-            (self.path / PLAN_FILE).unlink(missing_ok=True)
+    def _first_file(self) -> Path | None:
+        patterns = (*KINDS, self.result_file, BEST_FILE, *self.other_files)
+        return next((path for pattern in patterns for path in self.path.glob(pattern)), None)
 
-    def write_best(self, controller: Controller) -> None:
-        self._controllers.save(self.path / BEST_FILE, controller)
-
-    def write_result(self, result: Result) -> None:
-        make_folder(self.path / FRONT_FOLDER)
-        members = {self._front_file(len(each.controller.image)): each.controller for each in result.front}
-        for path, controller in members.items():
-            self._controllers.save(path, controller)
-        # After a crash between the two, an earlier result.json would disown the new best.evb.
-        (self.path / RESULT_FILE).unlink(missing_ok=True)
-        self.write_best(result.controller)
-        write_atomically(self.path / RESULT_FILE, to_json(result.to_dict(), indent=1).encode())
-        for overtaken in set((self.path / FRONT_FOLDER).glob("*-bytes.evb")) - set(members):
-            self._controllers.remove(overtaken)
-
-    def _front_file(self, size: int) -> Path:
-        return self.path / FRONT_FOLDER / f"{size}-bytes.evb"
+    def _require_free(self) -> None:
+        if found := self._first_file():
+            held = KINDS.get(found.name, f"{found.relative_to(self.path)} but no plan to resume from")
+            raise EvoboardError(f"{self.path} already holds {held}; use another --out")

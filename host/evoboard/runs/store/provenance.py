@@ -31,9 +31,9 @@ class Provenance:
     """Of the interface, primitives and cases, as this engine holds them."""
 
     @classmethod
-    def of(cls, problem: Problem[Any], fields: object, cases: Integers) -> Self:
+    def of(cls, problem: Problem[Any], setup: object, cases: Integers) -> Self:
         sources = {name: digest(_meaning(text)) for name, text in user_sources(problem).items()}
-        return cls(sources, _engine(), digest(repr(fields).encode() + cases.tobytes()))
+        return cls(sources, _engine(), digest(repr(setup).encode() + cases.tobytes()))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:

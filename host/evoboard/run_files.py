@@ -1,0 +1,21 @@
+"""The names of the files that mark a run folder."""
+
+from pathlib import Path
+
+BEST_FILE = "best.evb"
+RESULT_FILE = "result.json"
+SIMULATION_PLAN, MACHINE_PLAN, GAME_PLAN = "run.json", "machine.json", "game.json"
+KINDS = {
+    SIMULATION_PLAN: "a run in the simulator",
+    MACHINE_PLAN: "a run on a machine",
+    GAME_PLAN: "a co-evolution",
+}
+RESULT_PATTERNS = (BEST_FILE, "front/*-bytes.evb", "player-*.evb")
+
+
+def is_result_of_a_run(path: Path) -> bool:
+    for pattern in RESULT_PATTERNS:
+        if path.match(pattern):
+            folder = path.parents[pattern.count("/")]
+            return any((folder / name).exists() for name in (*KINDS, RESULT_FILE))
+    return False

@@ -1,0 +1,43 @@
+"""The folder of a run in the simulator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evoboard.run_files import SIMULATION_PLAN
+from evoboard.runs.result import Result
+from evoboard.runs.store.checkpointed import CHECKPOINT_FILE, CheckpointedFolder
+from evoboard.runs.store.plan import Plan
+
+FRONT_FOLDER = "front"
+
+
+@dataclass(frozen=True)
+class SimulationPlan(Plan):
+    """What `evolve` was asked to do. Its settings are complete."""
+
+    preset: str
+    ports: Sequence[str] = ()
+    """The boards that computed the controllers, if any did."""
+
+
+class SimulationFolder(CheckpointedFolder[SimulationPlan]):
+    """It adds the front: the best controller of each size."""
+
+    plan_type = SimulationPlan
+    plan_file = SIMULATION_PLAN
+    table_file = "statistics.csv"
+    other_files = (CHECKPOINT_FILE, table_file, FRONT_FOLDER)
+
+    def conclude(self, result: Result) -> None:
+        front = {_front_file(len(each.controller.image)): each.controller for each in result.front}
+        self.write_result(result.to_dict(), result.controller, front)
+        for overtaken in set(self.path.glob(_front_file("*"))) - {self.path / name for name in front}:
+            self.controllers.remove(overtaken)
+
+    def _other_programs(self, result: Mapping[str, Any]) -> Mapping[str, str]:
+        return {_front_file(member["bytes"]): member["program"] for member in result["front"]}
+
+
+def _front_file(size: int | str) -> str:
+    return f"{FRONT_FOLDER}/{size}-bytes.evb"
