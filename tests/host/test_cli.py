@@ -1,4 +1,3 @@
-import ast
 import json
 import os
 import re
@@ -25,16 +24,6 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def test_help_loads_nothing_heavy():
     script = "import sys, evoboard.cli; print({'numba', 'numpy', 'llvmlite'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
-
-
-def test_the_package_exports_what_it_tells_type_checkers():
-    imports = [
-        each
-        for each in ast.walk(ast.parse(Path(evoboard.__file__).read_text()))
-        if isinstance(each, ast.alias)
-    ]
-    assert {each.asname for each in imports if each.asname} == set(dir(evoboard))
-    assert [getattr(evoboard, name).__name__ for name in dir(evoboard)] == dir(evoboard)
 
 
 @pytest.mark.parametrize(

@@ -47,10 +47,6 @@ class CheckpointedFolder(RunFolder[PlanType]):
         self.table.length = state.notes["statistics_bytes"]
         return state
 
-    def forget_if_unused(self) -> None:
-        if not self.table.path.exists():
-            (self.path / self.plan_file).unlink(missing_ok=True)
-
 
 @contextlib.contextmanager
 def writing(
@@ -66,8 +62,8 @@ def writing(
         try:
             yield earlier
         finally:
-            if not earlier:
-                folder.forget_if_unused()
+            if not earlier and not folder.first_output():
+                (folder.path / folder.plan_file).unlink(missing_ok=True)
 
 
 class RunClock:

@@ -52,6 +52,11 @@ class RunFolder(Generic[PlanType]):
     def has_result(self) -> bool:
         return (self.path / self.result_file).exists()
 
+    def first_output(self) -> Path | None:
+        """Any file here that a run of this kind writes, beside its plan."""
+        patterns = (self.result_file, BEST_FILE, *self.other_files)
+        return next((path for pattern in patterns for path in self.path.glob(pattern)), None)
+
     @contextlib.contextmanager
     def writing(self, resume: bool, overwrite: bool) -> Iterator[PlanType | None]:
         """Lock the folder, and give the plan of the run to resume, or None for a new run."""
@@ -117,11 +122,9 @@ class RunFolder(Generic[PlanType]):
                 self.controllers.expect(self.path / name, [program])
         self.controllers.require_own(self.path / BEST_FILE, overwrite)
 
-    def _first_file(self) -> Path | None:
-        patterns = (*KINDS, self.result_file, BEST_FILE, *self.other_files)
-        return next((path for pattern in patterns for path in self.path.glob(pattern)), None)
-
     def _require_free(self) -> None:
-        if found := self._first_file():
-            held = KINDS.get(found.name, f"{found.relative_to(self.path)} but no plan to resume from")
-            raise EvoboardError(f"{self.path} already holds {held}; use another --out")
+        held = [kind for plan_file, kind in KINDS.items() if (self.path / plan_file).exists()]
+        if output := self.first_output():
+            held.append(f"{output.relative_to(self.path)} but no plan to resume from")
+        if held:
+            raise EvoboardError(f"{self.path} already holds {held[0]}; use another --out")
