@@ -31,7 +31,7 @@ class Problem(ABC, Generic[State]):
 
     Subclass it as a dataclass: its fields are the parameters that `--set` changes. `State` is a second
     dataclass that holds all that changes during a case. `start` is ordinary Python. `sense`, `step`,
-    `done`, `cost`, `raw` and `hits` are compiled, so they keep to the Python in docs/problems.md.
+    `done`, `cost`, `raw` and `hits` are compiled, so they keep to docs/compiled-python.md.
     """
 
     sensors: Sequence[Sensor]

@@ -13,7 +13,8 @@ from evoboard_sim import Action, Actuator, EvoboardError, Problem, Sensor
 from evoboard_sim.engine import guard
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardWarning
-from evoboard_sim.translator import calls, emitter
+from evoboard_sim.translator import calls
+from evoboard_sim.translator.llvm import emitter
 
 
 @dataclass

@@ -16,14 +16,14 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.io.cache import cache_folder
 from evoboard_sim.io.files import write_atomically
 from evoboard_sim.problem import Problem, Sample
-from evoboard_sim.translator.codegen import MachineCode, vector_width
 from evoboard_sim.translator.entries import PlantCode, translate
 from evoboard_sim.translator.faults import Unsupported
+from evoboard_sim.translator.flow.things import Sharing
 from evoboard_sim.translator.harness import World
-from evoboard_sim.translator.layout import dtype_of, scalars_in
-from evoboard_sim.translator.packing import Packer
-from evoboard_sim.translator.sampling import layout_of
-from evoboard_sim.translator.things import Sharing
+from evoboard_sim.translator.llvm.codegen import MachineCode, vector_width
+from evoboard_sim.translator.state.layout import dtype_of, scalars_in
+from evoboard_sim.translator.state.packing import Packer
+from evoboard_sim.translator.state.sampling import layout_of
 
 MAX_STEPS = 10_000_000
 MAX_CASES = 1_000_000

@@ -10,7 +10,7 @@ from evoboard_sim.machines.wiring import InputChannel, OutputChannel
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import State
 from evoboard_sim.translator.maths import whole_below
-from evoboard_sim.translator.sampling import PARAMETERS
+from evoboard_sim.translator.state.sampling import PARAMETERS
 
 
 def clip(value: float, low: float, high: float) -> float:

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.translator.inspection import are_equal, members_of
 from evoboard_sim.translator.numbers import is_number
+from evoboard_sim.translator.state.inspection import are_equal, members_of
 
 ARGUMENTS = "_made_with"
 Made = TypeVar("Made")

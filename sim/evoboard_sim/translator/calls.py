@@ -7,13 +7,14 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.translator import heap, math_library, numpy_library, objects, python_library
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.inspection import TEMPLATE, is_from_a_library
-from evoboard_sim.translator.source import Definition, SourceModule, definition_of
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.source import Definition, SourceModule, definition_of
+from evoboard_sim.translator.flow.things import Cell, Fields, Function, Method, Ref, is_constant, usable
+from evoboard_sim.translator.library import math_library, numpy_library, python_library
+from evoboard_sim.translator.semantics import heap, objects
+from evoboard_sim.translator.state.inspection import TEMPLATE, is_from_a_library
 from evoboard_sim.translator.statements import Call
-from evoboard_sim.translator.things import Cell, Fields, Function, Method, Ref, is_constant, usable
 
 MAX_CALL_DEPTH = 32
 UNFORESEEN = "the translator cannot follow this"

@@ -13,15 +13,16 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
-from evoboard_sim.translator import harness, heap
+from evoboard_sim.translator import harness
 from evoboard_sim.translator.calls import Translator
-from evoboard_sim.translator.codegen import entry_point
-from evoboard_sim.translator.context import Findings
-from evoboard_sim.translator.emitter import BIT, INT32, INT64, Emitter
-from evoboard_sim.translator.layout import Layout, Repeated, Scalar
-from evoboard_sim.translator.memory import Memory, Place
+from evoboard_sim.translator.flow.context import Findings
+from evoboard_sim.translator.flow.things import Sharing
+from evoboard_sim.translator.llvm.codegen import entry_point
+from evoboard_sim.translator.llvm.emitter import BIT, INT32, INT64, Emitter
+from evoboard_sim.translator.llvm.memory import Memory, Place
 from evoboard_sim.translator.numbers import Value, only
-from evoboard_sim.translator.things import Sharing
+from evoboard_sim.translator.semantics import heap
+from evoboard_sim.translator.state.layout import Layout, Repeated, Scalar
 from evoboard_vm import opcodes as op
 
 LANES = 32

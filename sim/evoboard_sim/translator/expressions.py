@@ -9,12 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from evoboard_sim.translator import arithmetic, iteration, objects, operators, sequences, subscripts
-from evoboard_sim.translator.context import Context, Position
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported
+from evoboard_sim.translator.flow.context import Context, Position
+from evoboard_sim.translator.flow.source import Definition, SourceModule, names_in
+from evoboard_sim.translator.flow.things import UNBOUND, UNUSED, Cell, Either, Function, usable
 from evoboard_sim.translator.numbers import MOST_INT, Value, is_number, kind_of
-from evoboard_sim.translator.source import Definition, SourceModule, names_in
-from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Either, Function, usable
+from evoboard_sim.translator.semantics import arithmetic, iteration, objects, operators, sequences, subscripts
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",

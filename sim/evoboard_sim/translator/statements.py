@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoboard_sim.translator import iteration, objects, operators, sequences, subscripts
-from evoboard_sim.translator.context import Context, Position
 from evoboard_sim.translator.expressions import SYMBOLS, Expressions
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
-from evoboard_sim.translator.loops import repeat
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES
+from evoboard_sim.translator.flow.context import Context, Position
+from evoboard_sim.translator.flow.loops import repeat
+from evoboard_sim.translator.flow.source import local_names
+from evoboard_sim.translator.flow.things import UNBOUND, UNUSED, Cell, Function, unwrapped
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES
 from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.source import local_names
-from evoboard_sim.translator.things import UNBOUND, UNUSED, Cell, Function, unwrapped
+from evoboard_sim.translator.semantics import iteration, objects, operators, sequences, subscripts
 
 UNROLL_UP_TO = 16
 MAX_WHILE_TURNS = 1_000_000

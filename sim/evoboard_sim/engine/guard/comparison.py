@@ -13,10 +13,10 @@ from evoboard_sim.engine.guard.drivers import Driver
 from evoboard_sim.engine.guard.stages import Compiled, Guarded, InPython, Outcome, Stage
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Floats, Integers
-from evoboard_sim.translator.copying import copy_of
 from evoboard_sim.translator.faults import Severity
 from evoboard_sim.translator.harness import FAULT_WORD, FIRST_STATE_WORD, World
-from evoboard_sim.translator.layout import scalars_in
+from evoboard_sim.translator.state.copying import copy_of
+from evoboard_sim.translator.state.layout import scalars_in
 
 TOLERANCE, SINGLE_PRECISION_TOLERANCE = 1e-9, 1e-5
 NEGLIGIBLE = 1e-15

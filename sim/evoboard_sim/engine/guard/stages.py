@@ -13,11 +13,11 @@ from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 from evoboard_sim.translator import harness
-from evoboard_sim.translator.context import Findings
 from evoboard_sim.translator.entries import LANES, PlantCode
+from evoboard_sim.translator.flow.context import Findings
 from evoboard_sim.translator.harness import World
-from evoboard_sim.translator.layout import Layout
-from evoboard_sim.translator.packing import Packer
+from evoboard_sim.translator.state.layout import Layout
+from evoboard_sim.translator.state.packing import Packer
 from evoboard_vm import opcodes as op
 
 Stage = Literal["observe", "advance", "finish"]

@@ -22,9 +22,9 @@ from evoboard_sim.engine.lanes.schedule import (
 )
 from evoboard_sim.engine.sources import source_digest
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.translator.codegen import MachineCode, entry_point
-from evoboard_sim.translator.emitter import INT32, INT64, Emitter
 from evoboard_sim.translator.entries import LANES
+from evoboard_sim.translator.llvm.codegen import MachineCode, entry_point
+from evoboard_sim.translator.llvm.emitter import INT32, INT64, Emitter
 from evoboard_sim.translator.numbers import Value
 from evoboard_vm import opcodes as op
 from evoboard_vm.fixed import LIMIT, ONE

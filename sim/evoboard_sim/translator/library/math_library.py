@@ -5,12 +5,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from evoboard_sim.translator import arithmetic, iteration, maths
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.emitter import INT_IN_LOW_BITS, Emitter
+from evoboard_sim.translator import maths
 from evoboard_sim.translator.faults import Severity, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import is_constant
+from evoboard_sim.translator.llvm.emitter import INT_IN_LOW_BITS, Emitter
 from evoboard_sim.translator.numbers import Value, kind_of, only, typed
-from evoboard_sim.translator.things import is_constant
+from evoboard_sim.translator.semantics import arithmetic, iteration
 
 INSTRUCTIONS = ("sqrt", "fabs", "copysign")
 IN_PYTHON = (

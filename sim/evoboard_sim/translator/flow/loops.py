@@ -9,12 +9,10 @@ from typing import Any, Self
 
 from llvmlite import ir
 
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.emitter import INT32, INT64, Emitter
 from evoboard_sim.translator.faults import Unsupported
-from evoboard_sim.translator.merging import TOO_VARIED, Merger
-from evoboard_sim.translator.numbers import Value, kind_of_types, types_of
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.merging import TOO_VARIED, Merger
+from evoboard_sim.translator.flow.things import (
     UNUSED,
     Array,
     Cell,
@@ -27,6 +25,8 @@ from evoboard_sim.translator.things import (
     next_serial,
     options_of,
 )
+from evoboard_sim.translator.llvm.emitter import INT32, INT64, Emitter
+from evoboard_sim.translator.numbers import Value, kind_of_types, types_of
 
 MAX_REHEARSALS = 24
 PATIENT_REHEARSALS = 5

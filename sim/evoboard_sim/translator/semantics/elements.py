@@ -8,14 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evoboard_sim.translator import heap
-from evoboard_sim.translator.arithmetic import as_types
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.layout import SEQUENCES
-from evoboard_sim.translator.memory import Place
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
+    MAX_ITEMS,
+    Array,
+    Ref,
+    class_of,
+    is_constant,
+    require_few,
+    usable,
+)
+from evoboard_sim.translator.llvm.memory import Place
 from evoboard_sim.translator.numbers import Types, Value, is_number, only, types_of
-from evoboard_sim.translator.things import MAX_ITEMS, Array, Ref, class_of, is_constant, require_few, usable
+from evoboard_sim.translator.semantics import heap
+from evoboard_sim.translator.semantics.arithmetic import as_types
+from evoboard_sim.translator.state.layout import SEQUENCES
 
 Elements = NDArray[np.object_]
 

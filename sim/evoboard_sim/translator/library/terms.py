@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arithmetic, iteration
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.elements import elements_of, in_hand, made_now, new_array
 from evoboard_sim.translator.faults import Unsupported, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import is_constant
 from evoboard_sim.translator.numbers import Types
-from evoboard_sim.translator.things import is_constant
+from evoboard_sim.translator.semantics import arithmetic, iteration
+from evoboard_sim.translator.semantics.elements import elements_of, in_hand, made_now, new_array
 
 TAKING_A_LIST = (np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack)
 TAKING_TWO = (np.dot, np.matmul, np.inner, np.outer, np.cross, np.polyval, np.append)

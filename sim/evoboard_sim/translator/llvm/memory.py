@@ -7,9 +7,10 @@ import numpy as np
 from llvmlite import ir
 
 from evoboard_sim.evaluator import Integers
-from evoboard_sim.translator.emitter import DOUBLE, INT32, INT64, Emitter
 from evoboard_sim.translator.faults import Unsupported
-from evoboard_sim.translator.layout import (
+from evoboard_sim.translator.llvm.emitter import DOUBLE, INT32, INT64, Emitter
+from evoboard_sim.translator.numbers import Bounds, Kind, Value, bounds_of
+from evoboard_sim.translator.state.layout import (
     Container,
     Layout,
     Region,
@@ -19,9 +20,8 @@ from evoboard_sim.translator.layout import (
     part_of,
     shape_of,
 )
-from evoboard_sim.translator.numbers import Bounds, Kind, Value, bounds_of
-from evoboard_sim.translator.packing import Packer
-from evoboard_sim.translator.sampling import layout_of
+from evoboard_sim.translator.state.packing import Packer
+from evoboard_sim.translator.state.sampling import layout_of
 
 ONLY_THE_STATE_CHANGES = "parameters and tables are constant; make this a field of the state, or copy it"
 

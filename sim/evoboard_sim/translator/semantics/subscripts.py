@@ -5,12 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arrays, heap, iteration, objects, operators, sequences
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
+    Either,
+    Option,
+    Ref,
+    class_of,
+    is_constant,
+    require_few,
+    unwrapped,
+)
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES, Place
 from evoboard_sim.translator.numbers import is_number
-from evoboard_sim.translator.things import Either, Option, Ref, class_of, is_constant, require_few, unwrapped
+from evoboard_sim.translator.semantics import arrays, heap, iteration, objects, operators, sequences
 
 
 def item(context: Context, owner: Any, index: Any) -> Any:

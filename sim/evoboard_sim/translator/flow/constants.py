@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evoboard_sim.translator.inspection import are_equal
+from evoboard_sim.translator.state.inspection import are_equal
 
 CONTAINERS = (list, dict, np.ndarray)
 

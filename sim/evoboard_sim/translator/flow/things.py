@@ -14,9 +14,9 @@ import numpy as np
 
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.translator.faults import Unsupported
-from evoboard_sim.translator.layout import Region
+from evoboard_sim.translator.flow.source import SourceModule
 from evoboard_sim.translator.numbers import Types, Value
-from evoboard_sim.translator.source import SourceModule
+from evoboard_sim.translator.state.layout import Region
 
 MAX_ITEMS = 512
 """Of a local list or array, each of which becomes code of its own."""

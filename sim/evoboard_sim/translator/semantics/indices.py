@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.emitter import INT64
 from evoboard_sim.translator.faults import Raised, Severity
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.llvm.emitter import INT64
 from evoboard_sim.translator.numbers import Value, is_number, is_within, kind_of, types_of
 
 

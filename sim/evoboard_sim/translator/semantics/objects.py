@@ -11,14 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arrays, heap, sequences, storing
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.inspection import has_attributes_only
-from evoboard_sim.translator.layout import is_mutable
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
-from evoboard_sim.translator.numbers import Value, only, typed, types_of
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
     Array,
     Fields,
     Method,
@@ -29,6 +24,11 @@ from evoboard_sim.translator.things import (
     is_constant,
     unwrapped,
 )
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES, Place
+from evoboard_sim.translator.numbers import Value, only, typed, types_of
+from evoboard_sim.translator.semantics import arrays, heap, sequences, storing
+from evoboard_sim.translator.state.inspection import has_attributes_only
+from evoboard_sim.translator.state.layout import is_mutable
 
 MISSING: Any = object()
 BUILT_IN_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)

@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arrays, heap, sequences
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported
-from evoboard_sim.translator.loops import repeat
-from evoboard_sim.translator.memory import Place
-from evoboard_sim.translator.numbers import Value, bounds_of, is_number
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.loops import repeat
+from evoboard_sim.translator.flow.things import (
     MAX_ITEMS,
     Array,
     Cell,
@@ -25,6 +22,9 @@ from evoboard_sim.translator.things import (
     require_few,
     usable,
 )
+from evoboard_sim.translator.llvm.memory import Place
+from evoboard_sim.translator.numbers import Value, bounds_of, is_number
+from evoboard_sim.translator.semantics import arrays, heap, sequences
 
 Body = Callable[[Any], None]
 HasStopped = Callable[[], Any]

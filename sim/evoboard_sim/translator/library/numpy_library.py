@@ -7,9 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arithmetic, arrays, iteration, math_library, maths, numerics, sequences
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.elements import (
+from evoboard_sim.translator import maths
+from evoboard_sim.translator.faults import Raised, Unsupported, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import Array, class_of, is_constant
+from evoboard_sim.translator.library import math_library, numerics
+from evoboard_sim.translator.library.terms import through_numpy
+from evoboard_sim.translator.numbers import Types, is_number, kind_of, kind_of_types, only, types_of
+from evoboard_sim.translator.semantics import arithmetic, arrays, iteration, sequences
+from evoboard_sim.translator.semantics.elements import (
     common_types,
     elements_of,
     elementwise,
@@ -17,10 +23,6 @@ from evoboard_sim.translator.elements import (
     made_now,
     new_array,
 )
-from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.numbers import Types, is_number, kind_of, kind_of_types, only, types_of
-from evoboard_sim.translator.terms import through_numpy
-from evoboard_sim.translator.things import Array, class_of, is_constant
 
 Compiler = Callable[..., Any]
 

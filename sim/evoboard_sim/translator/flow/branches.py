@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from evoboard_sim.translator.emitter import Emitter, joined
 from evoboard_sim.translator.faults import Raised, Severity
-from evoboard_sim.translator.memory import Place
-from evoboard_sim.translator.merging import Merger
+from evoboard_sim.translator.flow.merging import Merger
+from evoboard_sim.translator.flow.things import UNUSED, Cell, Either, Option, Ref, next_serial, usable
+from evoboard_sim.translator.llvm.emitter import Emitter, joined
+from evoboard_sim.translator.llvm.memory import Place
 from evoboard_sim.translator.numbers import Uniform, Value, bounds_of, kind_of
-from evoboard_sim.translator.things import UNUSED, Cell, Either, Option, Ref, next_serial, usable
 
 Action = Callable[[], Any]
 

@@ -6,10 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import heap
-from evoboard_sim.translator.arithmetic import as_types, to_int
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.elements import (
+from evoboard_sim.translator.faults import Unsupported, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
+    Array,
+    Either,
+    Ref,
+    class_of,
+    is_constant,
+    options_of,
+    require_few,
+)
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES, Place
+from evoboard_sim.translator.numbers import Value, is_number, kind_of, kind_of_types, only
+from evoboard_sim.translator.semantics import heap
+from evoboard_sim.translator.semantics.arithmetic import as_types, to_int
+from evoboard_sim.translator.semantics.elements import (
     elements_of,
     in_hand,
     made_now,
@@ -17,11 +29,7 @@ from evoboard_sim.translator.elements import (
     numbers_at,
     require_numbers,
 )
-from evoboard_sim.translator.faults import Unsupported, as_python
-from evoboard_sim.translator.indices import checked_index
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
-from evoboard_sim.translator.numbers import Value, is_number, kind_of, kind_of_types, only
-from evoboard_sim.translator.things import Array, Either, Ref, class_of, is_constant, options_of, require_few
+from evoboard_sim.translator.semantics.indices import checked_index
 
 
 def as_view(array: Any) -> Array:

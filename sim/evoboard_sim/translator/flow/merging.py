@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.memory import Place
-from evoboard_sim.translator.numbers import Value, hull, is_number
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.things import (
     UNUSED,
     Array,
     Cell,
@@ -23,6 +21,8 @@ from evoboard_sim.translator.things import (
     Unusable,
     options_of,
 )
+from evoboard_sim.translator.llvm.memory import Place
+from evoboard_sim.translator.numbers import Value, hull, is_number
 
 MAX_OPTIONS = 64
 TOO_VARIED = Unusable(

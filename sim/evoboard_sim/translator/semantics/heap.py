@@ -9,9 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported
-from evoboard_sim.translator.layout import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
+    Array,
+    Either,
+    Fields,
+    Option,
+    Ref,
+    Unusable,
+    require_few,
+)
+from evoboard_sim.translator.llvm.memory import Place
+from evoboard_sim.translator.numbers import Value, bounds_of, is_number
+from evoboard_sim.translator.state.layout import (
     A_NUMBER,
     Container,
     Fixed,
@@ -22,17 +33,6 @@ from evoboard_sim.translator.layout import (
     Variant,
     keys_of,
     shape_of,
-)
-from evoboard_sim.translator.memory import Place
-from evoboard_sim.translator.numbers import Value, bounds_of, is_number
-from evoboard_sim.translator.things import (
-    Array,
-    Either,
-    Fields,
-    Option,
-    Ref,
-    Unusable,
-    require_few,
 )
 
 SHARED = (

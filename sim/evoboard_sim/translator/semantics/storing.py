@@ -5,12 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import heap
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.elements import elements_of
 from evoboard_sim.translator.faults import Raised, Unsupported
-from evoboard_sim.translator.inspection import is_symbol, parts_of
-from evoboard_sim.translator.layout import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.merging import MAX_OPTIONS, TOO_VARIED
+from evoboard_sim.translator.flow.things import (
+    Array,
+    Copy,
+    Either,
+    Fields,
+    Option,
+    Ref,
+    Sharing,
+    class_of,
+    is_constant,
+    options_of,
+    require_few,
+)
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES, Place
+from evoboard_sim.translator.numbers import Value, is_number, types_of
+from evoboard_sim.translator.semantics import heap
+from evoboard_sim.translator.semantics.elements import elements_of
+from evoboard_sim.translator.state.inspection import is_symbol, parts_of
+from evoboard_sim.translator.state.layout import (
     A_NUMBER,
     SEQUENCES,
     Container,
@@ -23,22 +39,6 @@ from evoboard_sim.translator.layout import (
     keys_of,
     layouts_in,
     shape_of,
-)
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
-from evoboard_sim.translator.merging import MAX_OPTIONS, TOO_VARIED
-from evoboard_sim.translator.numbers import Value, is_number, types_of
-from evoboard_sim.translator.things import (
-    Array,
-    Copy,
-    Either,
-    Fields,
-    Option,
-    Ref,
-    Sharing,
-    class_of,
-    is_constant,
-    options_of,
-    require_few,
 )
 
 

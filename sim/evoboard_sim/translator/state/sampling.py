@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.inspection import are_equal, is_symbol, members_of, parts_of
-from evoboard_sim.translator.layout import (
+from evoboard_sim.translator.numbers import is_number, kind_of, kind_of_types
+from evoboard_sim.translator.state.inspection import are_equal, is_symbol, members_of, parts_of
+from evoboard_sim.translator.state.layout import (
     Fixed,
     Layout,
     Opaque,
@@ -23,7 +24,6 @@ from evoboard_sim.translator.layout import (
     Variant,
     layouts_in,
 )
-from evoboard_sim.translator.numbers import is_number, kind_of, kind_of_types
 
 PARAMETERS = "holds_parameters"
 """In a field's metadata: of what it holds, only what differs from case to case needs room."""

@@ -9,14 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arithmetic, arrays, heap, iteration, objects, sequences
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.elements import elements_of, elementwise, made_now
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.inspection import is_symbol
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES
-from evoboard_sim.translator.numbers import OPERATORS, Value, is_number, kind_of, only, typed, types_of
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
     MAX_ITEMS,
     Array,
     Cell,
@@ -26,6 +21,11 @@ from evoboard_sim.translator.things import (
     is_constant,
     require_few,
 )
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES
+from evoboard_sim.translator.numbers import OPERATORS, Value, is_number, kind_of, only, typed, types_of
+from evoboard_sim.translator.semantics import arithmetic, arrays, heap, iteration, objects, sequences
+from evoboard_sim.translator.semantics.elements import elements_of, elementwise, made_now
+from evoboard_sim.translator.state.inspection import is_symbol
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 

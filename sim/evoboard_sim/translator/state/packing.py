@@ -9,14 +9,14 @@ import numpy as np
 
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.translator.faults import Unsupported
-from evoboard_sim.translator.inspection import (
+from evoboard_sim.translator.state.inspection import (
     are_equal,
     has_attributes_only,
     is_single_number,
     members_of,
     parts_of,
 )
-from evoboard_sim.translator.layout import (
+from evoboard_sim.translator.state.layout import (
     A_NUMBER,
     SEQUENCES,
     Container,

@@ -9,24 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import (
+from evoboard_sim.translator import maths
+from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import Array, Cell, Fields, Ref, class_of, is_constant
+from evoboard_sim.translator.numbers import Value, is_number, is_numpy, kind_of, only, typed, types_of
+from evoboard_sim.translator.semantics import (
     arithmetic,
     arrays,
     heap,
     iteration,
-    maths,
     objects,
     operators,
     sequences,
     subscripts,
 )
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
-from evoboard_sim.translator.inspection import parts_of
-from evoboard_sim.translator.iteration import Generator, Series
-from evoboard_sim.translator.numbers import Value, is_number, is_numpy, kind_of, only, typed, types_of
-from evoboard_sim.translator.objects import MISSING
-from evoboard_sim.translator.things import Array, Cell, Fields, Ref, class_of, is_constant
+from evoboard_sim.translator.semantics.iteration import Generator, Series
+from evoboard_sim.translator.semantics.objects import MISSING
+from evoboard_sim.translator.state.inspection import parts_of
 
 
 def _range(context: Context, *bounds: Any) -> Any:

@@ -5,14 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator import arrays, heap, storing
-from evoboard_sim.translator.context import Context
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
-from evoboard_sim.translator.indices import checked_index
-from evoboard_sim.translator.layout import Record, Repeated
-from evoboard_sim.translator.memory import ONLY_THE_STATE_CHANGES, Place
-from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.things import (
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.flow.things import (
     Copy,
     Either,
     Option,
@@ -22,6 +17,11 @@ from evoboard_sim.translator.things import (
     is_constant,
     require_few,
 )
+from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES, Place
+from evoboard_sim.translator.numbers import Value
+from evoboard_sim.translator.semantics import arrays, heap, storing
+from evoboard_sim.translator.semantics.indices import checked_index
+from evoboard_sim.translator.state.layout import Record, Repeated
 
 FIXED_LENGTH = "lists in the state have a fixed length; shift one with `s.a = [*s.a[1:], new]`"
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from evoboard_sim.translator import maths
-from evoboard_sim.translator.context import Context
-from evoboard_sim.translator.emitter import LARGEST_ROUNDED
 from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
+from evoboard_sim.translator.flow.context import Context
+from evoboard_sim.translator.llvm.emitter import LARGEST_ROUNDED
 from evoboard_sim.translator.numbers import (
     ANY_INT,
     COMPARISONS,

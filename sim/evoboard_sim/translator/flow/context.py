@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
 
-from evoboard_sim.translator.constants import Constants
-from evoboard_sim.translator.emitter import Emitter
 from evoboard_sim.translator.faults import Fault, Severity
-from evoboard_sim.translator.flow import Flow
-from evoboard_sim.translator.layout import Region
-from evoboard_sim.translator.memory import ConstantPool, Memory, Place
+from evoboard_sim.translator.flow.branches import Flow
+from evoboard_sim.translator.flow.constants import Constants
+from evoboard_sim.translator.flow.source import Definition, SourceModule
+from evoboard_sim.translator.flow.things import Cell, Sharing
+from evoboard_sim.translator.llvm.emitter import Emitter
+from evoboard_sim.translator.llvm.memory import ConstantPool, Memory, Place
 from evoboard_sim.translator.numbers import Value
-from evoboard_sim.translator.source import Definition, SourceModule
-from evoboard_sim.translator.things import Cell, Sharing
+from evoboard_sim.translator.state.layout import Region
 
-TRUSTED = f"{__package__}."
+TRUSTED = "evoboard_sim.translator."
 OWN_MODULES = (
     TRUSTED,
     "evoboard_vm.",

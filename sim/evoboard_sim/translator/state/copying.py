@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.inspection import has_attributes_only, parts_of
-from evoboard_sim.translator.layout import Container, Layout, Scalar, keys_of, part_of
+from evoboard_sim.translator.state.inspection import has_attributes_only, parts_of
+from evoboard_sim.translator.state.layout import Container, Layout, Scalar, keys_of, part_of
 
 
 def copy_of(thing: Any, layout: Layout, change: Callable[[Any], Any] = lambda number: number) -> Any:

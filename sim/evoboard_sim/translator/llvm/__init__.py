@@ -1,0 +1,1 @@
+"""Instructions, memory and machine code."""

@@ -1,0 +1,1 @@
+"""What Python's and NumPy's operations mean, for each kind of thing."""

@@ -1,0 +1,1 @@
+"""How Python objects are laid out as words, and packed into them."""
