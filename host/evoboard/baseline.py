@@ -118,6 +118,8 @@ def _sum(parts: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Baseline:
+    """The best linear controller that tuning found."""
+
     controller: Controller
     gains: tuple[float, ...]
     evaluations: int

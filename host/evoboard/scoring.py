@@ -22,6 +22,8 @@ def port_names(port: Ports) -> list[str]:
 
 @dataclass(frozen=True)
 class Score:
+    """How one controller did over some cases."""
+
     raw: float
     """The problem's own measure, summed over the cases. NaN if the plant diverged."""
     cost: float

@@ -45,6 +45,8 @@ class Timing:
 
 @dataclass(frozen=True)
 class Episode:
+    """One run of a controller on a rig: its log, and how well the loop kept time."""
+
     log: Log
     ticks: int
     worst_tick_us: int

@@ -15,6 +15,8 @@ from evoboard_vm.rig import Rig
 
 @dataclass(frozen=True)
 class RigFile:
+    """A rig's source, and what it declares."""
+
     name: str
     source: str
     rig: Rig

@@ -23,6 +23,8 @@ MAX_PROBLEMS = 4
 
 @dataclass(frozen=True)
 class Check:
+    """Whether the board matched the simulator on one problem."""
+
     problem: str
     steps: int
     is_equal: bool
@@ -30,6 +32,8 @@ class Check:
 
 @dataclass(frozen=True)
 class SelfTest:
+    """What `board selftest` found."""
+
     interpreter: str
     checks: list[Check]
     frames_resent: int

@@ -33,6 +33,8 @@ def announcing_compilation(notify: Callable[[str], None]) -> Iterator[None]:
 
 
 class Status:
+    """Shows on standard error what a command is doing."""
+
     def __init__(self, text: str) -> None:
         self._console = Console(stderr=True)
         self._spinner = self._console.status(Text(text))

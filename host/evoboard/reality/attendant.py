@@ -10,6 +10,8 @@ from evoboard_sim.logs import Log
 
 @dataclass(frozen=True)
 class Attendant:
+    """Whoever watches the machine: is told what happens, and is asked after a trip."""
+
     notify: Callable[[str], None] = lambda text: None
     confirm: Callable[[str], bool] = lambda trip: False
     """Is told of a trip on a real machine, and says whether it has been checked and may move again."""

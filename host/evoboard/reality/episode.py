@@ -11,7 +11,6 @@ from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.overwriting import require_replaceable
 from evoboard.reality.attendant import Attendant
-from evoboard.runs.store.simulated import SimulationFolder
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import write_atomically
 from evoboard_sim.logs import Log, LogScore, require_scorable, score_log
@@ -72,6 +71,8 @@ def built_in_name(program: ProgramLike) -> str:
 
 def own_problem(program: ProgramLike) -> Problem[Any]:
     """With the parameters of the run that made the program, if it is given as one."""
+    from evoboard.runs.store.simulated import SimulationFolder  # It brings the whole search with it.
+
     name = built_in_name(program)
     if isinstance(own := getattr(program, "problem", None), Problem):
         return own

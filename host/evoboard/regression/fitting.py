@@ -29,7 +29,7 @@ EVALUATIONS = 30_000
 
 @dataclass(frozen=True)
 class Fit:
-    """Errors are root mean squares, in the target's units."""
+    """A fitted formula. Errors are root mean squares, in the target's units."""
 
     controller: Controller
     error: float

@@ -15,6 +15,8 @@ Table = Sequence[Sequence[str]]
 
 @dataclass(frozen=True)
 class Section:
+    """One titled part of a page."""
+
     title: str
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
@@ -27,6 +29,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Content:
+    """All that a page says, before it is laid out."""
+
     title: str
     summary: str
     formula: str

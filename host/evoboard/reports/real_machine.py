@@ -1,6 +1,7 @@
 """The report on a search on a real machine, from its journal."""
 
 import csv
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -35,7 +36,7 @@ def _episode_replay(path: Path, controller: Controller, episode: int, trial: Tri
     with blaming(path):
         names, *rows = filter(None, csv.reader(read_text(path, MAX_BYTES).splitlines()))
         columns = dict(zip(names, np.array(rows, float).T, strict=True))
-        every = -(-len(rows) // (MOST_FRAMES - 1))
+        every = math.ceil(len(rows) / (MOST_FRAMES - 1))
         kept = np.append(np.arange(0, len(rows) - 1, every), len(rows) - 1)
         ticks = np.round(columns["time"][kept] / interface.period).astype(np.int64)
         plots = []

@@ -19,6 +19,8 @@ DEMO_PROBLEMS = ("cart", "ant", "wall")
 
 @dataclass(frozen=True)
 class Stage:
+    """One of the demo's controllers, and its scores in the simulator and on the board."""
+
     controller: Controller
     evaluations: int
     simulator: Score

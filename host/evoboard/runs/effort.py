@@ -39,6 +39,8 @@ BLIND_SEARCH = {
 
 @dataclass(frozen=True)
 class CurvePoint:
+    """What it takes to find a solution if each run stops at this many evaluations."""
+
     evaluations: int
     success: float
     """The share of runs solved within that many evaluations."""
@@ -58,6 +60,8 @@ class RandomSearch:
 
 @dataclass(frozen=True)
 class Effort:
+    """Koza's computational effort, measured over independent runs."""
+
     runs: int
     solved: int
     effort: int | None

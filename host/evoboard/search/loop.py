@@ -71,7 +71,8 @@ def is_overfitted(context: SearchContext, front: Population) -> bool:
 def run_epoch(
     context: SearchContext, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
 ) -> Epoch:
-    rows, context = [], context.with_cases(island.cases)
+    context = context.with_cases(island.cases)
+    rows = []
     for _ in range(generations):
         generation = Generation(context, island, allowance)
         generation.run()
@@ -82,6 +83,8 @@ def run_epoch(
 
 @dataclass
 class Search:
+    """The state of a whole search: its islands, and the counts that decide when it stops."""
+
     islands: list[Island]
     solved_at: int = 0
     """Evaluations over all islands when the goal was first met, or 0."""
@@ -158,8 +161,9 @@ class Search:
         if best < np.inf and (
             self.record is None or best < self.record - WORTHWHILE_GAIN * self.front.scores.magnitude(-1)
         ):
-            self.record, self.record_at = best, self.evaluations
-        if is_solved > was_solved or self._is_impatient(settings, self.checked_at):
+            self.record = best
+            self.record_at = self.evaluations
+        if (is_solved and not was_solved) or self._is_impatient(settings, self.checked_at):
             self.checked_at = self.evaluations
             self._grow_while_overfitted(context)
         return [{"island": number, **row} for number, (_, rows) in enumerate(epochs) for row in rows]
@@ -168,7 +172,8 @@ class Search:
         while is_overfitted(context.with_cases(self.islands[0].cases), self.front):
             context = context.with_cases(2 * self.islands[0].cases)
             self.islands = [context.rescored(island) for island in self.islands]
-            self.record, self.grown_at = float(self.front.scores.cost[-1]), self.evaluations
+            self.record = float(self.front.scores.cost[-1])
+            self.grown_at = self.evaluations
             if not context.solves(self.front):
                 break
 

@@ -151,7 +151,7 @@ def identify(
     problem: ProblemLike,
     logs: Sequence[Path | str] | Path | str,
     *,
-    fit: Sequence[str] = (),
+    fit: Sequence[str] | str = (),
     out: Path | str | None = None,
     overwrite: bool = False,
     notify: Callable[[str], None] = lambda text: None,
@@ -161,7 +161,7 @@ def identify(
     The last quarter of the data is held out to judge the fit. `out` gets the parameters and a plot.
     """
     problem = as_problem(problem)
-    names = require_identifiable(problem, fit)
+    names = require_identifiable(problem, [fit] if isinstance(fit, str) else fit)
     if not out:
         return _identify(problem, logs, names, None, notify)
     with locked_folder(Path(out)):

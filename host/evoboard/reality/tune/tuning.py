@@ -25,6 +25,7 @@ from evoboard.reality.tune.difficulty import difficulty
 from evoboard.reality.tune.journal import SIMULATION_FOLDER, Journal, MachinePlan, Purpose, Trial
 from evoboard.run_files import BEST_FILE
 from evoboard.runs.evolution import Progress, evolve
+from evoboard.runs.result import Result
 from evoboard.runs.resuming import are_alike
 from evoboard.runs.store.origin import Origin, require_same
 from evoboard.runs.store.plan import changed_problem
@@ -102,7 +103,7 @@ def evolve_on_machine(
 ) -> MachineResult:
     """Improve a controller in at most `episodes` episodes in all, each of them journalled in `out`.
 
-    A run folder in `start_from` gives its whole front. With nothing to start from, the simulator's search
+    A run in `start_from` gives its whole front. With nothing to start from, the simulator's search
     runs first; `progress` follows it. Other keywords are the fields of `Settings`.
     """
     if not 1 <= episodes <= MAX_EPISODES:
@@ -166,7 +167,9 @@ def _programs_of(sources: Sequence[ProgramLike], problem: Problem[Any]) -> list[
     programs = []
     for source in sources:
         programs.append(load_controller(source, problem).program)
-        if isinstance(source, str | Path) and os.path.isdir(source):  # noqa: PTH112 - long text is no error
+        if isinstance(source, Result):
+            programs += [load_controller(each, problem).program for each in source.front]
+        elif isinstance(source, str | Path) and os.path.isdir(source):  # noqa: PTH112 - long text is no error
             front = sorted(Path(source, FRONT_FOLDER).glob("*.evb"))
             programs += [load_controller(path, problem).program for path in front]
     return list(dict.fromkeys(programs))

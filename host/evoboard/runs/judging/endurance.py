@@ -18,6 +18,8 @@ TOLERATED_RISE = 1.5
 
 
 class Endurance:
+    """Tries controllers on cases that last far longer than those of training."""
+
     def __init__(self, machine: Machine[Any], seed: int, workers: int | None = None) -> None:
         plant = Plant(machine.lasting(min(TIMES_LONGER * machine.steps, MAX_STEPS)))
         self._simulator, self._cases = Simulator(plant, workers), plant.cases(stream(seed, VALIDATION), CASES)

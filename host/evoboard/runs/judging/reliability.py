@@ -8,6 +8,8 @@ from evoboard.scoring import Score
 
 @dataclass(frozen=True)
 class Reliability:
+    """A score as cost per case and failure rate."""
+
     mean: float
     worst: float
     failure_rate: float

@@ -21,7 +21,7 @@ from evoboard_sim.problems import user_sources
 
 @dataclass(frozen=True)
 class Provenance:
-    """Its fields are digests. They are empty for a run of format version 1."""
+    """Digests of all that decides a score. They are empty for a run of format version 1."""
 
     sources: Mapping[str, str]
     """Of each file of the user's code. They mean the same to every release."""
