@@ -1,19 +1,16 @@
 """Programs to and from S-expressions. Printing and parsing again gives the same program."""
 
-import re
-
 import numpy as np
 
 from evoboard.trees import language as lang
 from evoboard.trees.language import Language, constant_node, primitive_of, variant
 from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
-from evoboard.trees.syntax import Form, error_at, read_forms
+from evoboard.trees.syntax import DECIMAL, Form, error_at, read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.io.options import hint_at
 from evoboard_vm import fixed
 
-DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")
 ALIASES = {"/": "%"}
 
 

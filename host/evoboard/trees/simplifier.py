@@ -5,10 +5,10 @@ Sums saturate and products truncate, so most of algebra is off limits: (a + b) -
 
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
-from evoboard.trees.notation import DECIMAL, number_text, parse, to_forms
+from evoboard.trees.notation import number_text, parse, to_forms
 from evoboard.trees.primitives import ARITHMETIC, BITS, LOGIC, MAX_PARAMETERS
 from evoboard.trees.programs import Programs
-from evoboard.trees.syntax import Form, read_forms
+from evoboard.trees.syntax import DECIMAL, Form, read_forms
 from evoboard_sim.evaluator import Words
 from evoboard_sim.interface import Actuator, Interface
 from evoboard_vm import interpreter

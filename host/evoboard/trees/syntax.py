@@ -1,16 +1,34 @@
 """S-expressions as nested lists, read and written without recursion."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from evoboard_sim.errors import EvoboardError
 
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 500
 TOKEN = re.compile(r";[^\r\n]*|[()]|[^\s();]+")
+DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")
 Result = TypeVar("Result")
+Descent = Generator[Any, Any, Result]
+"""A recursive function that says `yield f(x)` where it would call `f(x)`. `descend` runs it."""
+
+
+def descend(first: Descent[Result]) -> Result:
+    """Recursion without Python's stack, whose limit a deep program would pass."""
+    unfinished: list[Descent[Any]] = [first]
+    answer: Any = None
+    while unfinished:
+        try:
+            unfinished.append(unfinished[-1].send(answer))
+            answer = None
+        except StopIteration as finished:
+            unfinished.pop()
+            answer = finished.value
+    result: Result = answer
+    return result
 
 
 @dataclass(eq=False)
@@ -21,6 +39,10 @@ class Form:
     arguments: list["Form"] = field(default_factory=list)
     offset: int = 0
     bracketed: bool = False
+
+    @property
+    def number(self) -> float | None:
+        return float(self.name) if DECIMAL.fullmatch(self.name) else None
 
     def walk(self) -> Iterator["Form"]:
         """In prefix order."""
@@ -78,3 +100,42 @@ def read_forms(text: str) -> list[Form]:
     if len(open_forms) > 1:
         raise error_at(text, open_forms[-1].offset, "this ( is never closed")
     return open_forms[0].arguments
+
+
+class Function(NamedTuple):
+    parameters: list[str]
+    body: Form
+
+
+class Outline(NamedTuple):
+    """A program that is known to parse, in parts, with each primitive under its one proper name."""
+
+    functions: dict[str, Function]
+    bodies: list[Form]
+    """One for each actuator, or the whole of an acting program."""
+
+    @classmethod
+    def read(cls, text: str, actuators: int) -> Self:
+        *definitions, main = (form.fold(_properly_named) for form in read_forms(text))
+        functions = {
+            name.name: Function([each.name for each in parameters.walk() if each.name], body)
+            for name, parameters, body in (definition.arguments for definition in definitions)
+        }
+        return cls(functions, main.arguments if actuators > 1 else [main])
+
+    def forms(self) -> list[Form]:
+        """Each definition, then the main expression."""
+        definitions = [
+            Form("DEFUN", [Form(name), Form("", [Form(each) for each in parameters], bracketed=True), body])
+            for name, (parameters, body) in self.functions.items()
+        ]
+        main = Form(f"LIST{len(self.bodies)}", self.bodies) if len(self.bodies) > 1 else self.bodies[0]
+        return [*definitions, main]
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.forms()))
+
+
+def _properly_named(form: Form, arguments: list[Form]) -> Form:
+    name = {"/": "%", "PROGN": f"PROGN{len(arguments)}"}.get(form.name, form.name)
+    return Form(name, arguments, form.offset, form.bracketed)
