@@ -2,6 +2,7 @@
 
 import argparse
 import faulthandler
+import gc
 import math
 import multiprocessing
 import os
@@ -30,9 +31,12 @@ from grammar.shrinker import shrink
 PROGRAMS_PER_PROCESS = 1000
 """LLVM keeps some memory for every plant."""
 SECONDS_PER_PROGRAM = 300
+YOUNG_OBJECTS = 200_000
+"""Collecting garbage as often as Python usually does would take a seventh of the time."""
 
 
 def judge_seed(seed: int) -> Verdict:
+    gc.set_threshold(YOUNG_OBJECTS)
     faulthandler.dump_traceback_later(SECONDS_PER_PROGRAM, exit=True)
     try:
         return judge(Program(seed))

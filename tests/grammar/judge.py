@@ -1,6 +1,7 @@
 """Holds a compiled program to CPython.
 
-Where CPython ends with finite numbers, compiled code gives the same, or is refused with file and line.
+Where CPython ends with finite numbers, compiled code gives the same, or is refused with file and line:
+when it is compiled, or when it meets one of the limits on numbers.
 Where CPython leaves NaN or infinity, the cost is infinite. Where CPython raises, the cost is infinite, or the
 evaluation stops with file and line.
 """
@@ -73,6 +74,8 @@ def judge_mode(program, module, starts, expected, in_lanes):
         return Verdict(Outcome.RAISED_ALIKE if always_raises else Outcome.REFUSED, located(error))
     for case, found in run_cases(compiled, expected).items():
         if difference := compare(expected[case], found, program.labels):
+            if not isinstance(found, str) and np.isposinf(found).all() and (limits := compiled.limits_met()):
+                return Verdict(Outcome.REFUSED, located(EvoboardError(limits[0])))
             return Verdict(Outcome.DIFFERENT, f"{difference}\nfrom {starts[case]}")
     all_finite = all(each.is_finite for each in expected.values())
     return Verdict(Outcome.AGREED if all_finite else Outcome.RAISED_ALIKE)

@@ -151,6 +151,17 @@ def test_a_limit_that_a_sound_plant_meets_is_refused():
         Plant(Hashing())
 
 
+def test_an_endless_loop_is_an_error_and_no_hang():
+    class Stuck(Tank):
+        def step(self, state, inflow):
+            while inflow > 0.5:
+                state.error += 1
+
+    assert evoboard.score(Stuck(), "0").cost == 0
+    with pytest.raises(EvoboardError, match="the loop did not end"):
+        evoboard.score(Stuck(), "1")
+
+
 class Draining(Tank):
     def step(self, state, inflow):
         state.level += inflow - max(0.0, math.sqrt(state.level))

@@ -3,7 +3,7 @@
 import inspect
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
@@ -19,6 +19,7 @@ class State:
     x: float
     i: int
     values: list[float]
+    spare: list[float] = field(default_factory=lambda: [0.0] * 3)
 
 
 STATES = [State(0.5 * i, i, [1.0, 2.0, 3.0]) for i in range(5)]
@@ -125,6 +126,16 @@ def changes_what_is_shared(s):
     s.values[0] = s.x  # give each its own
 
 
+def changes_what_was_shared(s):
+    first = s.values
+    s.spare = s.values
+    s.values = [0.0] * 3
+    second = s.spare
+    s.spare = [0.0] * 3
+    second[0] = s.x  # give each its own
+    return first[0]
+
+
 def cuts_off_a_fraction(s):
     np.array([0, 0])[0] = s.x  # make it of floats
 
@@ -142,7 +153,7 @@ MISTAKES = [
     tries, changes_a_table, appends, endless, asserts, raises, past_the_end, before_a_table, float_index,
     divides_by_zero, draws, draws_in_python, draws_with_numpy, rare_function, formats, misspells, recurses,
     adds_to_none, stores_none, unbound, changes_what_is_shared, cuts_off_a_fraction, uses_up_a_generator,
-    prints,
+    prints, changes_what_was_shared,
 ]  # fmt: skip
 
 

@@ -16,6 +16,8 @@ class Severity(Enum):
     """A wrong type or name. It is refused when compiling, unless it depends on what a variable holds."""
     MISTAKE = auto()
     """A bad index, a failed assertion or the like. It stops the run."""
+    ENDLESS = auto()
+    """A loop that Python might never leave. It stops the run."""
     ARITHMETIC = auto()
     """A division by zero or the like, to which a poor controller may drive a sound plant. The case fails."""
     LIMIT = auto()

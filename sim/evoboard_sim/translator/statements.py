@@ -210,7 +210,7 @@ class Call(Expressions):
             self.position.line = node.lineno
             is_endless = context.emit.apply(">=", number, MAX_WHILE_TURNS)
             context.fault(
-                is_endless, f"the loop did not end within {MAX_WHILE_TURNS:,} turns", Severity.MISTAKE
+                is_endless, f"the loop did not end within {MAX_WHILE_TURNS:,} turns", Severity.ENDLESS
             )
             run_body()
             context.set(

@@ -3,6 +3,7 @@
 Each compiled step begins from Python's state, so rounding has no time to grow.
 """
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -23,7 +24,8 @@ NEGLIGIBLE = 1e-15
 NUDGES = 24
 NUDGE_PER_TOLERANCE = 1e-4
 DIVERGED = 1e9
-MOST_WORDS_COMPARED = 20_000_000
+MOST_SECONDS = 2.0
+"""For a batch of cases, since a large plant can be very slow as plain Python."""
 METHODS = {"observe": "sense", "advance": "step", "finish": "cost"}
 
 
@@ -60,12 +62,13 @@ class Comparison:
         self._slack[self._words : -1] = [each.type == "number" for each in plant.interface.sensors]
 
     def run(self, drivers: Sequence[Driver], most_steps: int) -> None:
+        deadline = time.process_time() + MOST_SECONDS
         running = self._compare("observe", self._draw(drivers))
         ended: list[ComparedCase] = []
-        for _ in range(min(most_steps, max(MOST_WORDS_COMPARED // (self._words * len(drivers)), 2))):
+        for _ in range(most_steps):
             ended += [case for case in running if not case.goes_on]
             running = self._compare("advance", [case for case in running if case.goes_on])
-            if not running:
+            if not running or time.process_time() > deadline:
                 break
         self._compare("finish", [*ended, *running])
 
@@ -87,6 +90,8 @@ class Comparison:
         compiled = self._compiled.run(stage, [case.row for case in cases], outputs)
         sound = []
         for case, given, found in zip(cases, outputs, compiled, strict=True):
+            if self._is_endless(int(found[FAULT_WORD])):
+                continue
             expected = self._python.run(stage, case.world, given)
             if not self._agree(expected, found, case.row):
                 self._require_rounding(stage, case, given, expected, found)
@@ -95,6 +100,9 @@ class Comparison:
             if not expected.error and not found[FAULT_WORD]:
                 sound.append(case)
         return sound
+
+    def _is_endless(self, code: int) -> bool:
+        return code > 0 and self._plant.findings.faults[code - 1].severity is Severity.ENDLESS
 
     def _agree(self, expected: Outcome, found: Integers, before: Integers) -> bool:
         if expected.error:

@@ -183,11 +183,19 @@ def _share(context: Context, place: Place, source: Region | None) -> None:
         return
     partners = [source, *(heap.partners_of(context, source) if source else ())]
     context.set(context.sharing, Sharing(context.sharing.value | {(place.region, each) for each in partners}))
-    for ref in dict.fromkeys(context.in_memory if source and context.has_copies else ()):
-        related = [
-            each for each in ref.copies if each.region and source and heap.overlap(each.region, source)
-        ]
-        note_copies(context, ref, [each._replace(region=place.region) for each in related])
+    for ref, copy in _copied_to(context, source) if source else ():
+        note_copies(context, ref, [copy._replace(region=place.region)])
+
+
+def _copied_to(context: Context, region: Region) -> list[tuple[Ref, Copy]]:
+    """The local things of which some part is also here."""
+    refs = dict.fromkeys(context.in_memory if context.has_copies else ())
+    return [
+        (ref, each)
+        for ref in refs
+        for each in ref.copies
+        if each.region and heap.overlap(each.region, region)
+    ]
 
 
 def _evacuate(context: Context, place: Place) -> None:
@@ -268,6 +276,7 @@ def _local_copy(context: Context, place: Place, moves: list[tuple[Place, Ref]]) 
         parts = {key: _local_copy(context, place.part(key), moves) for key in keys_of(layout)}
         contents = tuple(parts.values()) if issubclass(layout.cls, Sequence) else Fields(parts)
     copy = Ref(layout.cls, contents)
-    note_copies(context, copy, [Copy(None, each) for each in heap.partners_of(context, place.region)])
+    partners = heap.partners_of(context, place.region) + [None] * bool(_copied_to(context, place.region))
+    note_copies(context, copy, [Copy(None, each) for each in partners])
     moves.append((place, copy))
     return heap.as_thing(copy, layout)
