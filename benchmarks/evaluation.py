@@ -49,9 +49,9 @@ def timed(action: Callable[[], Value], repeats: int = 1) -> tuple[Value, float]:
 
 def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[SearchContext, Programs]:
     """Runs differ much in the size and kind of their programs, so several are pooled."""
-    plant = Plant(problem)
+    simulation = Simulator(Plant(problem))
     breeder = Breeder(problem, make_settings(problem, "koza", population=500))
-    context = make_context(plant, breeder, Simulator(plant), seed)
+    context = make_context(simulation, breeder, simulation, seed)
     rng, parts = np.random.default_rng(seed), []
     for run in range(RUNS):
         search = Search.begin(context, seed + run)

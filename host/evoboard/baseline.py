@@ -15,15 +15,16 @@ from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language, constant_node
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.interface import Signal
-from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import Simulation, simulation_of
 
 BUDGET = 3000
+# An outside simulator's steps cost thousands of times as much.
+EXTERNAL_BUDGET = 300
+EXTERNAL_CASES = 8
 POPULATION = 16
 # Small steps suit a stable plant; large ones find the gains that hold up an unstable one.
 FIRST_STEPS = (0.3, 0.8, 1.5)
@@ -42,7 +43,7 @@ def _extent(signal: Signal) -> float:
 def _usual_terms(problem: Problem[Any]) -> dict[str, float]:
     """Each term, with the size that its sensor's range leads one to expect."""
     sensors = {each.name: each for each in problem.sensors if each.type == "number" and not each.hidden}
-    setpoints = problem.setpoints if isinstance(problem, Machine) else ()
+    setpoints = problem.control_task.setpoints
     terms = {name: _extent(sensor) for name, sensor in sensors.items()}
     measured = [name for name in sensors if name not in [each.name for each in setpoints]]
     for each in setpoints:
@@ -69,7 +70,7 @@ class Linear:
             raise EvoboardError(f"{problem.name} has no actuators that take numbers, so it has no baseline")
         self.problem, self._language = problem, Language.of(problem)
         usual = _usual_terms(problem)
-        declared = problem.baseline_terms if isinstance(problem, Machine) else None
+        declared = problem.control_task.baseline_terms
         self.terms = declared or [list(usual)] * len(problem.actuators)
         if len(self.terms) != len(problem.actuators) or any(
             not row or isinstance(row, str) for row in self.terms
@@ -170,27 +171,33 @@ _TUNED: dict[str, Baseline] = {}
 
 
 def baseline(
-    problem: ProblemLike | Plant,
+    problem: ProblemLike | Simulation,
     *,
-    budget: int = BUDGET,
+    budget: int | None = None,
     seed: int = 0,
     cases: int | None = None,
     workers: int | None = None,
 ) -> Baseline:
     """Tune the baseline in the simulator, on training cases drawn from `seed`."""
-    plant = problem if isinstance(problem, Plant) else Plant(as_problem(problem))
-    linear, starts = Linear(plant.problem), plant.cases(stream(seed, TRAINING), cases)
-    key = repr((plant.digest(starts), plant.problem.name, plant.interface, linear.terms, budget, seed))
+    simulation = problem if isinstance(problem, Simulation) else simulation_of(as_problem(problem), workers)
+    problem = simulation.problem
+    if budget is None:
+        budget = BUDGET if simulation.plant else EXTERNAL_BUDGET
+    if cases is None and not simulation.plant:
+        cases = EXTERNAL_CASES
+    linear = Linear(problem)
+    starts = simulation.cases(stream(seed, TRAINING), cases)
+    key = repr((simulation.digest(starts), problem.name, problem.interface, linear.terms, budget, seed))
     if key not in _TUNED:
-        _TUNED[key] = _tune_in_simulator(linear, Simulator(plant, workers), starts, budget, seed)
+        _TUNED[key] = _tune_in_simulator(linear, simulation, starts, budget, seed)
     return _TUNED[key]
 
 
 def _tune_in_simulator(
-    linear: Linear, simulator: Simulator, starts: Integers, budget: int, seed: int
+    linear: Linear, simulation: Simulation, starts: Integers, budget: int, seed: int
 ) -> Baseline:
     def costs(gains: Sequence[Floats]) -> list[float]:
-        return list(simulator.evaluate(linear.images(gains), starts).cost)
+        return list(simulation.evaluate(linear.images(gains), starts).cost)
 
     share, best = budget // 5, None
     if share:

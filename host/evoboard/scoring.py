@@ -10,8 +10,9 @@ from typing import Self
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.seeds import TRAINING, stream
-from evoboard_sim.engine.external import AnyPlant, compiled, plant_for, simulator_for
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.evaluator import Evaluator, Images, Scores
+from evoboard_sim.simulation import Simulation, compiled, simulation_of
 
 Ports = str | Path | Sequence[str | Path] | None
 
@@ -56,19 +57,20 @@ class Score:
 
 
 @contextlib.contextmanager
-def open_evaluator(plant: AnyPlant, port: Ports = None, workers: int | None = None) -> Iterator[Evaluator]:
+def open_evaluator(simulation: Simulation, port: Ports = None) -> Iterator[Evaluator]:
     if not port:
-        yield simulator_for(plant, workers)
+        yield simulation
     else:
         from evoboard.board.lockstep import Lockstep
         from evoboard.board.transport.connection import open_boards
 
-        plant = compiled(plant)
+        plant = compiled(simulation)
         with open_boards(port_names(port)) as boards:
             yield Lockstep(plant, boards)
-    plant.report_failures()
+    simulation.report_failures()
 
 
+@one_command()
 def score(
     problem: ProblemLike,
     program: ProgramLike,
@@ -81,7 +83,7 @@ def score(
     """Run a program on `cases` cases drawn from `seed`; with a port, the board does the computing."""
     problem = as_problem(problem)
     controller = load_controller(program, problem)
-    plant = plant_for(problem)
-    starts = plant.cases(stream(seed, TRAINING), cases)
-    with open_evaluator(plant, port, workers) as evaluator:
+    simulation = simulation_of(problem, workers)
+    starts = simulation.cases(stream(seed, TRAINING), cases)
+    with open_evaluator(simulation, port) as evaluator:
         return Score.of(evaluator.evaluate(Images.of([controller.image]), starts))

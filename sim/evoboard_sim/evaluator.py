@@ -102,7 +102,7 @@ def worst_outcomes(programs: int, cases: int) -> Floats:
 
 
 class Evaluator(Protocol):
-    """The simulator, or boards in lockstep with it."""
+    """A `Simulation`, or boards in lockstep with its plant."""
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
-        """Run every image from every start state; `cases` comes from `Plant.cases`."""
+        """Run every image from every start state; `cases` comes from `Simulation.cases`."""

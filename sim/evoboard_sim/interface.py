@@ -9,7 +9,6 @@ from typing import Any, Literal, Self, get_args
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.options import plain
-from evoboard_sim.translator.maths import multiply_add
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
@@ -23,6 +22,11 @@ LARGEST_UNSCALED = 4096.0
 
 ValueType = Literal["number", "flag", "bits"]
 Wrapper = Literal["clip", "bang-bang", "bits"]
+
+
+def multiply_add(a: float, b: float, c: float) -> float:
+    """Compiled, it rounds only once."""
+    return a * b + c
 
 
 def _check_name(name: str) -> None:

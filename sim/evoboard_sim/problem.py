@@ -1,14 +1,16 @@
 """The interface that every problem implements, built in or not."""
 
+import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
 from types import MappingProxyType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from evoboard_sim.declarations import ControlTask
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Action, Actuator, Interface, Sensor
 
@@ -118,6 +120,20 @@ class Problem(ABC, Generic[State]):
     def users_method(self, name: str, field: str = "") -> Any:
         """The method to point a user to, for trouble with this one or with a field that it sets."""
         return getattr(self, name, self.step)
+
+    def users_states(self, records: Any) -> Any:
+        """Of recorded states, the part whose class the user wrote."""
+        return records
+
+    def lasting(self, steps: int) -> Self:
+        """The same problem with cases of another length, whether or not `steps` is a parameter."""
+        other = copy.copy(self)
+        other.steps = steps
+        return other
+
+    @property
+    def control_task(self) -> ControlTask:
+        return ControlTask()
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@ import pytest
 
 import evoboard
 from evoboard.baseline import Linear, baseline, tune
-from evoboard.runs.judging.endurance import endures
+from evoboard.runs.judging.endurance import Endurance
 from evoboard.templates import new
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.simulator import Simulator
@@ -71,4 +71,4 @@ def test_a_controller_that_drifts_after_a_case_has_ended_does_not_endure(tmp_pat
     plant = Plant(arm)
     usual = Simulator(plant, 1).evaluate(Images.of([each.image for each in controllers]), plant.cases(0))
     assert usual.cost[1] == pytest.approx(usual.cost[0], rel=0.02)
-    assert endures(arm, controllers, usual.case_costs, 0, 1).tolist() == [True, False]
+    assert Endurance(arm, 0, 1).passes(controllers, usual.case_costs).tolist() == [True, False]

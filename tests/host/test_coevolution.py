@@ -51,7 +51,7 @@ def programs(result):
 
 def test_the_reference_takes_the_analytic_time_and_neither_side_gains_by_leaving_it():
     game = Game(evoboard.load_problem("chase"), workers=1)
-    cases, rng = game.plant.cases(0, 200), np.random.default_rng(0)
+    cases, rng = game.simulation.cases(0, 200), np.random.default_rng(0)
     starts = [game.problem.start(rng, case) for case in range(200)]
     optimum = np.array([max(math.ceil((math.hypot(s.x, s.y) - 0.5) / 0.165), 0) / 2 for s in starts])
     best = Programs.of(game.split(game.problem.reference)[:1])

@@ -218,6 +218,6 @@ def test_an_unstable_machine_is_shaken_only_while_a_controller_holds_it():
     problem = Unmeasured(topple=9.0)
     screen = Screen(problem, load_rig(RIG), 0, 1)
     keeper = evoboard.compile(problem, "(- (* -40 X) (* 6 (DERIVATIVE X)))")
-    assert all(keeper.program in each.program for each in excitations(screen, 2, keeper, 1))
+    assert all(keeper.program in each.program for each in excitations(screen, 2, keeper))
     with pytest.raises(EvoboardError, match="even a gentle excitation"):
-        excitations(screen, 2, evoboard.compile(problem, "0"), 1)
+        excitations(screen, 2, evoboard.compile(problem, "0"))

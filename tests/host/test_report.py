@@ -122,7 +122,7 @@ def test_a_case_that_diverges_is_drawn_as_far_as_it_can_be(tmp_path):
     plant = Plant(evoboard.load_problem(tmp_path / "tank.py"))
     controller, cases = evoboard.compile(plant.problem, "0"), plant.cases(0)
     scores = Simulator(plant, 1).evaluate(Images.of([controller.image]), cases)
-    (replay,) = replays(plant, controller, cases, scores, "training")
+    (replay,) = replays(Simulator(plant), controller, cases, scores, "training")
     assert "diverged" in replay.caption
     strokes = [stroke for chart in (*replay.scene, *replay.plots) for stroke in lay_out(chart).strokes]
     assert not any(re.search("nan|inf", stroke.path + stroke.steps) for stroke in strokes)

@@ -10,10 +10,9 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.board.runtime.install import use_runtime
 from evoboard.board.transport.connection import PortLike, open_board
 from evoboard.loading import load_controller
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
 from evoboard_sim.problems import load_problem, problem_names
+from evoboard_sim.simulation import Simulation, compiled, simulation_of
 
 # A step takes a round trip, so these keep the test to some seconds on a real link.
 MAX_CASES = 4
@@ -48,18 +47,20 @@ def self_test(port: PortLike) -> SelfTest:
     with open_board(port) as board:
         use_runtime(board)
         interpreter = board.exec("from evoboard_vm import engine\nprint(engine.INTERPRETER)").strip()
-        for name, plant, images in itertools.islice(_references(), MAX_PROBLEMS):
-            cases = plant.cases(0)[:MAX_CASES]
-            lockstep = Lockstep(plant, [board])
-            found, expected = lockstep.evaluate(images, cases), Simulator(plant, 1).evaluate(images, cases)
+        for name, simulation, image in itertools.islice(_references(), MAX_PROBLEMS):
+            images = Images.of([image])
+            cases = simulation.cases(0)[:MAX_CASES]
+            lockstep = Lockstep(compiled(simulation), [board])
+            found = lockstep.evaluate(images, cases)
+            expected = simulation.evaluate(images, cases)
             is_equal = all(map(np.array_equal, vars(found).values(), vars(expected).values()))
             checks.append(Check(name, int(found.steps.sum()), is_equal))
             resent += lockstep.shares[0].link.resent
     return SelfTest(interpreter, checks, resent)
 
 
-def _references() -> Iterator[tuple[str, Plant, Images]]:
+def _references() -> Iterator[tuple[str, Simulation, bytes]]:
     for name in problem_names():
         problem = load_problem(name)
         if problem.reference and problem.steps <= MAX_STEPS:
-            yield name, Plant(problem), Images.of([load_controller(problem.reference, problem).image])
+            yield name, simulation_of(problem, 1), load_controller(problem.reference, problem).image

@@ -9,11 +9,12 @@ from typing import Any
 from typer.core import TyperCommand
 
 from evoboard.cli.streams import diverted, plain_warnings
+from evoboard_sim.command_scope import one_command
 
 
 class Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
-        with _ending_like_ctrl_c(), diverted(), plain_warnings():
+        with _ending_like_ctrl_c(), diverted(), plain_warnings(), one_command():
             return super().invoke(ctx)
 
 

@@ -24,12 +24,11 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score one program, in the simulator or on a board."""
-    from evoboard_sim.machines import Machine
 
     with Status(f"Scoring on {', '.join(port)}" if port else "Scoring"):
         loaded = common.problem_from(problem, parameters)
         result = evoboard.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
-    if isinstance(loaded, Machine):
+    if loaded.control_task.is_continuing:
         reliability = evoboard.Reliability.of(result)
         finish(as_json, asdict(result) | asdict(reliability), f"{result}\n{reliability}")
     else:

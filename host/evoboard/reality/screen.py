@@ -13,12 +13,10 @@ from evoboard.board.rigs import RigFile
 from evoboard.controller import Controller
 from evoboard.runs.judging.endurance import Endurance
 from evoboard.seeds import VALIDATION, stream
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images, Integers, Scores
 from evoboard_sim.interface import Sensor
-from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import simulation_of
 
 CASES = 256
 MOST_MISHAPS = 0.05
@@ -49,18 +47,17 @@ class Screen:
         rig.bound_to(problem.interface)
         self.problem, self._seed, self._workers = problem, seed, workers
         sensors = tuple(_tripwire(sensor, rig) for sensor in problem.sensors)
-        self.plant = Plant(problem, dataclasses.replace(problem.interface, sensors=sensors))
-        self.simulator = Simulator(self.plant, workers)
-        self.cases = self.plant.cases(stream(seed, VALIDATION), CASES if problem.varied else None)
+        interface = dataclasses.replace(problem.interface, sensors=sensors)
+        self.simulation = simulation_of(problem, workers, interface=interface)
+        self.cases = self.simulation.cases(stream(seed, VALIDATION), CASES if problem.varied else None)
 
     def scores(self, controllers: Sequence[Controller]) -> Scores:
-        return self.simulator.evaluate(Images.of([each.image for each in controllers]), self.cases)
+        return self.simulation.evaluate(Images.of([each.image for each in controllers]), self.cases)
 
     @functools.cached_property
     def _endurance(self) -> Endurance | None:
-        return (
-            Endurance(self.problem, self._seed, self._workers) if isinstance(self.problem, Machine) else None
-        )
+        is_continuing = self.problem.control_task.is_continuing
+        return Endurance(self.problem, self._seed, self._workers) if is_continuing else None
 
     def endures(self, controller: Controller, scores: Scores) -> bool:
         """Whether it would go on working for far longer than an episode, which no trial can show."""
@@ -69,5 +66,5 @@ class Screen:
     def mishaps(self, scores: Scores) -> Integers:
         """For each controller, no fewer than the cases in which it fails, diverges or would trip the rig."""
         cases = scores.case_costs.shape[1]
-        failures = cases - scores.hits if isinstance(self.problem, Machine) else 0
+        failures = cases - scores.hits if self.problem.control_task.is_continuing else 0
         return np.where(np.isfinite(scores.cost), np.maximum(failures, scores.out_of_range), cases)

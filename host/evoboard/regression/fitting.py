@@ -16,12 +16,12 @@ from evoboard.runs.result import Candidate, Result
 from evoboard.runs.store.plan import BUDGETS
 from evoboard.search.settings import SettingsLike, all_changes
 from evoboard.seeds import chosen_seed
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.curve import Curve
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
 from evoboard_sim.problems import load_problem
+from evoboard_sim.simulation import simulation_of
 
 EVALUATIONS = 30_000
 """For each search, unless a budget is given."""
@@ -43,6 +43,7 @@ class Fit:
     seed: int
 
 
+@one_command()
 def fit(
     curve: ProblemLike,
     *,
@@ -78,11 +79,11 @@ def fit(
     fold_of = np.arange(rows) % folds
     fronts = [front(curve.samples[fold_of != fold], f"fold {fold + 1} of {folds}") for fold in range(folds)]
     final = front(curve.samples, "all rows")
-    plant = Plant(curve)
-    simulator, cases = Simulator(plant, workers), plant.cases(0)
+    simulation = simulation_of(curve, workers)
+    cases = simulation.cases(0)
 
     def costs(candidates: Sequence[Candidate], chosen: Any) -> Floats:
-        return simulator.evaluate(
+        return simulation.evaluate(
             Images.of([each.controller.image for each in candidates]), chosen
         ).case_costs
 

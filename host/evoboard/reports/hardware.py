@@ -10,10 +10,9 @@ from evoboard.reports.content import Section
 from evoboard.reports.drawing import Axis, Chart, Mark, number, xy
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
+from evoboard_sim.simulation import Simulation, compiled
 
 MOST_CASES, MOST_STEPS = 20, 20_000
 PIECE_BYTES = 512
@@ -46,11 +45,13 @@ def _slowest_tick(board: Board, image: bytes) -> tuple[float, str]:
     return float(micros), str(interpreter)
 
 
-def board_section(plant: Plant, controller: Controller, seed: int, port: str) -> Section:
-    problem, images = plant.problem, Images.of([controller.image])
+def board_section(simulation: Simulation, controller: Controller, seed: int, port: str) -> Section:
+    problem = simulation.problem
+    plant = compiled(simulation)
+    images = Images.of([controller.image])
     count = min(MOST_CASES if problem.varied else problem.cases, max(MOST_STEPS // problem.steps, 1))
-    cases = plant.cases(stream(seed, TEST), count)
-    simulated = Simulator(plant).evaluate(images, cases)
+    cases = simulation.cases(stream(seed, TEST), count)
+    simulated = simulation.evaluate(images, cases)
     with open_board(port) as board:
         measured = Lockstep(plant, [board]).evaluate(images, cases)
         micros, interpreter = _slowest_tick(board, controller.image)

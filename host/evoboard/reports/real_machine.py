@@ -22,11 +22,10 @@ from evoboard.run_files import BEST_FILE
 from evoboard.runs.store.folder import MAX_BYTES, blaming
 from evoboard.runs.store.simulated import SimulationFolder
 from evoboard.seeds import TEST, stream
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import Images
 from evoboard_sim.io.files import read_text
 from evoboard_sim.logs import ACTION
+from evoboard_sim.simulation import simulation_of
 
 MODEL_CASES = 32
 
@@ -107,16 +106,16 @@ def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> 
     shown = [_episode_replay(log, controller, at, trial) for log, at, trial in own[-1:]]
     charts, last = {"episodes": _episodes_chart(trials, controller.program)}, []
     if problem:
-        plant = Plant(problem)
-        cases = plant.cases(stream(plan.seed, TEST), MODEL_CASES if problem.varied else None)
+        simulation = simulation_of(problem)
+        cases = simulation.cases(stream(plan.seed, TEST), MODEL_CASES if problem.varied else None)
         programs = list(dict.fromkeys([controller.program, *(each.program for _, each in scored)]))
-        scores = Simulator(plant).evaluate(
+        scores = simulation.evaluate(
             Images.of([compile_text(problem, each).image for each in programs]), cases
         )
         simulated = scores.cost[[programs.index(each.program) for _, each in scored]] / len(cases)
         charts["machine"] = agreement_chart(simulated, np.array([each.cost for _, each in scored]), "machine")
-        shown += replays(plant, controller, cases, scores, "simulated")
-        last = [board_section(plant, controller, plan.seed, port)] if port else []
+        shown += replays(simulation, controller, cases, scores, "simulated")
+        last = [board_section(simulation, controller, plan.seed, port)] if port else []
     table = [
         ("", "bytes", "episodes", "mean cost", "cost for a usual start"),
         _standing("The result", result),

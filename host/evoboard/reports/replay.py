@@ -16,7 +16,6 @@ from evoboard_sim.engine.recording import Recording
 from evoboard_sim.errors import error_in_users_file
 from evoboard_sim.evaluator import Floats, Integers, Words
 from evoboard_sim.interface import Actuator, Interface, Signal
-from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 
@@ -95,7 +94,7 @@ def plotted(interface: Interface, program: str) -> list[tuple[int, Signal | None
 def _scene(problem: Problem[Any], states: Any) -> Sequence[Chart]:
     if inspect.ismethod(own := getattr(problem, "scene", None)):
         try:
-            return list(own(states["state"] if isinstance(problem, Machine) else states))
+            return list(own(states))
         except Exception as error:
             raise error_in_users_file(error, own.__func__.__code__.co_filename) from error
     package, _, name = type(problem).__module__.rpartition(".")
@@ -106,14 +105,14 @@ def _scene(problem: Problem[Any], states: Any) -> Sequence[Chart]:
     return list(importlib.import_module(f"{scenes.__name__}.{name}").scene(problem, states))
 
 
-def _with_setpoints(machine: Machine[Any], plots: list[Chart], times: Floats, values: Floats) -> list[Chart]:
+def _with_setpoints(problem: Problem[Any], plots: list[Chart], times: Floats, values: Floats) -> list[Chart]:
     """Draw each command on the plot of the sensor that should follow it."""
-    names = [each.name for each in machine.interface.sensors]
+    names = [each.name for each in problem.sensors]
     commands = {
         each.followed_by: Mark(
             stairs(times, values[:, names.index(each.name)]), "green", "dashed", 1.5, each.name
         )
-        for each in machine.setpoints
+        for each in problem.control_task.setpoints
         if each.followed_by
     }
     return [
@@ -129,8 +128,7 @@ def replay_of(problem: Problem[Any], program: str, recording: Recording, title: 
     plots = [
         time_plot(interface, signal, ticks, [each[:, column] for each in rows]) for column, signal in shown
     ]
-    if isinstance(problem, Machine):
-        plots = _with_setpoints(problem, plots, _times(interface, ticks)[0], rows[0])
+    plots = _with_setpoints(problem, plots, _times(interface, ticks)[0], rows[0])
     if len(ticks) <= ticks[-1]:
         caption += f" A frame is {ticks[1]:,} steps; grey bands show the range in between."
     return Replay(title, caption, clock_of(interface, ticks), _scene(problem, recording.states), plots)

@@ -17,12 +17,9 @@ from evoboard.reports.replay import MOST_FRAMES, Replay, replay_of
 from evoboard.reports.runs import Run, problem_for
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, TRAINING, stream
-from evoboard_sim.engine.external import ExternalProblem
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.recording import record_case
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.evaluator import HITS, RAW, Images, Integers, Scores
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import Simulation, simulation_of
 
 ENDINGS = {
     "solved": "solved",
@@ -88,23 +85,27 @@ def search_section(run: Run, title: str = "Search") -> Section:
     return Section(title, [note], charts={**charts, "front": front_chart(result)})
 
 
-def replays(plant: Plant, controller: Controller, cases: Integers, scores: Scores, kind: str) -> list[Replay]:
+def replays(
+    simulation: Simulation, controller: Controller, cases: Integers, scores: Scores, kind: str
+) -> list[Replay]:
     """The median case and the worst, so that nothing is picked to flatter."""
     order = np.argsort(scores.case_costs[0], kind="stable").tolist()
     found = []
     for case, title in ({order[-1]: "Worst case"} | {order[(len(order) - 1) // 2]: "Median case"}).items():
-        recording = record_case(plant, controller.image, cases[case], MOST_FRAMES)
+        recording = simulation.record(controller.image, cases[case], MOST_FRAMES)
         cost, hits = scores.case_costs[0, case], int(recording.outcome[HITS])
         outcome = f"raw score {number(recording.outcome[RAW])}, {hits:,} hit{'s' * (hits != 1)}"
         which = f"{title} of the {len(cases):,} {kind} cases" if len(cases) > 1 else f"The {kind} case"
         caption = f"{which}: {outcome if cost < math.inf else 'the plant diverged'}."
-        found.append(replay_of(plant.problem, controller.program, recording, title, caption))
+        found.append(replay_of(simulation.problem, controller.program, recording, title, caption))
     return found[::-1]
 
 
-def _rescored(run: Run, plant: Plant, purpose: int, recorded: ScoreFields) -> tuple[Integers, Scores]:
-    cases = plant.cases(stream(run.fields["seed"], purpose), recorded["cases"])
-    return cases, Simulator(plant).evaluate(Images.of([run.controller.image]), cases)
+def _rescored(
+    run: Run, simulation: Simulation, purpose: int, recorded: ScoreFields
+) -> tuple[Integers, Scores]:
+    cases = simulation.cases(stream(run.fields["seed"], purpose), recorded["cases"])
+    return cases, simulation.evaluate(Images.of([run.controller.image]), cases)
 
 
 def _agree(scores: Scores, recorded: ScoreFields) -> bool:
@@ -112,22 +113,22 @@ def _agree(scores: Scores, recorded: ScoreFields) -> bool:
     return math.isclose(scores.cost[0], cost, rel_tol=1e-6) and bool(scores.hits[0] == recorded["hits"])
 
 
-def _replay_section(run: Run, plant: Plant, unseen: ScoreFields | None) -> Section:
+def _replay_section(run: Run, simulation: Simulation, unseen: ScoreFields | None) -> Section:
     kind, purpose = ("unseen", TEST) if unseen else ("training", TRAINING)
     recorded = unseen or run.fields
-    cases, scores = _rescored(run, plant, purpose, recorded)
+    cases, scores = _rescored(run, simulation, purpose, recorded)
     if not _agree(scores, recorded):
         costs = f"the cost was {number(recorded['cost'])} and is now {number(scores.cost[0])}"
         return no_replay(f"the problem has changed since the run ({costs}).")
-    return Section("Replay", replays=replays(plant, run.controller, cases, scores, kind))
+    return Section("Replay", replays=replays(simulation, run.controller, cases, scores, kind))
 
 
 def no_replay(reason: str) -> Section:
     return Section("Replay", [f"There is no replay: {reason}"])
 
 
-def _lockstep_section(run: Run, plant: Plant) -> Section:
-    _, scores = _rescored(run, plant, TRAINING, run.fields)
+def _lockstep_section(run: Run, simulation: Simulation) -> Section:
+    _, scores = _rescored(run, simulation, TRAINING, run.fields)
     verdict = "gives the same score" if _agree(scores, run.fields) else "now gives another score"
     note = (
         f"The search's controllers ran on {', '.join(run.ports)}. On the same cases, the simulator {verdict}."
@@ -156,15 +157,13 @@ def problem_sections(
 ) -> tuple[Problem[Any] | None, list[Section], list[Section]]:
     """The run's problem, and the sections that need it: those that open the page, and those that end it."""
     problem, obstacle = problem_for(run.origin, run.controller, given)
-    if isinstance(problem, ExternalProblem):
-        obstacle = f"{problem.name} runs only in its own simulator."
     first, last = [no_replay(obstacle)], []
     if problem and not obstacle:
-        plant = Plant(problem)
+        simulation = simulation_of(problem)
         # A case of one step is a row of data, with nothing to watch.
-        first = [_replay_section(run, plant, unseen)] if problem.steps > 1 else []
-        last += [_lockstep_section(run, plant)] if run.ports else []
-        last += [board_section(plant, run.controller, run.fields["seed"], port)] if port else []
+        first = [_replay_section(run, simulation, unseen)] if problem.steps > 1 else []
+        last += [_lockstep_section(run, simulation)] if run.ports else []
+        last += [board_section(simulation, run.controller, run.fields["seed"], port)] if port else []
     elif port:
         raise cannot_use_board(obstacle)
     return problem, first, last

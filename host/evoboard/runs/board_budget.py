@@ -8,8 +8,7 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.search.breeder import Breeder
 from evoboard.search.settings import Settings
 from evoboard.trees.compiler import compile_programs
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
+from evoboard_sim.simulation import Simulation
 
 DEFAULT_SECONDS = 120.0
 SAMPLE_PROGRAMS = 16
@@ -19,17 +18,18 @@ LEAST_CASES = 4
 
 
 def fit_to_link(
-    plant: Plant, link: Lockstep, settings: Settings, chosen: Collection[str]
+    simulation: Simulation, link: Lockstep, settings: Settings, chosen: Collection[str]
 ) -> tuple[Settings, str]:
     """Time the link and shrink what the user did not choose. Also returns the estimate in words."""
-    problem = plant.problem
+    problem = simulation.problem
     breeder = Breeder(problem, settings)
     sample = breeder.initial_programs(
         max(SAMPLE_PROGRAMS, len(settings.seeds)), np.random.default_rng(0), seeded=True
     )
-    images, starts = compile_programs(breeder.language.tables, sample), plant.cases(0, settings.cases)
+    images = compile_programs(breeder.language.tables, sample)
+    starts = simulation.cases(0, settings.cases)
     rate = link.steps_per_second(images, starts)
-    case_seconds = max(Simulator(plant, 1).evaluate(images, starts).steps.mean() / len(starts), 1) / rate
+    case_seconds = max(simulation.evaluate(images, starts).steps.mean() / len(starts), 1) / rate
     is_limited = {"seconds", "evaluations", "generations"} & set(chosen)
     seconds = settings.seconds if is_limited else DEFAULT_SECONDS
     cases_per_generation = (seconds or DEFAULT_SECONDS) / case_seconds / LEAST_GENERATIONS

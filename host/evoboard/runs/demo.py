@@ -9,10 +9,10 @@ from evoboard.controller import Controller
 from evoboard.runs.evolution import Progress, evolve
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.evaluator import Images
 from evoboard_sim.problems import load_problem
+from evoboard_sim.simulation import compiled, simulation_of
 
 DEMO_PROBLEMS = ("cart", "ant", "wall")
 
@@ -42,12 +42,13 @@ def demo(
     with open_board(port) as board:
         for name in DEMO_PROBLEMS:
             notify(f"Evolving {name}")
-            plant = Plant(load_problem(name))
-            result = evolve(plant.problem, seed=seed, progress=progress)
+            with one_command():
+                simulation = simulation_of(load_problem(name))
+                result = evolve(simulation.problem, seed=seed, progress=progress)
             if result.stopped == "interrupted":
                 raise KeyboardInterrupt
             notify(f"Flashing {len(result.controller.image)} bytes and scoring them on the board")
-            cases = plant.cases(stream(seed, TEST))
-            simulated = Simulator(plant).evaluate(Images.of([result.controller.image]), cases)
-            _, on_board = flash_and_score(result.controller, plant, cases, board)
+            cases = simulation.cases(stream(seed, TEST))
+            simulated = simulation.evaluate(Images.of([result.controller.image]), cases)
+            _, on_board = flash_and_score(result.controller, compiled(simulation), cases, board)
             yield Stage(result.controller, result.evaluations, Score.of(simulated), Score.of(on_board))

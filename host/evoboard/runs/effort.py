@@ -18,10 +18,11 @@ from evoboard.search.context import SearchContext
 from evoboard.search.loop import Search, make_context, training_cases
 from evoboard.search.settings import SettingsLike, all_changes, make_settings
 from evoboard.seeds import BREEDING, chosen_seed, stream
-from evoboard_sim.engine.external import plant_for, simulator_for
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.engine.threads import available_cores
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
+from evoboard_sim.simulation import simulation_of
 
 CERTAINTY = 0.99
 BOOTSTRAPS = 1000
@@ -140,6 +141,7 @@ def _random_search(context: SearchContext, goal: int, programs: int, seed: int) 
     return RandomSearch(programs, solutions, int(np.concatenate(hits).max()), needed)
 
 
+@one_command()
 def effort(
     problem: ProblemLike,
     runs: int,
@@ -164,18 +166,19 @@ def effort(
     problem = as_problem(problem)
     seed, runs = chosen_seed(seed), int(runs)
     changes = all_changes(settings, changes, preset)
-    settings, plant = make_settings(problem, changes.pop("preset", "default"), **changes), plant_for(problem)
+    settings = make_settings(problem, changes.pop("preset", "default"), **changes)
+    simulation = simulation_of(problem, workers)
     if settings.seconds:
         raise EvoboardError(
             "effort is counted in evaluations; limit each run with --evaluations, not seconds"
         )
-    context = make_context(plant, Breeder(problem, settings, plant), simulator_for(plant, workers), seed)
+    context = make_context(simulation, Breeder(problem, settings, simulation), simulation, seed)
     goal = (context.goal or len(context.cases)) if hits is None else int(hits)
     context = dataclasses.replace(context, goal=goal)
     outcomes: list[tuple[int, int]] = []
     with _submitter(context, scheduler, workers) as submit:
         seeds = range(seed, seed + runs)
-        tasks = [submit(training_cases(plant, settings, each), each) for each in seeds]
+        tasks = [submit(training_cases(simulation, settings, each), each) for each in seeds]
         for task in tasks:
             outcomes.append(task.result())
             if progress:

@@ -26,11 +26,12 @@ from evoboard.search.settings import SettingsLike, all_changes, make_settings
 from evoboard.search.statistics import Row
 from evoboard.seeds import chosen_seed
 from evoboard.trees.notation import to_text
-from evoboard_sim.engine.external import AnyPlant, compiled, plant_for, simulator_for
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.engine.jit import stopwatch
 from evoboard_sim.engine.threads import Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator
+from evoboard_sim.simulation import Simulation, simulation_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Progress:
     best_bytes: int
 
 
+@one_command()
 def evolve(
     problem: ProblemLike,
     *,
@@ -85,16 +87,16 @@ def evolve(
             raise EvoboardError(
                 "--scheduler spreads simulated islands; give --islands 2 or more, and no --port"
             )
-        plant = plant_for(problem)
+        simulation = simulation_of(problem, workers)
         with contextlib.ExitStack() as connections:
-            evaluator = connections.enter_context(open_evaluator(plant, port, workers))
+            evaluator = connections.enter_context(open_evaluator(simulation, port))
             if port and not earlier:
                 from evoboard.runs.board_budget import fit_to_link
 
-                settings, estimate = fit_to_link(compiled(plant), cast(Any, evaluator), settings, changes)
+                settings, estimate = fit_to_link(simulation, cast(Any, evaluator), settings, changes)
                 notify(estimate)
             context = make_context(
-                plant, Breeder(problem, settings, plant, Threads(workers)), evaluator, seed
+                simulation, Breeder(problem, settings, simulation, Threads(workers)), evaluator, seed
             )
             run = _Run(context, seed, folder, problem.name)
             elsewhere = None
@@ -105,17 +107,17 @@ def evolve(
             if folder:
                 provenance = resuming.provenance_of(problem, context)
                 if earlier:
-                    run.resume(folder, earlier, provenance, simulator_for(plant, workers), notify)
+                    run.resume(folder, earlier, provenance, simulation, notify)
                 common = (Origin.of(problem), provenance, seed, dataclasses.asdict(settings))
                 folder.write_plan(SimulationPlan(*common, preset, port_names(port)))
             stopped = run.go(connections.enter_context(stopwatch()), progress, elsewhere)
-        return _conclude(run, plant, seed, stopped, workers)
+        return _conclude(run, simulation, seed, stopped, workers)
 
 
-def _conclude(run: "_Run", plant: AnyPlant, seed: int, stopped: Reason, workers: int | None) -> Result:
+def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason, workers: int | None) -> Result:
     search, folder = run.search, run.folder
     result = Result(
-        **vars(judge(plant, run.context, search, seed, workers)),
+        **vars(judge(simulation, run.context, search, seed, workers)),
         seed=seed,
         solved=any(island.solved for island in search.islands),
         stopped=stopped,
@@ -125,7 +127,7 @@ def _conclude(run: "_Run", plant: AnyPlant, seed: int, stopped: Reason, workers:
         seconds=run.seconds,
         statistics=() if folder else run.rows,
         folder=folder.path if folder else None,
-        problem=plant.problem,
+        problem=simulation.problem,
     )
     if folder:
         folder.conclude(result)

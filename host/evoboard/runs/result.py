@@ -10,7 +10,7 @@ import numpy as np
 import evoboard
 from evoboard.compiling import build_controller, compile_text
 from evoboard.controller import Controller
-from evoboard.runs.judging.endurance import endures
+from evoboard.runs.judging.endurance import Endurance
 from evoboard.runs.judging.reliability import Reliability
 from evoboard.scoring import Score
 from evoboard.search.context import SearchContext
@@ -18,11 +18,10 @@ from evoboard.search.loop import Reason, Search, affordable_cases
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard.seeds import TEST, VALIDATION, stream
-from evoboard_sim.engine.external import AnyPlant, compiled, simulator_for
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
-from evoboard_sim.machines import Machine
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import Simulation
 
 HELD_OUT_CASES = 2000
 NEGLIGIBLE_GAIN = 0.002
@@ -128,19 +127,21 @@ def smallest_as_good_as_best(validation: Scores) -> int:
     return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
 
 
-def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, workers: int | None) -> Verdict:
-    problem, settings = plant.problem, context.breeder.settings
-    simulator, front = simulator_for(plant, workers), simplified_front(context, search)
+def judge(
+    simulation: Simulation, context: SearchContext, search: Search, seed: int, workers: int | None
+) -> Verdict:
+    problem, settings = simulation.problem, context.breeder.settings
+    front = simplified_front(context, search)
     language = context.breeder.language
     controllers = [
         build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
     ]
     validation = None
     if problem.varied and settings.validation_cases != 0:
-        cases = plant.cases(
+        cases = simulation.cases(
             stream(seed, VALIDATION), affordable_cases(problem, settings.validation_cases, HELD_OUT_CASES)
         )
-        validation = simulator.evaluate(Images.of([each.image for each in controllers]), cases)
+        validation = simulation.evaluate(Images.of([each.image for each in controllers]), cases)
     candidates = [
         Candidate(
             controller,
@@ -150,10 +151,9 @@ def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, wo
         )
         for at, controller in enumerate(controllers)
     ]
-    if isinstance(problem, Machine):
-        lasting = np.flatnonzero(
-            endures(problem, controllers, (validation or front.scores).case_costs, seed, workers)
-        )
+    if problem.control_task.is_continuing:
+        usual_case_costs = (validation or front.scores).case_costs
+        lasting = np.flatnonzero(Endurance(problem, seed, workers).passes(controllers, usual_case_costs))
         # A task that nothing keeps up for long says nothing about drift.
         if len(lasting):
             candidates = [candidates[at] for at in lasting]
@@ -161,22 +161,22 @@ def judge(plant: AnyPlant, context: SearchContext, search: Search, seed: int, wo
     best = candidates[smallest_as_good_as_best(validation) if validation else -1]
     is_tested = problem.varied and settings.test_cases != 0
     cases = (
-        plant.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
+        simulation.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
         if is_tested
         else context.with_cases(search.islands[0].cases).cases
     )
 
     def tested(controller: Controller) -> Score:
-        return Score.of(simulator.evaluate(Images.of([controller.image]), cases))
+        return Score.of(simulation.evaluate(Images.of([controller.image]), cases))
 
     tuned = None
-    if isinstance(problem, Machine) and is_tested and not problem.reference:
+    if problem.control_task.is_continuing and is_tested and not problem.reference:
         from evoboard.baseline import baseline
 
-        tuned = baseline(compiled(plant), workers=workers).controller
+        tuned = baseline(simulation).controller
     rival = compile_text(problem, problem.reference) if problem.reference else tuned
     reference = tested(rival) if rival else None
     test = tested(best.controller) if is_tested else None
-    plant.report_failures()
-    plant.check_controller(best.controller.image)
+    simulation.report_failures()
+    simulation.check_controller(best.controller.image)
     return Verdict(best, candidates, test, reference, tuned)

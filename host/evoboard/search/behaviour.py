@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from evoboard.trees.programs import mix
-from evoboard_sim.engine.external import AnyPlant
 from evoboard_sim.engine.jit import kernel, pointer
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.stepping import unpack_image
@@ -24,12 +23,12 @@ REACTIVE_TICKS = 16
 ACTING_TICKS = 96
 
 
-def probe_readings(interface: Interface, plant: AnyPlant | None) -> Words:
+def probe_readings(interface: Interface, plant: Plant | None) -> Words:
     """One row per tick. Numbers are as the plant really gives them, if there is one to step."""
     rng = np.random.default_rng(0)
     ticks = ACTING_TICKS if interface.actions else REACTIVE_TICKS
     has_numbers = any(sensor.type == "number" for sensor in interface.sensors)
-    played = _played_readings(plant, ticks, rng) if isinstance(plant, Plant) and has_numbers else None
+    played = _played_readings(plant, ticks, rng) if plant and has_numbers else None
     readings = np.zeros((ticks, len(interface.sensors)), np.int32)
     for at, sensor in enumerate(interface.sensors):
         if sensor.type != "number":

@@ -19,11 +19,11 @@ from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard.trees.simplifier import Simplifier
-from evoboard_sim.engine.external import AnyPlant
 from evoboard_sim.engine.threads import ONE_THREAD, Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Images, Integers
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import Simulation
 
 ALL_OPERATORS = (*operators.COMPILED, "architecture", "reproduction")
 SIBLING = ALL_OPERATORS.index("crossover_sibling")
@@ -52,7 +52,7 @@ class Breeder:
         self,
         problem: Problem[Any],
         settings: Settings,
-        plant: AnyPlant | None = None,
+        simulation: Simulation | None = None,
         threads: Threads = ONE_THREAD,
     ) -> None:
         self.settings = settings
@@ -62,7 +62,8 @@ class Breeder:
         definitions = [lang.FIRST_DEFINITION + lang.variant(*each) for each in enumerate(settings.adfs)]
         outputs = range(lang.FIRST_OUTPUT, lang.FIRST_OUTPUT + max(len(language.interface.actuators), 1))
         self.headers = np.array([*definitions, *outputs])
-        self.probes = probe_readings(language.interface, plant if settings.unique else None)
+        plant = simulation.plant if simulation and settings.unique else None
+        self.probes = probe_readings(language.interface, plant)
         try:
             self.seeds = Programs.of([parse(language, text) for text in settings.seeds])
         except EvoboardError as error:

@@ -14,9 +14,9 @@ from evoboard.search.population import Population
 from evoboard.search.settings import Settings
 from evoboard.search.statistics import Row
 from evoboard.seeds import BREEDING, TRAINING, stream
-from evoboard_sim.engine.external import AnyPlant
 from evoboard_sim.evaluator import Evaluator, Integers
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import Simulation
 
 DEFAULT_CASES = 64
 """For problems whose cases vary, unless the problem asks for more: fewer invite overfitting."""
@@ -40,15 +40,16 @@ def affordable_cases(problem: Problem[Any], chosen: int | None, usual: int) -> i
     return max(problem.cases, FEWEST_CASES, min(usual, usual * USUAL_STEPS // problem.steps))
 
 
-def training_cases(plant: AnyPlant, settings: Settings, seed: int) -> Integers:
-    return plant.cases(stream(seed, TRAINING), affordable_cases(plant.problem, settings.cases, DEFAULT_CASES))
+def training_cases(simulation: Simulation, settings: Settings, seed: int) -> Integers:
+    count = affordable_cases(simulation.problem, settings.cases, DEFAULT_CASES)
+    return simulation.cases(stream(seed, TRAINING), count)
 
 
-def make_context(plant: AnyPlant, breeder: Breeder, evaluator: Evaluator, seed: int) -> SearchContext:
-    problem, cases = plant.problem, training_cases(plant, breeder.settings, seed)
+def make_context(simulation: Simulation, breeder: Breeder, evaluator: Evaluator, seed: int) -> SearchContext:
+    problem, cases = simulation.problem, training_cases(simulation, breeder.settings, seed)
     goal = None if problem.perfect_hits is None else problem.perfect_hits * len(cases)
     may_grow = problem.varied and not breeder.settings.cases and breeder.settings.patience
-    pool = plant.cases(stream(seed, TRAINING), POOL_FACTOR * len(cases)) if may_grow else None
+    pool = simulation.cases(stream(seed, TRAINING), POOL_FACTOR * len(cases)) if may_grow else None
     return SearchContext(breeder, evaluator, cases, goal, pool=pool)
 
 

@@ -91,6 +91,12 @@ class Plant:
             if sample.variation and np.array_equal(row[read], rows[0, read]):
                 _warn(f"{sample.variation} changes nothing, so no figure here allows for it; {sample.remedy}")
 
+    def with_no_failures(self) -> "Plant":
+        """The same compiled code, for a user who should not be warned of another's failed cases."""
+        other = object.__new__(Plant)
+        vars(other).update(vars(self), code=self.code._replace(failures=np.zeros_like(self.code.failures)))
+        return other
+
     def __getstate__(self) -> dict[str, Any]:
         """A plant travels to a cluster as compiled code, so the workers need none of the user's files."""
         stays_here = ("problem", "code", "layout", "findings", "_machine_code")

@@ -17,7 +17,7 @@ from evoboard_vm import opcodes as op
 
 @dataclass(frozen=True)
 class Recording:
-    """A row per frame. The first frame is the start and the last is the end; long cases skip steps."""
+    """One case, a row per frame. The first frame is the start, the last the end; long cases skip steps."""
 
     ticks: Integers
     states: Any
@@ -65,8 +65,17 @@ def _run(
         running, step = run_entry(plant, bench, plant.advance), step + 1
 
 
+def _steps_per_frame(steps: int, most_frames: int) -> int:
+    return max(math.ceil(steps / (most_frames - 1)), 1)
+
+
+def frame_ticks(steps: int, most_frames: int) -> Integers:
+    return np.append(np.arange(0, steps, _steps_per_frame(steps, most_frames)), steps)
+
+
 def record_case(plant: Plant, image: bytes, case: Integers, most_frames: int) -> Recording:
-    code, program = plant.code, np.frombuffer(image, np.uint8).astype(np.int64)
+    code = plant.code
+    program = np.frombuffer(image, np.uint8).astype(np.int64)
 
     def run(steps: int, every: int) -> tuple[int, _Tape]:
         frames = math.ceil(steps / every) + 1
@@ -78,7 +87,6 @@ def record_case(plant: Plant, image: bytes, case: Integers, most_frames: int) ->
 
     # The first run only finds out how long the case lasts.
     steps, _ = run(code.steps, code.steps)
-    every = max(math.ceil(steps / (most_frames - 1)), 1)
-    _, tape = run(steps, every)
-    ticks = np.append(np.arange(0, steps, every), steps)
-    return Recording(ticks, plant.states(tape.worlds), *tape[1:])
+    _, tape = run(steps, _steps_per_frame(steps, most_frames))
+    states = plant.problem.users_states(plant.states(tape.worlds))
+    return Recording(frame_ticks(steps, most_frames), states, tape.wires, tape.least, tape.most, tape.outcome)

@@ -1,11 +1,15 @@
 """Scores bytecode against a compiled plant, on all cores."""
 
+from typing import Any
+
 import numpy as np
 
 from evoboard_sim.engine.batch import Workspace, new_workspace, run_batch
 from evoboard_sim.engine.plant import Plant
+from evoboard_sim.engine.recording import Recording, record_case
 from evoboard_sim.engine.threads import Threads
 from evoboard_sim.evaluator import Images, Integers, Scores, worst_outcomes
+from evoboard_sim.problem import Problem
 
 # Bounds a call's memory, and how long Ctrl-C waits for it.
 CASES_PER_CALL = 1 << 17
@@ -14,11 +18,23 @@ MICROSECONDS_PER_STEP = 0.005
 
 
 class Simulator:
-    """An `Evaluator`. Its scores do not depend on the number of workers."""
+    """The `Simulation` of a compiled plant. Its scores do not depend on the number of workers."""
 
     def __init__(self, plant: Plant, workers: int | None = None) -> None:
-        self.plant, self._threads = plant, Threads(workers)
+        self.plant = plant
+        self.cases = plant.cases
+        self.digest = plant.digest
+        self.report_failures = plant.report_failures
+        self.check_controller = plant.check_controller
+        self._threads = Threads(workers)
         self._workspaces = [new_workspace(plant) for _ in range(self._threads.size)]
+
+    @property
+    def problem(self) -> Problem[Any]:
+        return self.plant.problem
+
+    def record(self, image: bytes, case: Integers, most_frames: int) -> Recording:
+        return record_case(self.plant, image, case, most_frames)
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         at_once = min(CASES_PER_CALL, STEPS_PER_CALL // self.plant.steps) // len(cases)

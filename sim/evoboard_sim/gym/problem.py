@@ -2,19 +2,18 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, replace
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from evoboard_sim.engine.episode import Episode
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Floats, Images, worst_outcomes
 from evoboard_sim.gym.period import period_of
-from evoboard_sim.gym.policy import Policy
-from evoboard_sim.gym.spaces import actuators_for, sensors_for, with_choices
+from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for, with_choices
 from evoboard_sim.io.user_modules import fresh_imports
 from evoboard_sim.problems import load_problem
 from evoboard_sim.problems.common import classic_control
@@ -101,25 +100,23 @@ class GymProblem(ExternalProblem):
         except (gymnasium.error.Error, ImportError, ValueError) as error:
             raise EvoboardError(f"cannot make {self.name}: {error}") from error
 
-    def play(self, images: Images, seeds: Sequence[int]) -> Floats:
-        outcomes, interface = worst_outcomes(images.total, len(seeds)), self.interface
-        with self._make() as environment:
-            for index in range(images.total):
-                if image := images.image(index):
-                    policy = Policy(image, interface, environment)
-                    outcomes[index] = [self._episode(environment, policy, seed) for seed in seeds]
-        return outcomes
+    def lasting(self, steps: int) -> Self:
+        other = super().lasting(steps)
+        other._best_return *= steps / self.steps
+        return other
 
-    def _episode(self, environment: gymnasium.Env[Any, Any], policy: Policy, seed: int) -> list[float]:
-        policy.reset()
-        observation, _ = environment.reset(seed=seed)
-        total, steps, out_of_range, is_over = 0.0, 0, 0, False
-        while not is_over and steps < self.steps:
-            readings = zip(self.sensors, observation.tolist(), strict=True)
-            # Observations are 32-bit floats, so a reading at its bound may round to just beyond it.
-            out_of_range += sum(not each.low - 1e-5 <= value <= each.high + 1e-5 for each, value in readings)
-            observation, reward, terminated, truncated, _ = environment.step(policy(observation))
-            total, steps, is_over = total + float(reward), steps + 1, terminated or truncated
-        if not math.isfinite(total):
-            return [math.inf, 0, 0, 0, 0]
-        return [self._best_return - total, total, total >= self._threshold, steps, out_of_range]
+    def play(self, episodes: Iterable[Episode]) -> None:
+        with self._make() as environment:
+            for episode in episodes:
+                self._play_one(environment, episode)
+
+    def _play_one(self, environment: gymnasium.Env[Any, Any], episode: Episode) -> None:
+        space = environment.action_space
+        observation, _ = environment.reset(seed=episode.seed)
+        total = 0.0
+        terminated = truncated = False
+        while not (terminated or truncated) and episode.steps < self.steps:
+            action = action_for(space, self.actuators, episode.act(observation.tolist()))
+            observation, reward, terminated, truncated, _ = environment.step(action)
+            total += float(reward)
+        episode.end(observation.tolist(), self._best_return - total, total, total >= self._threshold)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
-from evoboard_sim.machines.declarations import Reading
+from evoboard_sim.declarations import Reading
 from evoboard_sim.machines.wiring import InputChannel, OutputChannel
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import State

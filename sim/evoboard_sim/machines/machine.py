@@ -1,6 +1,5 @@
 """A `Problem` for a real machine: its author gives the physics, and declares what is uncertain."""
 
-import copy
 import functools
 import math
 from abc import abstractmethod
@@ -10,17 +9,19 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
+from evoboard_sim.declarations import ControlTask, Declaration, Disturbance, Setpoint, Vary
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines.case import Case, DelayLine, trips
 from evoboard_sim.machines.checks import SUPPLIED, check_methods
-from evoboard_sim.machines.declarations import Declaration, Disturbance, Setpoint, Vary
 from evoboard_sim.machines.recipe import Recipe, remember_arguments
 from evoboard_sim.machines.wiring import Wiring
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, Sample, State
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
+SET_BY = {"total": "penalty", "worst": "penalty", "readings": "measure"}
+"""The user's method behind each of these fields of a `Case`."""
 
 
 @dataclass(kw_only=True)
@@ -117,10 +118,21 @@ class Machine(Problem[Case[State]]):
         check_methods(sample, Machine, state)
         return Wiring(self, state, recipe)
 
+    @property
+    def control_task(self) -> ControlTask:
+        return ControlTask(
+            is_continuing=True,
+            setpoints=self.setpoints,
+            robustness=self.robustness,
+            baseline_terms=self.baseline_terms,
+            delay_parameter="delay",
+        )
+
+    def users_states(self, records: Any) -> Any:
+        return records["state"]
+
     def lasting(self, steps: int) -> Self:
-        """The same machine with cases of another length, whether or not `steps` is a parameter."""
-        other = copy.copy(self)
-        other.steps = steps
+        other = super().lasting(steps)
         vars(other).pop("wiring", None)
         return other
 
@@ -178,20 +190,16 @@ class Machine(Problem[Case[State]]):
         return samples + super().sample_starts()
 
     def users_method(self, name: str, field: str = "") -> Any:
-        own_name = {"total": "penalty", "worst": "penalty", "readings": "measure"}.get(
-            field.partition("[")[0]
-        )
-        own_name = own_name or SUPPLIED.get(name, "penalty")
-        return getattr(
-            self,
-            "derivatives" if own_name == "advance" and type(self).advance is Machine.advance else own_name,
-        )
+        own_name = SET_BY.get(field.partition("[")[0]) or SUPPLIED.get(name, "penalty")
+        is_integrated = own_name == "advance" and type(self).advance is Machine.advance
+        return getattr(self, "derivatives" if is_integrated else own_name)
 
     def sense(self, case: Case[State], /) -> Sequence[float]:
         return tuple(case.readings)
 
     def step(self, case: Case[State], *commands: float) -> None:
-        wiring, chatter = self.wiring, 0.0
+        wiring = self.wiring
+        chatter = 0.0
         lines = list(zip(case.lines, wiring.outputs, strict=False))
         driven = [line.limited(channel, commands[at]) for at, (line, channel) in enumerate(lines)]
         for at, (line, channel) in enumerate(lines):

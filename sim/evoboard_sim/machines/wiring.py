@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from evoboard_sim.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
 from evoboard_sim.io.options import hint_at
 from evoboard_sim.io.rig_files import declared_rig, read_rig_source
-from evoboard_sim.machines.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
 from evoboard_sim.machines.recipe import Recipe
 from evoboard_vm.rig import Rig
 

@@ -8,6 +8,8 @@ import math
 from decimal import Decimal
 from fractions import Fraction
 
+from evoboard_sim.interface import multiply_add
+
 PI = Decimal("3.14159265358979323846264338327950288")
 LARGEST_ANGLE = 1e14
 LARGEST_QUOTIENT = 2.0**52
@@ -78,11 +80,6 @@ def two_to_the(exponent: int) -> float:
 
 def binary_exponent(x: float) -> int:
     return math.frexp(x)[1] - 1
-
-
-def multiply_add(a: float, b: float, c: float) -> float:
-    """Compiled, it rounds only once."""
-    return a * b + c
 
 
 def polynomial(x: float, series: tuple[float, ...]) -> float:

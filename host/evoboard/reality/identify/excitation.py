@@ -45,15 +45,13 @@ def _shaken(problem: Problem[Any], keeper: Controller | None, strength: float, e
     return compile_text(problem, " ".join([*map(str, definitions), main_text]))
 
 
-def excitations(
-    screen: Screen, episodes: int, keeper: Controller | None, workers: int | None
-) -> list[Controller]:
+def excitations(screen: Screen, episodes: int, keeper: Controller | None) -> list[Controller]:
     """Open loop where that is safe; else on top of `keeper`, or of a baseline tuned in the simulator."""
 
     def keepers() -> Iterator[Controller | None]:
         yield keeper
         if keeper is None:
-            yield baseline(screen.plant, workers=workers).controller
+            yield baseline(screen.simulation).controller
 
     for each in keepers():
         # Shaking may add no mishap to the few that a keeper has by itself.

@@ -11,7 +11,7 @@ from scipy.optimize import least_squares
 from evoboard.reality.identify.prediction import Predictor, Window
 from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.machines import Machine, Vary
+from evoboard_sim.machines import Vary
 from evoboard_sim.problem import Problem
 
 WIDEST_FACTOR = 100.0
@@ -42,7 +42,7 @@ def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
     """The lowest and highest value to try, and the size of a large change."""
     value = getattr(problem, name)
     by = declared_ranges(problem).get(name, Vary(name)).by
-    if name == "delay" and isinstance(problem, Machine):
+    if name == problem.control_task.delay_parameter:
         return 0.0, max(LONGEST_DELAY_PERIODS * problem.period, 2 * value), 2 * problem.period
     if by >= abs(value):
         return -math.inf, math.inf, by or 1.0
@@ -75,8 +75,8 @@ def fit(
 
     point = point_of(before)
     predictor.settle(problem)
-    if "delay" in names and isinstance(problem, Machine):
-        is_delay = np.array(names) == "delay"
+    if problem.control_task.delay_parameter in names:
+        is_delay = np.array(names) == problem.control_task.delay_parameter
         guesses = [point_of(np.where(is_delay, each * problem.period, before)) for each in DELAY_GUESSES]
         point = min(guesses, key=lambda guess: float(np.abs(errors(guess)).sum()))
     for _ in range(MOST_ROUNDS):

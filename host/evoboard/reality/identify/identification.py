@@ -27,12 +27,13 @@ from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard.runs.store.locking import locked_folder
 from evoboard.seeds import chosen_seed
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.io.files import write_atomically
 from evoboard_sim.io.options import convert
 from evoboard_sim.logs import Log, require_scorable
-from evoboard_sim.machines.machine import Machine, nominal
+from evoboard_sim.machines.machine import nominal
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
 
@@ -126,7 +127,7 @@ def record(
     with contextlib.ExitStack() as stack:
         stack.enter_context(locked_folder(Path(out)))
         _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
-        shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper, workers)
+        shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper)
         session = stack.enter_context(open_rig(port, rig, problem.interface))
         for number, (shaker, path) in enumerate(zip(shakers, paths, strict=True)):
             episode_seed = chosen_seed(seed) * MAX_EPISODES + number
@@ -147,6 +148,7 @@ def _require_new(paths: Sequence[Path], overwrite: bool) -> None:
         require_replaceable(path, lambda data: "exists already", overwrite)
 
 
+@one_command()
 def identify(
     problem: ProblemLike,
     logs: Sequence[Path | str] | Path | str,
@@ -200,7 +202,7 @@ def _windows(
     problem: Problem[Any], logs: Sequence[Path | str], notify: Callable[[str], None]
 ) -> tuple[list[Window], list[Window], list[bool]]:
     """Those to fit, those to hold out, and which sensors count: the ones that the machine itself moved."""
-    setpoints = [each.name for each in problem.setpoints] if isinstance(problem, Machine) else []
+    setpoints = [each.name for each in problem.control_task.setpoints]
     measured = [sensor.name not in setpoints for sensor in problem.sensors]
     stretches = [each for log in logs for each in read_recording(log, problem.interface, measured, notify)]
     windows = windows_of(stretches, WINDOW_TICKS)

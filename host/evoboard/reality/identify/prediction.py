@@ -14,8 +14,9 @@ import numpy as np
 
 from evoboard.reality.identify.recordings import Stretch
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.machines import Disturbance, Machine
+from evoboard_sim.machines import Disturbance
 from evoboard_sim.machines.wiring import field_of
+from evoboard_sim.open_loop import infer_state, predict, some_state
 from evoboard_sim.problem import Problem
 
 DIVERGED = 1e3
@@ -44,33 +45,17 @@ def windows_of(stretches: Sequence[Stretch], ticks: int) -> list[Window]:
     return windows
 
 
-def _replay(problem: Problem[Any], window: Window, state: Any) -> Floats:
-    """The readings before each output, NaN where the model diverged. It moves `state` on."""
-    if isinstance(problem, Machine):
-        earlier = window.earlier[-problem.wiring.queue_length :]
-        return problem.replay(window.outputs, state=state, earlier=earlier)
-    readings = np.full(window.readings.shape, np.nan)
-    try:
-        for row, outputs in zip(readings, window.outputs.tolist(), strict=True):
-            row[:] = problem.sense(state)
-            problem.step(state, *outputs)
-    except (ArithmeticError, ValueError):
-        pass
-    return readings
-
-
 def _first_guesses(problem: Problem[Any], windows: Sequence[Window], used: list[bool]) -> list[Any]:
     """What no sensor shows of the state is carried on to the next window, unless the model went astray."""
     starts, state = [], None
     extents = np.ptp(np.vstack([window.readings for window in windows]), axis=0)
     for window in windows:
         if state is None or not len(window.earlier):
-            start = problem.start(np.random.default_rng(0), 0)
-            state = start.state if isinstance(problem, Machine) else start
-        observe = problem.infer if isinstance(problem, Machine) else problem.observe
-        observe(state, window.readings[0].tolist())
+            state = some_state(problem)
+        infer_state(problem, state, window.readings[0].tolist())
         starts.append(copy.deepcopy(state))
-        if not (np.abs(_replay(problem, window, state) - window.readings) <= extents)[:, used].all():
+        predicted = predict(problem, state, window.outputs, window.earlier)
+        if not (np.abs(predicted - window.readings) <= extents)[:, used].all():
             state = None
     return starts
 
@@ -82,12 +67,11 @@ def _nudges(problem: Problem[Any], starts: Sequence[Any]) -> dict[str, float]:
         for field in dataclasses.fields(starts[0])
         if field.type in (float, "float")
     }
-    if isinstance(problem, Machine):
-        for setpoint in problem.setpoints:
-            nudges.pop(field_of(setpoint.name), None)
-        for each in problem.robustness:
-            if isinstance(each, Disturbance):
-                nudges[each.name] = NUDGE * each.size * (each.hold > 0)
+    for setpoint in problem.control_task.setpoints:
+        nudges.pop(field_of(setpoint.name), None)
+    for each in problem.control_task.robustness:
+        if isinstance(each, Disturbance):
+            nudges[each.name] = NUDGE * each.size * (each.hold > 0)
     return {name: size for name, size in nudges.items() if size}
 
 
@@ -106,7 +90,8 @@ class Predictor:
         """For each window, what its start does to its errors, and the change of start that cancels them."""
 
     def _miss(self, problem: Problem[Any], window: Window, start: Any) -> Floats:
-        miss = (_replay(problem, window, copy.deepcopy(start)) - window.readings)[:, self._used]
+        predicted = predict(problem, copy.deepcopy(start), window.outputs, window.earlier)
+        miss = (predicted - window.readings)[:, self._used]
         limit = DIVERGED * self._spread
         return np.asarray(np.nan_to_num(miss, nan=np.inf).clip(-limit, limit))
 

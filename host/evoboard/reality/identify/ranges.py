@@ -3,12 +3,12 @@
 import dataclasses
 from typing import Any
 
-from evoboard_sim.machines import Machine, Vary
+from evoboard_sim.machines import Vary
 from evoboard_sim.problem import Problem
 
 
 def declared_ranges(problem: Problem[Any]) -> dict[str, Vary]:
-    declared = problem.robustness if isinstance(problem, Machine) else ()
+    declared = problem.control_task.robustness
     return {each.name: each for each in declared if isinstance(each, Vary)}
 
 

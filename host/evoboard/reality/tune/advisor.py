@@ -69,7 +69,8 @@ class Advisor:
         self._screen = screen
         self._breeder = breeder
         self._seed = seed
-        self._cases = screen.plant.cases(stream(seed, TRAINING), CASES if screen.problem.varied else None)
+        count = CASES if screen.problem.varied else None
+        self._cases = screen.simulation.cases(stream(seed, TRAINING), count)
         self.controller = functools.cache(lambda text: self._build(parse(breeder.language, text)))
         self._sketch_of = functools.cache(lambda text: self._sketch(Images.of([self.controller(text).image])))
         controllers = [self.controller(text) for text in starts]
@@ -84,9 +85,9 @@ class Advisor:
         self.reference = controllers[best]
         self._screening_bar = scores.take(np.array([best]))
         self._must_endure = screen.endures(self.reference, self._screening_bar)
-        self._training_bar = screen.simulator.evaluate(Images.of([self.reference.image]), self._cases)
+        self._training_bar = screen.simulation.evaluate(Images.of([self.reference.image]), self._cases)
         self._floor = 0.02 * abs(float(self._training_bar.case_costs.mean())) or 1.0
-        self._probe = Probe(screen.plant, self._cases, self.reference.image)
+        self._probe = Probe(screen.simulation, self._cases, self.reference.image)
         passes = self._passes(scores, self._screening_bar)
         self.starts = [controllers[at] for at in np.argsort(scores.cost, kind="stable") if passes[at]]
         """Those that may move the machine, the best first."""
@@ -114,7 +115,7 @@ class Advisor:
         return np.log(np.maximum(costs, 0) + self._floor)
 
     def _sketch(self, images: Images) -> Sketch:
-        scores = self._screen.simulator.evaluate(images, self._cases)
+        scores = self._screen.simulation.evaluate(images, self._cases)
         passes = self._passes(scores, self._training_bar)
         return Sketch(self._level(scores.cost / len(self._cases)), self._probe.views(images), passes)
 

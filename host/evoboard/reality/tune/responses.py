@@ -3,9 +3,9 @@
 import numpy as np
 
 from evoboard_sim.engine.jit import kernel, pointer
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.worlds import Worlds
+from evoboard_sim.engine.stepping import unpack_image
 from evoboard_sim.evaluator import Floats, Images, Integers, Words
+from evoboard_sim.simulation import Simulation
 from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
@@ -19,9 +19,7 @@ def _respond(images: Images, readings: Words, code: Integers, words: Words, outp
     image, memory = pointer(code), pointer(words)
     cases, ticks, sensors = readings.shape
     for index in range(len(outputs)):
-        source = images.data[images.starts[index] : images.starts[index + 1]]
-        for at in range(len(source)):
-            image[at] = source[at]
+        unpack_image(images, index, image)
         for case in range(cases):
             interpreter.reset(image, memory)
             for tick in range(ticks):
@@ -32,31 +30,25 @@ def _respond(images: Images, readings: Words, code: Integers, words: Words, outp
                     outputs[index, case, tick, output] = memory[op.FIRST_SENSOR + sensors + output]
 
 
-def _readings_under(image: bytes, plant: Plant, cases: Integers) -> Words:
+def _readings_under(image: bytes, simulation: Simulation, cases: Integers) -> Words:
     """What the sensors read in the simulator while this controller is in charge; zeros after the end."""
-    worlds = Worlds(plant, 1)
-    slot = np.zeros(1, np.int64)
-    sensors = plant.code.sensors
-    readings = np.zeros((len(cases), min(PROBE_TICKS, plant.steps), sensors), np.int32)
+    steps = simulation.problem.steps
+    sensors = len(simulation.problem.sensors)
+    readings = np.zeros((len(cases), min(PROBE_TICKS, steps), sensors), np.int32)
     for case, rows in zip(cases, readings, strict=True):
-        memory = interpreter.new_memory(image)
-        wires = np.frombuffer(memory, np.int32)[op.FIRST_SENSOR :]
-        running = worlds.start(0, case)
-        for row in rows:
-            if running:
-                row[:] = wires[:sensors] = worlds.sensors[0]
-                interpreter.tick(image, memory)
-                running = worlds.step(slot, wires[None, sensors : sensors + plant.code.outputs])[0]
+        wires = simulation.record(image, case, steps + 1).wires[:-1][: len(rows)]
+        rows[: len(wires)] = wires[:, :sensors]
     return readings
 
 
 class Probe:
     """Readings like those that a good controller meets, with and without a fast jitter."""
 
-    def __init__(self, plant: Plant, cases: Integers, reference: bytes) -> None:
-        self._outputs = plant.code.outputs
-        self._calm = _readings_under(reference, plant, cases[:PROBE_CASES])
-        is_number = np.array([sensor.type == "number" for sensor in plant.interface.sensors])
+    def __init__(self, simulation: Simulation, cases: Integers, reference: bytes) -> None:
+        interface = simulation.problem.interface
+        self._outputs = interface.outputs
+        self._calm = _readings_under(reference, simulation, cases[:PROBE_CASES])
+        is_number = np.array([sensor.type == "number" for sensor in interface.sensors])
         jitter = np.random.default_rng(0).normal(0, JITTER, self._calm.shape) * self._calm.std(axis=(0, 1))
         self._jittery = (self._calm + jitter * is_number).clip(-fixed.LIMIT, fixed.LIMIT).astype(np.int32)
         self._sizes = [1.0, 1.0]

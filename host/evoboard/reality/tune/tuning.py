@@ -34,6 +34,7 @@ from evoboard.runs.store.simulated import FRONT_FOLDER, SimulationFolder
 from evoboard.search.breeder import Breeder
 from evoboard.search.settings import SettingsLike, all_changes, checked_changes, make_settings
 from evoboard.seeds import chosen_seed
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.logs import Log, require_scorable, score_log
@@ -84,6 +85,7 @@ class MachineResult:
         }
 
 
+@one_command()
 def evolve_on_machine(
     problem: ProblemLike,
     *,

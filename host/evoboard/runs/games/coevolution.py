@@ -27,6 +27,7 @@ from evoboard.search.loop import Search
 from evoboard.search.settings import Settings, SettingsLike, all_changes, checked_changes, make_settings
 from evoboard.seeds import TRAINING, chosen_seed, stream
 from evoboard.trees.programs import Programs
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.engine.jit import stopwatch
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
@@ -91,6 +92,7 @@ class Coevolution:
         }
 
 
+@one_command()
 def coevolve(
     problem: ProblemLike,
     *,
@@ -181,7 +183,8 @@ class _Contest:
             with stopwatch() as clock:
                 run_clock = RunClock(clock, self.seconds)
                 while len(archive) < generations and self.seconds < (shared.seconds or np.inf):
-                    cases = self.game.plant.cases(stream(self.seed, TRAINING, len(archive)), shared.cases)
+                    draw = stream(self.seed, TRAINING, len(archive))
+                    cases = self.game.simulation.cases(draw, shared.cases)
                     for side in self.sides:
                         side.advance(self.sides[1 - side.seat].opponents(), cases)
                     archive.append({"generation": len(archive), **self.referee.monitor(self.sides)})
@@ -205,8 +208,8 @@ class _Contest:
             for seat, name in enumerate(game.names)
         }
         joined = build_controller(game.language, game.join(*best), game.problem.name)
-        game.plant.report_failures()
-        game.plant.check_controller(joined.image)
+        game.simulation.report_failures()
+        game.simulation.check_controller(joined.image)
         result = Coevolution(
             champions,
             joined,

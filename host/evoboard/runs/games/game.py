@@ -20,11 +20,10 @@ from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Scores, Words
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import simulation_of
 
 SEATS = (0, 1)
 GAMES_AT_ONCE = 1 << 14
@@ -38,9 +37,10 @@ class Game:
             raise EvoboardError(
                 f"{problem.name} is not a two-player problem; declare one actuator per player, as chase does"
             )
-        self.problem, self.language, self.plant = problem, Language.of(problem), Plant(problem)
+        self.problem = problem
+        self.language = Language.of(problem)
         self.names = [actuator.name.lower() for actuator in problem.actuators]
-        self.simulator = Simulator(self.plant, workers)
+        self.simulation = simulation_of(problem, workers)
 
     def seen_from(self, seat: int) -> Problem[Any]:
         """The problem with one player's actuator only, which is what that player's programs drive."""
@@ -77,7 +77,7 @@ class Game:
         parts = []
         for _ in range(0, max(len(ours) * len(theirs), 1), GAMES_AT_ONCE):
             games = Programs.of([self.join(*pair) for pair in itertools.islice(pairs, GAMES_AT_ONCE)])
-            parts.append(self.simulator.evaluate(compile_programs(self.language.tables, games), cases))
+            parts.append(self.simulation.evaluate(compile_programs(self.language.tables, games), cases))
         return Scores.join(parts)
 
 

@@ -26,7 +26,7 @@ class Player:
             raise EvoboardError("co-evolution takes no adfs, architecture, islands or racing; leave them out")
         self.game = game
         self.seat = seat
-        self.breeder = Breeder(game.seen_from(seat), settings, game.plant)
+        self.breeder = Breeder(game.seen_from(seat), settings, game.simulation)
         game.check_independent(self.breeder.genes.choices[:, NODE])
         self._seed = stream(seed, BREEDING, seat)
         self.rng = np.random.default_rng(stream(seed, BREEDING, seat, 0))
@@ -50,7 +50,7 @@ class Player:
     def advance(self, opponents: Programs, cases: Integers) -> None:
         game = self.game
         arena = Arena(
-            self.breeder, game.simulator, cases, None, game=game, seat=self.seat, opponents=opponents
+            self.breeder, game.simulation, cases, None, game=game, seat=self.seat, opponents=opponents
         )
         island = self.island = self.island or arena.new_island(self._seed)
         # Scores are relative: the parents play again, and a behaviour that once lost may come back.

@@ -22,7 +22,7 @@ class Referee:
 
     def __init__(self, game: Game, fixed: list[Words], settings: Settings, seed: int) -> None:
         def cases(purpose: int, chosen: int | None, usual: int) -> Integers:
-            return game.plant.cases(stream(seed, purpose), affordable_cases(game.problem, chosen, usual))
+            return game.simulation.cases(stream(seed, purpose), affordable_cases(game.problem, chosen, usual))
 
         self.game = game
         self.fixed = fixed

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from evoboard_sim.interface import multiply_add
 from evoboard_sim.translator import maths
 from evoboard_sim.translator.faults import Severity, as_python
 from evoboard_sim.translator.flow.context import Context
@@ -77,7 +78,7 @@ def _instruction(function: Callable[..., Any], emitted: Callable[..., Any]) -> C
 
 
 _OWN_INSTRUCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {
-    maths.multiply_add: lambda emit, *numbers: emit.intrinsic("fma", *numbers),
+    multiply_add: lambda emit, *numbers: emit.intrinsic("fma", *numbers),
     maths.nearest_whole: lambda emit, x: emit.intrinsic("rint", x),
     maths.whole_below: lambda emit, x: emit.intrinsic("floor", x),
     maths.usually_zero: Emitter.usually_zero,

@@ -1,6 +1,7 @@
-"""What a machine may declare about its commands and its imperfections. Values are in the signal's units."""
+"""What a problem may declare about its commands and its imperfections. Values are in the signal's units."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from evoboard_sim.errors import EvoboardError
@@ -95,3 +96,17 @@ class Drive(Declaration):
 
     def __post_init__(self) -> None:
         self._require_sizes("dead_band", "saturation", "slew", "chatter")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlTask:
+    """What a problem says of itself beyond its signals and its cost. A puzzle says none of it."""
+
+    is_continuing: bool = False
+    """It could go on for ever: its cost is a mean over time, and a hit is a case that did not fail."""
+    setpoints: Sequence[Setpoint] = ()
+    robustness: Sequence[Declaration] = ()
+    baseline_terms: Sequence[Sequence[str]] | None = None
+    """For each actuator, the S-expressions that the baseline weighs and adds."""
+    delay_parameter: str | None = None
+    """The parameter that holds the seconds from a reading to the effect of its command."""
