@@ -60,7 +60,7 @@ def sample_programs(problem: Problem[Any], count: int, seed: int) -> tuple[Searc
             if generation in (0, 10):
                 chosen = rng.permutation(500)[: count // (2 * RUNS)]
                 parts.append(search.islands[0].population.programs.take(chosen))
-    return dataclasses.replace(context, evaluator=Simulator(plant, 1)), Programs.join(parts)
+    return dataclasses.replace(context, evaluator=Simulator(simulation.plant, 1)), Programs.join(parts)
 
 
 def peer_for(problem: Problem[Any], seed: int) -> deap_peer.Peer:

@@ -34,7 +34,8 @@ def kernel(function: Function) -> Function:
 @contextlib.contextmanager
 def stopwatch() -> Iterator[Callable[[], float]]:
     """Gives a function that reads the seconds since now, less those spent compiling or loading kernels."""
-    compiling, started = event.TimingListener(), time.monotonic()
+    compiling = event.TimingListener()
+    started = time.monotonic()
     with event.install_listener("numba:compiler_lock", compiling):
         yield lambda: time.monotonic() - started - (compiling.duration if compiling.done else 0)
 

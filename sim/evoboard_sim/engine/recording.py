@@ -45,7 +45,8 @@ def _run(
     """Returns the steps taken and the plant's fault."""
     image, memory = pointer(code), pointer(bench.memory)
     interpreter.reset(image, memory)
-    running, step = begin_alone(plant, bench, case), 0
+    running = begin_alone(plant, bench, case)
+    step = 0
     while True:
         if running:
             interpreter.tick(image, memory)
@@ -62,7 +63,8 @@ def _run(
         if not running:
             enter(plant, bench, plant.finish, 1)
             return step, read_outcome(plant, bench, 0, case, tape.outcome)
-        running, step = run_entry(plant, bench, plant.advance), step + 1
+        running = run_entry(plant, bench, plant.advance)
+        step += 1
 
 
 def _steps_per_frame(steps: int, most_frames: int) -> int:

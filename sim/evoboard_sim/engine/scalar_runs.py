@@ -18,6 +18,8 @@ NEXT_ROW, ACTION = range(2)
 
 
 class ScalarWork(NamedTuple):
+    """One thread's arrays for running an image one case at a time."""
+
     decisions: Words
     """For programs that see only flags and keep nothing: what each tick did, by program counter and flags."""
     situations_met: Words
@@ -44,9 +46,11 @@ def _stack_is_empty(image: Any, memory: Any) -> bool:
 @inlined_part
 def _run_from_decisions(plant: PlantCode, bench: Bench, work: ScalarWork, image: Any, met: int) -> int:
     """Interpret a tick only in a new situation. Returns how many situations have been met."""
-    memory, running = pointer(bench.memory), True
+    memory = pointer(bench.memory)
+    running = True
     while running:
-        pc, is_plain = memory[op.PROGRAM_COUNTER], _stack_is_empty(image, memory)
+        pc = memory[op.PROGRAM_COUNTER]
+        is_plain = _stack_is_empty(image, memory)
         interpreter.tick(image, memory)
         if is_plain and _stack_is_empty(image, memory):
             situation = pc << plant.sensors
@@ -85,8 +89,12 @@ def _skip_if_repeating(plant: PlantCode, bench: Bench, work: ScalarWork, slots: 
 @inlined_part
 def _run_watching_for_cycles(plant: PlantCode, bench: Bench, work: ScalarWork, image: Any) -> None:
     """Many programs get stuck or go round in circles. Brent's method finds out, from doubling snapshots."""
-    memory, world, slots = pointer(bench.memory), pointer(bench.world), interpreter.memory_size(image)
-    earlier, telling_word, next_snapshot = pointer(work.earlier_world), -1, FIRST_SNAPSHOT
+    memory = pointer(bench.memory)
+    world = pointer(bench.world)
+    slots = interpreter.memory_size(image)
+    earlier = pointer(work.earlier_world)
+    telling_word = -1
+    next_snapshot = FIRST_SNAPSHOT
     while True:
         interpreter.tick(image, memory)
         if not run_entry(plant, bench, plant.advance):
@@ -98,7 +106,8 @@ def _run_watching_for_cycles(plant: PlantCode, bench: Bench, work: ScalarWork, i
                 earlier[word] = world[word]
             for slot in range(slots):
                 work.earlier_memory[slot] = memory[slot]
-            telling_word, next_snapshot = max(telling_word, FIRST_STATE_WORD), 2 * next_snapshot
+            telling_word = max(telling_word, FIRST_STATE_WORD)
+            next_snapshot = 2 * next_snapshot
 
 
 @part
@@ -106,7 +115,9 @@ def run_scalar(
     plant: PlantCode, bench: Bench, work: ScalarWork, image: Any, cases: Integers, outcomes: Floats
 ) -> int:
     """Returns the plant's fault, or 0."""
-    met, fault, may_read_output = 0, 0, False
+    met = 0
+    fault = 0
+    may_read_output = False
     for at in range(image[op.AT_LENGTH] | image[op.AT_LENGTH + 1] << 8):
         may_read_output |= image[at] == op.LOAD + op.FIRST_SENSOR + plant.sensors
     for case in range(len(cases)):

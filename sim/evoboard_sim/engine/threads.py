@@ -1,5 +1,6 @@
 """Threads for compiled kernels, which release the GIL."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -42,7 +43,7 @@ class Threads:
 
     def share(self, work: Callable[[int, int], Outcome], items: int, microseconds: float) -> list[Outcome]:
         """Call `work(first, count)` on equal runs of the items, which take about this long in all."""
-        count = max(-(-items // self.needed_for(microseconds)), 1)
+        count = max(math.ceil(items / self.needed_for(microseconds)), 1)
         return self.map(lambda first: work(first, min(count, items - first)), range(0, max(items, 1), count))
 
     def __reduce__(self) -> tuple[type["Threads"], tuple[int]]:

@@ -82,7 +82,8 @@ class DataTable:
         return len({row.cell(at) for row in self.rows}) > 1 and bool(np.ptp(self.column(name)))
 
     def column(self, name: str) -> Floats:
-        at, values = self.index(name), np.zeros(len(self.rows))
+        at = self.index(name)
+        values = np.zeros(len(self.rows))
         for number, row in enumerate(self.rows):
             try:
                 values[number] = to_number(row.cell(at), self.decimal_mark)
@@ -115,7 +116,9 @@ def read_table(path: Path | str) -> DataTable:
         raise EvoboardError(f"{path} holds no table of numbers; it needs two columns or more, saved as CSV")
     while first and any(looks_numeric(rows[first - 1].cell(at)) for at in numeric):
         first -= 1  # A damaged first row must not pass for the headings.
-    above, body, notes = rows[:first], rows[first:], []
+    above = rows[:first]
+    body = rows[first:]
+    notes = []
     has_units = len(above) > 1 and all(UNIT.fullmatch(cell) for cell in above[-1].cells)
     unit_row = above.pop() if has_units and all(map(above[-2].cell, numeric)) else Row(0, [])
     if above:
@@ -144,7 +147,8 @@ def read_table(path: Path | str) -> DataTable:
 def _split(text: str, delimiter: str) -> list[Row]:
     """The rows that are not empty, without their empty cells at the end."""
     lines = io.StringIO(text, newline=None)
-    reader, rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), []
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = []
     for cells in reader:
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:

@@ -25,6 +25,8 @@ Kind = TypeVar("Kind", bound=Declaration)
 
 @dataclass(frozen=True)
 class InputChannel:
+    """A sensor with its errors, and the readings at which the rig trips."""
+
     field: str
     errors: Reading
     trip_low: float | None
@@ -33,6 +35,8 @@ class InputChannel:
 
 @dataclass(frozen=True)
 class OutputChannel:
+    """An actuator with its shortcomings, and the rig's limits on it."""
+
     actuator: Actuator
     drive: Drive
     low: float
@@ -141,7 +145,9 @@ class Wiring:
         return InputChannel(field_of(sensor.name), errors or Reading(sensor.name), *trip)
 
     def _output(self, actuator: Actuator, drive: Drive | None) -> OutputChannel:
-        low, high, stride = actuator.low, actuator.high, math.inf
+        low = actuator.low
+        high = actuator.high
+        stride = math.inf
         if self._rig:
             output = self._channel(self._rig.outputs, actuator)
             low, high = max(low, output.low), min(high, output.high)

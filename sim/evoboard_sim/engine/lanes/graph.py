@@ -27,6 +27,8 @@ BUCKET_MASK = 2 * MAX_NODES - 1
 
 
 class Graph(NamedTuple):
+    """The nodes of one tick, with a hash table that finds a node that is already there."""
+
     nodes: Integers
     buckets: Integers
     total: Integers

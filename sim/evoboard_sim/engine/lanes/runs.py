@@ -19,6 +19,8 @@ NEEDS_SCALAR = -1
 
 
 class LaneWork(NamedTuple):
+    """One thread's arrays for running an image in lanes."""
+
     lowering: Lowering
     sensor_ranges: Integers
     interpreters: Integers
@@ -87,7 +89,8 @@ def run_lanes(
                 bench.registers[slot, lane] = 0.0
             work.case_in_lane[lane] = waiting
             waiting += 1
-        lanes, blocks = (1 << count) - 1, (count + plant.width - 1) // plant.width
+        lanes = (1 << count) - 1
+        blocks = (count + plant.width - 1) // plant.width
         if count > kept:
             started = lanes >> kept << kept
             running = running & SATURATED | enter(plant, bench, plant.observe, started)
@@ -99,7 +102,8 @@ def run_lanes(
                 return NEEDS_SCALAR
         for lane in range(count, blocks * plant.width):
             _copy_lane(plant, bench, slots, 0, lane)
-        entry, alarm = work.interpreters[blocks - 1], SATURATED if len(ranges) else 0
+        entry = work.interpreters[blocks - 1]
+        alarm = SATURATED if len(ranges) else 0
         while not ended and not running & alarm:
             call(entry, code, registers, 0, 0)
             running = call(plant.advance, bench.world.ctypes.data, registers, plant.tables, lanes)

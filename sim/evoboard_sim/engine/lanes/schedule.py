@@ -39,6 +39,8 @@ FOREVER = MAX_NODES
 
 
 class Schedule(NamedTuple):
+    """Register code, and the arrays that allot its registers."""
+
     code: Words
     last_use: Integers
     register: Integers

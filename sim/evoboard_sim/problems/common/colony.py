@@ -37,6 +37,8 @@ class Agent:
 
 @dataclass
 class Colony:
+    """The agents, and whose turn it is."""
+
     agents: list[Agent]
     turn: int = 0
     round: int = 0

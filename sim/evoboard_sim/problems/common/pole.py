@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class PoleOnCart:
+    """The masses and sizes that give the equations of motion."""
+
     cart_mass: float
     pole_mass: float
     half_length: float
