@@ -250,7 +250,7 @@ def test_a_setpoint_is_drawn_over_the_sensor_that_follows_it(tmp_path):
     plant = Plant(problem)
     recording = record_case(plant, evoboard.compile(problem, "0").image, plant.cases(0)[0], 601)
     angle, speed, *_ = replay_of(problem, "0", recording, "", "").plots
-    assert angle.marks[0].points[::2, 1] == pytest.approx(recording.states["state"]["target"], abs=1e-4)
+    assert angle.marks[0].points[::2, 1] == pytest.approx(recording.states["target"], abs=1e-4)
     assert (angle.marks[0].label, speed.marks[0].label) == ("TARGET", "")
 
 
@@ -311,4 +311,4 @@ def test_the_manuals_scene_draws_a_machine(tmp_path):
     plant, controller = Plant(problem), evoboard.load_controller("(LIST2 0.5 0.5)", problem)
     recording = record_case(plant, controller.image, plant.cases(0)[0], 50)
     (chart,) = replay_of(problem, controller.program, recording, "", "").scene
-    assert chart.marks[0].points[:, 0].tolist() == recording.states["state"]["offset"].tolist()
+    assert chart.marks[0].points[:, 0].tolist() == recording.states["offset"].tolist()
