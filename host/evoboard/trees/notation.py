@@ -3,9 +3,10 @@
 import numpy as np
 
 from evoboard.trees import language as lang
+from evoboard.trees.infix.reading import read_program
 from evoboard.trees.language import Language, constant_node, primitive_of, variant
 from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
-from evoboard.trees.syntax import DECIMAL, Form, error_at, read_forms
+from evoboard.trees.syntax import DECIMAL, Form, error_at
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.io.options import hint_at
@@ -29,7 +30,8 @@ class _Parser:
         return error_at(self.text, form.offset, cause)
 
     def program(self) -> Words:
-        forms = read_forms(self.text)
+        language = self.language
+        forms = read_program(self.text, language.interface, language.named_constants, language.typed)
         if not forms:
             raise EvoboardError("the program is empty")
         *definitions, main = forms

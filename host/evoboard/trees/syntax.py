@@ -9,6 +9,7 @@ from evoboard_sim.errors import EvoboardError
 
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 500
+TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING}"
 TOKEN = re.compile(r";[^\r\n]*|[()]|[^\s();]+")
 DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")
 Result = TypeVar("Result")
@@ -72,27 +73,40 @@ def error_at(text: str, offset: int, cause: str) -> EvoboardError:
     return EvoboardError(f"line {len(lines)}, column {len(lines[-1])}: {cause}")
 
 
-def read_forms(text: str) -> list[Form]:
-    """The top-level forms, in capitals. `;` starts a comment."""
+def number_form(value: float) -> Form:
+    """The shortest decimal that reads back as this float."""
+    return Form(repr(float(value) + 0.0).upper().removesuffix(".0"))
+
+
+def _tokens(text: str) -> Iterator[re.Match[str]]:
     if len(text) > MAX_CHARACTERS:
         raise EvoboardError(f"the program is longer than the limit of {MAX_CHARACTERS:,} characters")
-    open_forms = [Form("top level")]
     # Copied from a book or web page, a minus sign is often U+2212.
-    for token in TOKEN.finditer(text.replace("\ufeff", " ").replace("\u2212", "-")):
+    tokens = TOKEN.finditer(text.replace("\ufeff", " ").replace("\u2212", "-"))
+    return (token for token in tokens if token[0][0] != ";")
+
+
+def words_of(text: str) -> list[str]:
+    """The brackets and words that the text would have as an S-expression."""
+    return [token[0].upper() for token in _tokens(text)]
+
+
+def read_forms(text: str) -> list[Form]:
+    """The top-level forms, in capitals. `;` starts a comment."""
+    open_forms = [Form("top level")]
+    for token in _tokens(text):
         word, parent = token[0].upper(), open_forms[-1]
         if word == "(":
             if not parent.name:
                 raise error_at(text, token.start(), "expected a name after (")
             if len(open_forms) > MAX_NESTING:
-                raise error_at(text, token.start(), f"nested deeper than the limit of {MAX_NESTING}")
+                raise error_at(text, token.start(), TOO_DEEP)
             open_forms.append(Form("", offset=token.start(), bracketed=True))
             parent.arguments.append(open_forms[-1])
         elif word == ")":
             if len(open_forms) == 1:
                 raise error_at(text, token.start(), "this ) closes nothing")
             open_forms.pop()
-        elif word[0] == ";":
-            continue
         elif parent.name:
             parent.arguments.append(Form(word, offset=token.start()))
         else:
@@ -116,12 +130,32 @@ class Outline(NamedTuple):
 
     @classmethod
     def read(cls, text: str, actuators: int) -> Self:
-        *definitions, main = (form.fold(_properly_named) for form in read_forms(text))
+        return cls.of(read_forms(text), actuators)
+
+    @classmethod
+    def of(cls, forms: list[Form], actuators: int) -> Self:
+        *definitions, main = (form.fold(_properly_named) for form in forms)
         functions = {
             name.name: Function([each.name for each in parameters.walk() if each.name], body)
             for name, parameters, body in (definition.arguments for definition in definitions)
         }
         return cls(functions, main.arguments if actuators > 1 else [main])
+
+    def with_numbered_functions(self) -> Self:
+        """Functions become ADF0 and so on, and parameters ARG0, so that none hides another name."""
+
+        def renamed(body: Form, names: dict[str, str]) -> Form:
+            return body.fold(
+                lambda form, parts: Form(names.get(form.name, form.name), parts, form.offset, form.bracketed)
+            )
+
+        names: dict[str, str] = {}
+        functions = {}
+        for name, (parameters, body) in self.functions.items():
+            names[name] = f"ADF{len(names)}"
+            local = {parameter: f"ARG{at}" for at, parameter in enumerate(parameters)}
+            functions[names[name]] = Function(list(local.values()), renamed(body, names | local))
+        return type(self)(functions, [renamed(body, names) for body in self.bodies])
 
     def forms(self) -> list[Form]:
         """Each definition, then the main expression."""

@@ -1,14 +1,14 @@
 """Ways to read a controller: as an infix formula, or as bytecode."""
 
+from evoboard.trees.infix.printing import formula_lines
+from evoboard.trees.infix.reading import read_program
+from evoboard.trees.meanings import meanings_for
 from evoboard.trees.notation import number_text
-from evoboard.trees.syntax import Form, read_forms
-from evoboard_sim.interface import Actuator, Interface, Signal
+from evoboard.trees.syntax import Outline
+from evoboard_sim.interface import Interface
 from evoboard_vm import fixed, interpreter, loader
 from evoboard_vm import opcodes as op
 
-SEQUENCE, CHOICE, SUM, PRODUCT, ATOM = range(5)
-INFIX = {"+": ("+", SUM), "-": ("-", SUM), "*": ("*", PRODUCT), "%": ("/", PRODUCT)}
-TESTS = {"IF": "{}", "IFLTZ": "{} < 0", "IFLTE": "{} <= {}"}
 MNEMONICS = (
     "ADD SUB MUL DIV GT MIN MAX AND OR XOR NEG ABS SQRT FLOOR POW2 LOG2 MINUS_ONE ZERO PLUS_ONE SELECT "
     "POP END AGAIN WHOLE PICK STORE ACCUMULATE RETURN FRACTION JUMP JUMP_UNLESS CALL ROUTINE NUMBER"
@@ -16,58 +16,20 @@ MNEMONICS = (
 MNEMONIC_OF = {getattr(op, name): name for name in MNEMONICS.split()}
 
 
-def _infix(form: Form, arguments: list[tuple[str, int]]) -> tuple[str, int]:
-    """Text and binding strength. Brackets keep the tree's order, since saturating sums do not associate."""
-
-    def at_least(strength: int, index: int) -> str:
-        text, own = arguments[index]
-        return text if own >= strength else f"({text})"
-
-    name = form.name
-    if name in INFIX and len(arguments) == 2:
-        symbol, strength = INFIX[name]
-        return f"{at_least(strength, 0)} {symbol} {at_least(strength + 1, 1)}", strength
-    if (name in TESTS and arguments) or (name.startswith("IF-") and len(arguments) == 2):
-        *tested, yes, no = (at_least(SUM, index) for index in range(len(arguments)))
-        return f"if {TESTS.get(name, name[3:]).format(*tested)} then {yes} else {no}", CHOICE
-    if name.startswith("PROGN") and arguments:
-        steps = (f"({text})" if strength == CHOICE else text for text, strength in arguments)
-        return "; ".join(steps), SEQUENCE
-    listed = ", ".join(at_least(CHOICE, index) for index in range(len(arguments)))
-    return f"{name.lower()}({listed})" if arguments else name, ATOM
-
-
-def _output(actuator: Actuator, text: str) -> str:
-    low, high = (
-        (actuator.first_choice, actuator.last_choice) if actuator.choices else (actuator.low, actuator.high)
-    )
-    meaning = " (the action's number)" * bool(actuator.choices)
-    if actuator.wrapper == "bang-bang":
-        return f"{high:g} if {text} > 0 else {low:g}{meaning}"
-    if actuator.scale != 1 or actuator.safe:
-        text = f"{actuator.safe:g} + {actuator.scale:.12g} * ({text})"
-    if actuator.choices:
-        slope = actuator.choices / (actuator.high - actuator.low)
-        text = f"floor({actuator.first_choice - slope * actuator.low:.12g} + {slope:.12g} * ({text}))"
-    return text + f", clipped to {low:g}..{high:g}" * (actuator.wrapper == "clip") + meaning
-
-
 def formula(program: str, interface: Interface) -> str:
-    """One line per function and output, then what the scaled signals stand for."""
-    *definitions, main = read_forms(program)
-    lines = []
-    for name, parameters, body in (definition.arguments for definition in definitions):
-        listed = ", ".join(each.name for each in parameters.walk() if each.name)
-        lines.append(f"{name.name.lower()}({listed}) = {body.fold(_infix)[0]}")
-    if interface.actions:
-        lines.append(main.fold(_infix)[0])
-    for actuator, body in zip(
-        interface.actuators, main.arguments if interface.outputs > 1 else [main], strict=False
-    ):
-        lines.append(f"{actuator.name} = {_output(actuator, body.fold(_infix)[0])}")
-    scaled: list[Signal] = [sensor for sensor in interface.sensors if sensor.scale != 1]
-    lines += [f"{each.name} is in units of {each.scale:.12g} {each.unit}".strip() for each in scaled]
-    return "\n".join(lines)
+    """One line per function, named part and output, in the signals' units. It reads back as a program."""
+    return "\n".join(formula_lines(_outline(program, interface), interface))
+
+
+def explanations(program: str, interface: Interface) -> dict[str, str]:
+    """What each function in the formula means, by how it is written."""
+    used = {each.name for form in _outline(program, interface).forms() for each in form.walk()}
+    meanings = [meaning for name, meaning in meanings_for(interface).items() if name in used]
+    return {each.written: each.words for each in reversed(meanings) if "(" in each.written}
+
+
+def _outline(program: str, interface: Interface) -> Outline:
+    return Outline.of(read_program(program, interface), len(interface.actuators))
 
 
 def disassemble(image: bytes, interface: Interface) -> list[str]:
