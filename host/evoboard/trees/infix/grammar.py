@@ -14,7 +14,7 @@ MAX_OPEN = 4 * MAX_NESTING
 LONGEST_NAME = 60
 NAME = rf"[A-Z_][A-Z0-9_-]{{0,{LONGEST_NAME}}}"
 FLAGS = re.IGNORECASE | re.ASCII
-GAP = re.compile(r"(?:\s|#[^\r\n]*)*+")
+GAP = re.compile(r"(?:\s|(?:#|^;)[^\r\n]*)*+", re.MULTILINE)
 TOKEN = re.compile(
     r"(?P<number>(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?)|(?P<name>[A-Z_]\w*)|(?P<symbol>\*\*|[<>=!]=|\S)", FLAGS
 )

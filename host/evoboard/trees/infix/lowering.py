@@ -41,7 +41,8 @@ class Lowering:
         self._flags = flags_of(interface)
         meanings = meanings_for(interface)
         # GT and SIG are both written with sign. The later row holds.
-        self._primitives = {template(each.written).name: name for name, each in meanings.items()}
+        calls = {name: template(each.written) for name, each in meanings.items()}
+        self._primitives = {each.name: name for name, each in calls.items() if each.bracketed}
         self._primitives |= {name: name for name in (*meanings, *(each.name for each in interface.actions))}
         self._offset = 0
         self.parts: dict[str, Lowered] = {}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from evoboard.trees.infix.grammar import Grammar, Statement
 from evoboard.trees.infix.lowering import Lowering, sequence
+from evoboard.trees.infix.operators import KEYWORDS
 from evoboard.trees.infix.outputs import undressed
 from evoboard.trees.infix.parts import changing_names
 from evoboard.trees.language import MAX_NODES
@@ -28,14 +29,14 @@ from evoboard_sim.interface import Interface
 
 WORD = re.compile(r"[A-Z_][A-Z0-9_-]*")
 ONLY_IN_PREFIX = ("DEFUN", "+", "*", "%", "/", "<", ">", "<=", ">=", "=")
-PREFIXES = ("-", *ONLY_IN_PREFIX)
+PREFIXES = ("-", "IF", "AND", "OR", "NOT", *ONLY_IN_PREFIX)
 
 
 def read_program(
     text: str, interface: Interface, constants: Collection[str] = (), typed: bool = False
 ) -> list[Form]:
     """Each definition, then the main expression. `constants` are the names of the problem's own."""
-    names = {each.name for each in (*interface.sensors, *interface.actions)} | set(constants)
+    names = {each.name for each in interface.sensors} | {each.name for each in interface.actions} | {*constants}
     if _is_s_expression(words_of(text), interface, names):
         return read_forms(text)
     return _Reader(text, interface, names, typed).forms()
@@ -47,23 +48,24 @@ def _is_s_expression(words: list[str], interface: Interface, names: set[str]) ->
         return words[0] in names or bool(DECIMAL.fullmatch(words[0])) or words[0] in meanings_for(interface)
     if not words or words[0] != "(":
         return not words
-    first = next((word for word in words if word != "("), "+")
+    first, second, *_ = [*itertools.dropwhile(lambda word: word == "(", words), ")", ")"]
     if first in ONLY_IN_PREFIX:
         return True
     sensors = {each.name for each in interface.sensors}
     is_function = first in meanings_for(interface) or first in names - sensors or first.startswith("IF-")
-    opens_with_a_value = DECIMAL.fullmatch(first) or sensors & {first, first.partition("-")[0]}
-    if (opens_with_a_value and not is_function) or "THEN" in set(words) - names:
+    if not is_function and (DECIMAL.fullmatch(first) or sensors & {first, first.partition("-")[0]}):
         return False
+    if _is_operand(first) and _is_operand(second):
+        return True
     # Only a formula has an operator anywhere but straight after a bracket.
     return all(
-        word in ("(", ")") or word in names or _is_atom(word) or (before == "(" and word in PREFIXES)
+        word in names or word in ("(", ")") or (word in PREFIXES and before == "(") or _is_operand(word)
         for before, word in itertools.pairwise(words)
     )
 
 
-def _is_atom(word: str) -> bool:
-    return bool(WORD.fullmatch(word) or DECIMAL.fullmatch(word))
+def _is_operand(word: str) -> bool:
+    return bool(WORD.fullmatch(word) or DECIMAL.fullmatch(word)) and word.lower() not in KEYWORDS
 
 
 class _Reader:
