@@ -12,6 +12,7 @@ from evoboard.compiling import ProblemLike, as_problem, build_controller
 from evoboard.controller import Controller
 from evoboard.seeds import TRAINING, stream
 from evoboard.trees.compiler import compile_programs
+from evoboard.trees.infix.reading import term_text
 from evoboard.trees.language import Language, constant_node
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
@@ -75,7 +76,8 @@ class Linear:
         if len(self.terms) != len(problem.actuators) or any(
             not row or isinstance(row, str) for row in self.terms
         ):
-            raise EvoboardError("baseline_terms needs a list of S-expressions for each actuator")
+            raise EvoboardError("baseline_terms needs a list of formulas for each actuator")
+        self.terms = [[self._s_expression(term) for term in row] for row in self.terms]
         self.scales: Floats = np.array(
             [
                 (actuator.high - actuator.low) / 2 / actuator.scale / usual.get(term, 1.0)
@@ -87,6 +89,13 @@ class Linear:
         count = len(self.scales)
         self._nodes, others = (parse(self._language, self.program([each] * count)) for each in (1, 2))
         self._is_gain = self._nodes != others
+
+    def _s_expression(self, term: str) -> str:
+        language = self._language
+        try:
+            return term_text(term, language.interface, language.named_constants, language.typed)
+        except EvoboardError as error:
+            raise EvoboardError(f"baseline_terms, in {term[:60]!r}: {error}") from error
 
     def program(self, gains: Sequence[float] | Floats) -> str:
         """The S-expression, for one gain per term, output by output."""

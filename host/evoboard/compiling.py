@@ -33,7 +33,7 @@ def build_controller(language: Language, program: Words, problem_name: str) -> C
 
 
 def compile_text(problem: ProblemLike, program: str, *, simplify: bool = False) -> Controller:
-    """Compile an S-expression. Simplifying never changes what it does."""
+    """Compile a formula or S-expression. Simplifying never changes what it does."""
     problem = as_problem(problem)
     language = Language.of(problem)
     nodes = parse(language, program)

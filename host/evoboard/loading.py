@@ -1,7 +1,8 @@
-"""What a PROGRAM argument may be: an S-expression, a file holding one, an .evb or a run folder."""
+"""What a PROGRAM argument may be: a formula or S-expression, a file holding one, an .evb or a run folder."""
 
 import dataclasses
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -10,7 +11,7 @@ from evoboard.compiling import ProblemLike, as_problem, compile_text
 from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE
 from evoboard.trees import views
-from evoboard.trees.syntax import MAX_CHARACTERS
+from evoboard.trees.syntax import DECIMAL, MAX_CHARACTERS
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
@@ -45,15 +46,19 @@ def compile(problem: ProblemLike, program: ProgramLike, *, simplify: bool = Fals
 
 
 def formula(program: ProgramLike, interface: Interface | ProblemLike | None = None) -> str:
-    """The program in infix form. An S-expression needs its interface or its problem."""
-    if isinstance(interface, Interface) and isinstance(program, str) and not _names_a_file(program):
+    """The program in infix form. Text needs its interface or its problem."""
+    if (
+        isinstance(interface, Interface)
+        and isinstance(program, str)
+        and not _names_a_file(program, interface)
+    ):
         return views.formula(program, interface)
     controller = load_controller(program, None if isinstance(interface, Interface) else interface)
     return views.formula(controller.program, controller.interface)
 
 
 def disassemble(image: bytes | ProgramLike, interface: Interface | ProblemLike | None = None) -> list[str]:
-    """A line per instruction. An image needs its interface or problem, and an S-expression its problem."""
+    """A line per instruction. An image needs its interface or problem, and text its problem."""
     if isinstance(image, bytes):
         if not isinstance(interface, Interface):
             interface = _required(None if interface is None else as_problem(interface), "an image").interface
@@ -63,7 +68,7 @@ def disassemble(image: bytes | ProgramLike, interface: Interface | ProblemLike |
 
 
 def load_controller(program: ProgramLike, problem: ProblemLike | None = None) -> Controller:
-    """S-expressions need the problem. Anything compiled is checked against it, if it is given."""
+    """Text needs the problem. Anything compiled is checked against it, if it is given."""
     problem = None if problem is None else as_problem(problem)
     if isinstance(program, Controller):
         controller = program
@@ -74,10 +79,8 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
 
         controller = baseline(_required(problem, "the baseline")).controller
     elif str(program).lower().endswith(".py") or (program in problem_names() and not Path(program).exists()):
-        raise EvoboardError(
-            f"{program} is a problem; give a run folder, an .evb file or an S-expression here"
-        )
-    elif _names_a_file(program):
+        raise EvoboardError(f"{program} is a problem; give a run folder, an .evb file or a formula here")
+    elif _names_a_file(program, problem.interface if problem else None):
         controller = _load(Path(program), problem)
     else:
         controller = compile_text(_required(problem), str(program))
@@ -120,13 +123,19 @@ def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
     return dataclasses.replace(controller, interface=dataclasses.replace(interface, actuators=actuators))
 
 
-def _names_a_file(program: str | Path) -> bool:
+def _names_a_file(program: str | Path, interface: Interface | None) -> bool:
     if isinstance(program, Path) or os.path.exists(program):  # noqa: PTH110 - Path.exists raises on long text
         return True
-    return "(" not in program and (Path(program).suffix[1:].isalpha() or len(Path(program).parts) > 1)
+    if re.search(r"[(=*+^<>#\n]| [-/] |^-", program):
+        return False
+    # X/V is a quotient where X is a sensor, and runs/cart is a folder that is missing.
+    first = Path(program).parts[0].strip().upper() if Path(program).parts else ""
+    sensors = [each.name for each in interface.sensors] if interface else []
+    is_quotient = DECIMAL.fullmatch(first) or first in sensors or first.partition("-")[0] in sensors
+    return Path(program).suffix[1:].isalpha() or (len(Path(program).parts) > 1 and not is_quotient)
 
 
-def _required(problem: Problem[Any] | None, what: str = "an S-expression") -> Problem[Any]:
+def _required(problem: Problem[Any] | None, what: str = "a formula") -> Problem[Any]:
     if problem is None:
         raise EvoboardError(f"{what} does not say which problem it is for; give --problem")
     return problem

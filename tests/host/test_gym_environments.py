@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 import runpy
 import subprocess
 
@@ -122,10 +123,10 @@ def test_the_formula_and_both_exports_give_the_policys_action(space, monkeypatch
     actions = [evoboard.policy(controller, environment)([each]) for each in readings]
     assert len(set(actions)) == space.n
 
-    text = evoboard.formula("S0", controller.interface).removeprefix("A0 = ").partition(" (the action")[0]
-    text, _, limits = text.partition(", clipped to ")
-    written = [eval(text, {"S0": each, "floor": math.floor}) for each in readings]
-    assert (np.clip(written, *map(int, limits.split(".."))).tolist() if limits else written) == actions
+    text = evoboard.formula("S0", controller.interface)
+    python = re.sub(r"if (.*) then (.*) else", r"\2 if \1 else", text.removeprefix("A0 = "))
+    assert [eval(python, {"S0": each, "floor": math.floor, "clip": np.clip}) for each in readings] == actions
+    assert evoboard.compile(problem, text).image == controller.image
 
     for name in ("law.py", "law.h"):
         evoboard.export_controller(controller, tmp_path / name)
@@ -145,6 +146,6 @@ def test_the_formula_and_both_exports_give_the_policys_action(space, monkeypatch
 def test_a_twins_controller_gives_the_action_once_the_environment_is_named():
     own = evoboard.compile("acrobot", "SPIN2")
     named = evoboard.load_controller(own, "gym:Acrobot-v1")
-    assert "1 if SPIN2 > 0 else -1" in evoboard.formula(own.program, own.interface)
-    assert "2 if SPIN2 > 0 else 0" in evoboard.formula(named.program, named.interface)
+    assert "if SPIN2 > 0 then 1 else -1" in evoboard.formula(own.program, own.interface)
+    assert "if SPIN2 > 0 then 2 else 0" in evoboard.formula(named.program, named.interface)
     assert dataclasses.replace(named, interface=own.interface) == own

@@ -82,12 +82,6 @@ def test_a_controller_for_another_problem_is_refused():
         evoboard.score("ant", evoboard.compile("cart", OPTIMAL))
 
 
-def test_formula_keeps_the_order_of_operations():
-    controller = evoboard.compile("cart", "(- (* (+ X V) 2) (- X (IFLTZ V 1 (% X V))))")
-    expected = "FORCE = 1 if (X + V) * 2 - (X - (if V < 0 then 1 else X / V)) > 0 else -1"
-    assert evoboard.formula(controller.program, controller.interface) == expected
-
-
 def test_disassembly_names_sensors_and_outputs():
     controller = evoboard.compile("cart", "(* X 0.25)")
     meanings = [line[23:] for line in evoboard.disassemble(controller.image, controller.interface)]

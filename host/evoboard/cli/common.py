@@ -50,7 +50,7 @@ def problem_argument(metavar: str, help: str) -> Any:
 ProblemArgument = Annotated[str, problem_argument("PROBLEM", "A built-in name, a .py file or gym:ID.")]
 ProgramArgument = Annotated[
     str,
-    typer.Argument(metavar="PROGRAM", help="An S-expression, a file holding one, an .evb or a run folder."),
+    typer.Argument(metavar="PROGRAM", help="A formula, a file holding one, an .evb or a run folder."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 ForceOption = Annotated[
@@ -65,7 +65,7 @@ SetOption = Annotated[
 PORT_HELP = "A serial device, a pyserial URL, auto or virtual."
 PortOption = Annotated[str, port_option(PORT_HELP)]
 PortsOption = Annotated[list[str] | None, port_option(f"{PORT_HELP} Repeat to share the work.")]
-ProblemOption = Annotated[str | None, problem_option("The problem that an S-expression is for.")]
+ProblemOption = Annotated[str | None, problem_option("The problem that a formula is for.")]
 _RIG = typer.Option(
     "--rig",
     metavar="FILE",

@@ -134,6 +134,8 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, forms: list[Form], actuators: int) -> Self:
+        if not forms:
+            raise EvoboardError("the program is empty")
         *definitions, main = (form.fold(_properly_named) for form in forms)
         functions = {
             name.name: Function([each.name for each in parameters.walk() if each.name], body)

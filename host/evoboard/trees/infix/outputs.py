@@ -13,7 +13,7 @@ RESOLUTION = 1e-6
 
 def dressed(actuator: Actuator, value: Form) -> Form:
     """What the actuator gets, from the written tree of the program's value."""
-    low, high = map(number_form, _limits(actuator))
+    low, high = map(number_form, shown_limits(actuator))
     if actuator.wrapper == "bits":
         return value
     if actuator.wrapper == "bang-bang":
@@ -27,7 +27,7 @@ def dressed(actuator: Actuator, value: Form) -> Form:
 
 def undressed(actuator: Actuator, line: Form) -> Form:
     """The program's value that gives the actuator `line`, or the nearest to it that it can take."""
-    low, high = _limits(actuator)
+    low, high = shown_limits(actuator)
     if actuator.wrapper == "bits":
         return line
     if actuator.wrapper == "bang-bang":
@@ -58,7 +58,7 @@ def _shown(actuator: Actuator, value: float) -> float:
     )
 
 
-def _limits(actuator: Actuator) -> tuple[float, float]:
+def shown_limits(actuator: Actuator) -> tuple[float, float]:
     if actuator.choices:
         return actuator.first_choice, actuator.last_choice
     return _shown(actuator, actuator.low), _shown(actuator, actuator.high)

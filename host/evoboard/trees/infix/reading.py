@@ -1,5 +1,6 @@
 """Reads a program in either notation, formula or S-expression."""
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Collection
@@ -25,7 +26,7 @@ from evoboard.trees.syntax import (
     words_of,
 )
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.interface import Interface
+from evoboard_sim.interface import Actuator, Interface
 
 WORD = re.compile(r"[A-Z_][A-Z0-9_-]*")
 ONLY_IN_PREFIX = ("DEFUN", "+", "*", "%", "/", "<", ">", "<=", ">=", "=")
@@ -36,10 +37,22 @@ def read_program(
     text: str, interface: Interface, constants: Collection[str] = (), typed: bool = False
 ) -> list[Form]:
     """Each definition, then the main expression. `constants` are the names of the problem's own."""
-    names = {each.name for each in interface.sensors} | {each.name for each in interface.actions} | {*constants}
+    names = (
+        {each.name for each in interface.sensors} | {each.name for each in interface.actions} | {*constants}
+    )
     if _is_s_expression(words_of(text), interface, names):
         return read_forms(text)
     return _Reader(text, interface, names, typed).forms()
+
+
+def term_text(text: str, interface: Interface, constants: Collection[str] = (), typed: bool = False) -> str:
+    """One term, in either notation, as an S-expression to build programs from."""
+    forms = read_program(
+        text, dataclasses.replace(interface, actuators=(Actuator("TERM"),)), constants, typed
+    )
+    if len(forms) != 1:
+        raise EvoboardError("a term is one expression, with no functions of its own")
+    return str(forms[0])
 
 
 def _is_s_expression(words: list[str], interface: Interface, names: set[str]) -> bool:

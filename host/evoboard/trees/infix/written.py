@@ -8,6 +8,7 @@ from evoboard.trees.infix.grammar import Grammar
 from evoboard.trees.infix.operators import COMPARISONS, MINUS, call, is_call
 from evoboard.trees.meanings import PLACEHOLDERS, meanings_for
 from evoboard.trees.syntax import Descent, Form, descend, number_form
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
 
 TESTS = (*COMPARISONS, "and", "or", "not")
@@ -117,6 +118,9 @@ def written_tree(body: Form, interface: Interface, functions: Container[str]) ->
                 return above_zero(inner[0], flags)
             return Form(part.name, inner, bracketed=part.bracketed)
 
-        return template(meanings[name].written).fold(filled)
+        pattern = template(meanings[name].written)
+        if sum(each.name in POSITION_OF for each in pattern.walk()) != len(arguments):
+            raise EvoboardError(f"{name} has the wrong number of arguments; write {meanings[name].written}")
+        return pattern.fold(filled)
 
     return body.fold(written).fold(_gather_signs).whole()
