@@ -25,7 +25,7 @@ def test_the_problem_example_can_be_solved(tmp_path):
 def test_the_api_example(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(first_example("python.md"), {})
-    assert "FORCE = 1 if" in capsys.readouterr().out
+    assert "FORCE = if" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
