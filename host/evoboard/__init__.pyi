@@ -2,6 +2,8 @@
 # isort: skip_file
 
 from evoboard import baseline as baseline, export as export
+from evoboard.auditing import audit as audit
+from evoboard.audits.result import Audit as Audit, Figure as Figure, Finding as Finding
 from evoboard.baseline import Baseline as Baseline
 from evoboard.board.commissioning import Nudge as Nudge, RigCheck as RigCheck, check_rig as check_rig
 from evoboard.board.commissioning import stop_board as stop_board, time_controller as time_controller

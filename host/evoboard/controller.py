@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +28,8 @@ class Controller:
     problem: str
     program: str
     """The S-expression that the image was compiled from."""
+    verdict: str | None = field(default=None, compare=False, kw_only=True)
+    """Of the audit that it had when it was made, such as "passed"; None if it had none."""
 
     def __post_init__(self) -> None:
         try:
@@ -45,6 +47,7 @@ class Controller:
 
     def to_bytes(self) -> bytes:
         trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}
+        trailer |= {"audit": self.verdict} if self.verdict else {}
         body = self.image + json.dumps(trailer, separators=(",", ":")).encode()
         return body + _digest(body)
 
@@ -61,7 +64,10 @@ class Controller:
         try:
             trailer = json.loads(body[length:])
             interface = Interface.from_dict(trailer["interface"])
-            return cls(body[:length], interface, str(trailer["problem"]), str(trailer["program"]))
+            verdict = str(trailer["audit"]) if "audit" in trailer else None
+            return cls(
+                body[:length], interface, str(trailer["problem"]), str(trailer["program"]), verdict=verdict
+            )
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
             raise EvoboardError("its trailer is damaged") from error
 

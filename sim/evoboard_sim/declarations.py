@@ -98,6 +98,21 @@ class Drive(Declaration):
         self._require_sizes("dead_band", "saturation", "slew", "chatter")
 
 
+@dataclass(frozen=True)
+class Trip:
+    """The readings of one sensor at which the rig stops the machine."""
+
+    name: str
+    low: float | None
+    high: float | None
+    stuck_after: float | None
+
+    def is_set_off_by(self, reading: float) -> bool:
+        return (self.low is not None and reading < self.low) or (
+            self.high is not None and reading > self.high
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class ControlTask:
     """What a problem says of itself beyond its signals and its cost. A puzzle says none of it."""
@@ -110,3 +125,5 @@ class ControlTask:
     """For each actuator, the S-expressions that the baseline weighs and adds."""
     delay_parameter: str | None = None
     """The parameter that holds the seconds from a reading to the effect of its command."""
+    trips: Sequence[Trip] | None = None
+    """None if it names no rig."""

@@ -125,6 +125,10 @@ class Problem(ABC, Generic[State]):
         """Of recorded states, the part whose class the user wrote."""
         return records
 
+    def fields_holding(self, setpoints: Mapping[str, float]) -> dict[str, float]:
+        """What to store in a state, by path, so that these setpoints take these values and keep them."""
+        return {}
+
     def lasting(self, steps: int) -> Self:
         """The same problem with cases of another length, whether or not `steps` is a parameter."""
         other = copy.copy(self)

@@ -1,11 +1,13 @@
 """The one way to a problem's plant, whether we compile it or another simulator runs it."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from evoboard_sim.command_scope import once_per_command
 from evoboard_sim.engine.external import ExternalProblem, ExternalSimulation, cannot_be_stepped
+from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.engine.simulator import Simulator
@@ -30,6 +32,9 @@ class Simulation(Evaluator, Protocol):
 
     def record(self, image: bytes, case: Integers, most_frames: int) -> Recording:
         """Run one case, and keep its course for a replay."""
+
+    def run_trial(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
+        """A trace per phase, until the case ends. Only a compiled plant can be held or given setpoints."""
 
     def digest(self, cases: Integers) -> str:
         """Equal digests promise equal scores."""

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from evoboard.cli import (
+    audit,
     board,
     coevolve,
     demo,
@@ -37,6 +38,7 @@ for command in (
     new.new,
     evolve.evolve,
     programs.score,
+    audit.audit,
     programs.compile,
     programs.show,
     report.report,

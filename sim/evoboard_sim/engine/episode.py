@@ -45,9 +45,12 @@ class RunningImage:
     def act(self, readings: Sequence[float]) -> list[float]:
         """One value per actuator, in its units."""
         self.read(readings)
-        _tick(self._image, self._memory)
+        self._tick()
         pairs = zip(self.interface.actuators, self._outputs.tolist(), strict=True)
         return [actuator.decode(output) for actuator, output in pairs]
+
+    def _tick(self) -> None:
+        _tick(self._image, self._memory)
 
 
 class Episode:

@@ -3,13 +3,15 @@
 import copy
 import uuid
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from evoboard_sim.engine.episode import Episode, RunningImage
+from evoboard_sim.engine.external_trials import PhasedImage
+from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.engine.plant import MAX_CASES
 from evoboard_sim.engine.recording import Recording, frame_ticks
 from evoboard_sim.errors import EvoboardError
@@ -95,6 +97,13 @@ class ExternalSimulation:
         least = np.minimum.reduceat(wires, ticks)
         most = np.maximum.reduceat(wires, ticks)
         return Recording(ticks, states, wires[ticks], least, most, outcome)
+
+    def run_trial(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
+        controller = PhasedImage(phases, self._interface)
+        # The spare step tells a case that ended from one that ran out of steps.
+        longer = self.problem.lasting(sum(each.steps for each in phases) + 1)
+        longer.play([Episode(controller, int(case[0]), worst_outcomes(1, 1)[0, 0])])
+        return controller.traces()
 
     def digest(self, cases: Integers) -> str:
         return self._identity + cases.tobytes().hex()

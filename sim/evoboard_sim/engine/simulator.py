@@ -1,13 +1,17 @@
 """Scores bytecode against a compiled plant, on all cores."""
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from evoboard_sim.engine.batch import Workspace, new_workspace, run_batch
+from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.recording import Recording, record_case
 from evoboard_sim.engine.threads import Threads
+from evoboard_sim.engine.trials import TrialRunner
 from evoboard_sim.evaluator import Images, Integers, Scores, worst_outcomes
 from evoboard_sim.problem import Problem
 
@@ -35,6 +39,13 @@ class Simulator:
 
     def record(self, image: bytes, case: Integers, most_frames: int) -> Recording:
         return record_case(self.plant, image, case, most_frames)
+
+    @functools.cached_property
+    def _trial_runner(self) -> TrialRunner:
+        return TrialRunner(self.plant)
+
+    def run_trial(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
+        return self._trial_runner.run(case, phases)
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         at_once = min(CASES_PER_CALL, STEPS_PER_CALL // self.plant.steps) // len(cases)

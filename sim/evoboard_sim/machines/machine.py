@@ -15,7 +15,7 @@ from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines.case import Case, DelayLine, trips
 from evoboard_sim.machines.checks import SUPPLIED, check_methods
 from evoboard_sim.machines.recipe import Recipe, remember_arguments
-from evoboard_sim.machines.wiring import Wiring
+from evoboard_sim.machines.wiring import Wiring, field_of
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, Sample, State
 
@@ -126,10 +126,20 @@ class Machine(Problem[Case[State]]):
             robustness=self.robustness,
             baseline_terms=self.baseline_terms,
             delay_parameter="delay",
+            trips=self.wiring.trips,
         )
 
     def users_states(self, records: Any) -> Any:
         return records["state"]
+
+    def fields_holding(self, setpoints: Mapping[str, float]) -> dict[str, float]:
+        fields: dict[str, float] = {}
+        for name, value in setpoints.items():
+            field = field_of(name)
+            sensor = [each.field for each in self.wiring.inputs].index(field)
+            timer = [each.field for each in self.wiring.exogenous].index(field)
+            fields |= {f".state.{field}": value, f".readings[{sensor}]": value, f".timers[{timer}]": -1}
+        return fields
 
     def lasting(self, steps: int) -> Self:
         other = super().lasting(steps)

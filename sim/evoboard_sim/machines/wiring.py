@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from evoboard_sim.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Vary
+from evoboard_sim.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Trip, Vary
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
 from evoboard_sim.io.options import hint_at
@@ -106,6 +106,12 @@ class Wiring:
         self.queue_length = math.ceil(longest_delay / machine.period) + 1
         if machine.delay < 0 or self.queue_length > MAX_DELAY_STEPS + 1:
             raise EvoboardError(f"the delay must be from 0 to {MAX_DELAY_STEPS} periods; it is in seconds")
+
+    @property
+    def trips(self) -> list[Trip] | None:
+        if not self._rig:
+            return None
+        return [Trip(each.name, *each.trip, each.stuck_after) for each in self._rig.inputs]
 
     def machine_with(self, drawn: Mapping[str, float]) -> Any:
         """The machine of one case."""

@@ -2,32 +2,14 @@
 
 import numpy as np
 
-from evoboard_sim.engine.jit import kernel, pointer
-from evoboard_sim.engine.stepping import unpack_image
+from evoboard_sim.engine.responses import respond
 from evoboard_sim.evaluator import Floats, Images, Integers, Words
 from evoboard_sim.simulation import Simulation
-from evoboard_vm import fixed, interpreter
-from evoboard_vm import opcodes as op
+from evoboard_vm import fixed
 
 PROBE_CASES = 3
 PROBE_TICKS = 80
 JITTER = 0.1
-
-
-@kernel
-def _respond(images: Images, readings: Words, code: Integers, words: Words, outputs: Floats) -> None:
-    image, memory = pointer(code), pointer(words)
-    cases, ticks, sensors = readings.shape
-    for index in range(len(outputs)):
-        unpack_image(images, index, image)
-        for case in range(cases):
-            interpreter.reset(image, memory)
-            for tick in range(ticks):
-                for sensor in range(sensors):
-                    memory[op.FIRST_SENSOR + sensor] = readings[case, tick, sensor]
-                interpreter.tick(image, memory)
-                for output in range(outputs.shape[3]):
-                    outputs[index, case, tick, output] = memory[op.FIRST_SENSOR + sensors + output]
 
 
 def _readings_under(image: bytes, simulation: Simulation, cases: Integers) -> Words:
@@ -61,8 +43,5 @@ class Probe:
         return [calm / self._sizes[0], (jittery - calm) / self._sizes[1]]
 
     def _respond(self, images: Images, readings: Words) -> Floats:
-        outputs = np.empty((images.total, *readings.shape[:2], self._outputs))
-        code = np.empty(op.MAX_IMAGE_BYTES, np.int64)
-        memory = np.empty(op.MAX_SLOTS + op.MAX_STACK, np.int32)
-        _respond(images, readings, code, memory, outputs)
+        outputs = respond(images, readings, self._outputs)
         return outputs.reshape(images.total, outputs[0].size if images.total else 0)

@@ -1,0 +1,1 @@
+"""Trials of a controller outside its training cases."""

@@ -1,0 +1,122 @@
+"""Overshoot, settling time, steady error and chatter."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoboard.audits.result import Figure
+from evoboard.audits.subject import Subject, window
+from evoboard.audits.words import amount, duration, rounded
+from evoboard_sim.declarations import Setpoint
+from evoboard_sim.engine.phases import Phase, Trace
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.interface import Sensor
+
+STEPS = ((0.3, 0.7), (0.7, 0.3))
+BAND = 0.05
+"""Of the step."""
+WIDEST_NOISE = 0.25
+MOST_CHATTER_STEPS = 2000
+
+
+@dataclass(frozen=True)
+class _Response:
+    overshoot: float
+    settling_steps: float
+    steady_error: float
+
+
+def response_figures(subject: Subject) -> Iterator[Figure]:
+    followed = [each for each in subject.setpoints if each.followed_by and each.low < each.high]
+    for setpoint in followed:
+        sensor = subject.sensor(str(setpoint.followed_by))
+        directions = [list(_step_responses(subject, setpoint, sensor, shares)) for shares in STEPS]
+        yield from _figures(subject, sensor, directions, has_target=True)
+    if not followed and len(subject.measured) == 1:
+        yield from _figures(subject, subject.measured[0], [list(_start_responses(subject))], has_target=False)
+    elif not followed:
+        for name in ("overshoot", "settling time", "steady error"):
+            yield Figure(name, None, "", "no sensor follows a setpoint")
+
+
+def _step_responses(
+    subject: Subject, setpoint: Setpoint, sensor: Sensor, shares: tuple[float, float]
+) -> Iterator[_Response]:
+    before, after = (subject.setpoints_at(share)[setpoint.name] for share in shares)
+    settling = Phase(subject.steps(2), subject.image, subject.setpoints_at(0.5) | {setpoint.name: before})
+    step = Phase(subject.steps(2), setpoints={setpoint.name: after}, most_frames=2000)
+    for case in subject.cases:
+        trace = subject.finale(case, settling, step)
+        if trace and not trace.has_ended:
+            yield _response(trace, _errors(sensor, subject.readings(trace, sensor), after), after - before)
+
+
+def _start_responses(subject: Subject) -> Iterator[_Response]:
+    """With no target declared, the value at which it comes to rest stands in for one."""
+    for case in subject.cases:
+        trace = subject.run(case, Phase(subject.steps(4), subject.image, most_frames=2000))[0]
+        readings = subject.readings(trace, subject.measured[0])
+        errors = readings - readings[window(trace, 0.75)].mean()
+        if not trace.has_ended and errors[0]:
+            yield _response(trace, errors, -errors[0])
+
+
+def _errors(sensor: Sensor, readings: Floats, target: float) -> Floats:
+    """An angle whose range is a whole turn is compared the short way round."""
+    turn = 360.0 if sensor.unit.lower().startswith(("deg", "°")) else math.tau
+    is_angle = turn == 360 or sensor.unit.lower().startswith("rad")
+    if sensor.wraps or (is_angle and math.isclose(sensor.high - sensor.low, turn, rel_tol=0.03)):
+        return (readings - target + turn / 2) % turn - turn / 2
+    return readings - target
+
+
+def _response(trace: Trace, errors: Floats, step: float) -> _Response:
+    late = errors[window(trace, 0.75)]
+    # Noise and disturbances go on for ever, so the band allows for them unless they drown the step.
+    band = max(BAND * abs(step), min(4 * late.std(), WIDEST_NOISE * abs(step)))
+    outside = np.flatnonzero(np.abs(errors - late.mean()) > band)
+    settled = outside[-1] + 1 if len(outside) else 0
+    steps = trace.ticks[settled] if settled < 0.9 * len(errors) else math.inf
+    first_half = errors[window(trace, 0, 0.5)]
+    return _Response(max(float((first_half / step).max()), 0.0), float(steps), abs(float(late.mean())))
+
+
+def _figures(
+    subject: Subject, sensor: Sensor, directions: Sequence[Sequence[_Response]], has_target: bool
+) -> Iterator[Figure]:
+    """Each is the median over the cases, in the direction where that is worse."""
+    names = [f"{sensor.name} {each}" for each in ("overshoot", "settling time", "steady error")]
+    if not all(directions):
+        yield from (Figure(name, None, "", "the case fails") for name in names)
+        return
+    medians = [np.median([[*vars(each).values()] for each in responses], axis=0) for responses in directions]
+    overshoot, steps, error = np.max(medians, axis=0).tolist()
+    yield Figure(names[0], 100 * overshoot, "%", f"{overshoot:.0%} of the step")
+    seconds = steps * subject.problem.period
+    if seconds < math.inf:
+        yield Figure(names[1], seconds, "s", duration(seconds))
+    else:
+        yield Figure(names[1], None, "s", "it does not settle")
+    if has_target:
+        yield Figure(names[2], error, sensor.unit, amount(error, sensor))
+    else:
+        yield Figure(names[2], None, sensor.unit, "no target is declared")
+
+
+def chatter_figures(subject: Subject) -> Iterator[Figure]:
+    """How far each command moves in a step, once the loop has settled."""
+    steps = min(subject.length, MOST_CHATTER_STEPS)
+    phases = Phase(subject.length, subject.image, subject.setpoints_at(0.7)), Phase(steps, most_frames=steps)
+    traces = [
+        each for case in subject.cases if (each := subject.finale(case, *phases)) and not each.has_ended
+    ]
+    for at, actuator in enumerate(subject.problem.actuators):
+        name = f"{actuator.name} chatter"
+        if not traces:
+            yield Figure(name, None, "%", "the case fails")
+            continue
+        travel = np.median([np.abs(np.diff(each.commands[:, at])).mean() for each in traces])
+        percent = 100 * float(travel) / (actuator.high - actuator.low)
+        yield Figure(name, percent, "%", f"{rounded(round(percent, 3), 2)}% of its range a step")

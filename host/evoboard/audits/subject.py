@@ -1,0 +1,183 @@
+"""A controller under audit, with what every trial needs: cases, yardsticks and rivals."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evoboard.audits.words import amount, duration
+from evoboard.controller import Controller
+from evoboard.seeds import AUDIT, stream
+from evoboard_sim.declarations import Setpoint
+from evoboard_sim.engine.phases import Phase, Trace
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.interface import Sensor
+from evoboard_sim.simulation import Simulation
+
+USUAL_CASES = 32
+STEADY_LEVELS = (0.0, 1.0, 0.25, 0.5, 0.75)
+"""As shares of an actuator's range."""
+SMALLEST_COST = 1e-9
+SMALLEST_DISTANCE = 0.02
+"""Of a sensor's range."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    cases: int
+    long_run: int
+    """This and the next are in lengths of a case."""
+    blockage: int
+
+
+FULL_EFFORT = Effort(cases=6, long_run=100, blockage=20)
+OUTSIDE_EFFORT = Effort(cases=2, long_run=10, blockage=4)
+"""An outside simulator's steps cost a hundred times as much."""
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another way to drive the plant. If it copes with a trial, the trial is fair."""
+
+    name: str
+    image: bytes | None = None
+    forced: Mapping[str, float] | None = None
+
+    def taking(self, phase: Phase) -> Phase:
+        return replace(phase, image=self.image or phase.image, forced=self.forced or {})
+
+
+class Subject:
+    def __init__(
+        self, simulation: Simulation, controller: Controller, examples: Callable[[], Iterator[Rival]]
+    ) -> None:
+        self.simulation = simulation
+        self.problem = simulation.problem
+        self.task = self.problem.control_task
+        self.controller = controller
+        self.image = controller.image
+        self._examples = examples
+        self.length = self.problem.steps
+        self.is_compiled = simulation.plant is not None
+        self.effort = FULL_EFFORT if self.is_compiled else OUTSIDE_EFFORT
+        self.cases = range(self.effort.cases)
+        self.setpoints: Sequence[Setpoint] = self.task.setpoints if self.is_compiled else ()
+        self.columns = {each.name: at for at, each in enumerate(self.problem.sensors)}
+        commands = [each.name for each in self.task.setpoints]
+        self.measured = [
+            each for each in self.problem.sensors if each.type == "number" and each.name not in commands
+        ]
+        self.followed = [self.sensor(each.followed_by) for each in self.task.setpoints if each.followed_by]
+        self._starts = simulation.cases(stream(0, AUDIT), USUAL_CASES if self.is_compiled else 8)
+        self.usual = [self.run(at, Phase(self.length, self.image))[0] for at in range(len(self._starts))]
+        """The controller on cases like those that it was trained on."""
+
+    def run(self, case: int, *phases: Phase) -> list[Trace]:
+        return self.simulation.run_trial(self._starts[case], phases)
+
+    def finale(self, case: int, *phases: Phase) -> Trace | None:
+        """The last phase, or None if the case ends before it."""
+        traces = self.run(case, *phases)
+        return traces[-1] if len(traces) == len(phases) else None
+
+    def has_failed(self, trace: Trace) -> bool:
+        """A case that scores a hit by ending has not."""
+        return trace.has_ended and not (len(trace.hits) > 1 and trace.hits[-1] > trace.hits[-2])
+
+    def steps(self, lengths: float) -> int:
+        return max(round(lengths * self.length), 1)
+
+    def time(self, steps: float) -> str:
+        return duration(steps * self.problem.period)
+
+    def setpoints_at(self, share: float) -> dict[str, float]:
+        return {each.name: each.low + share * (each.high - each.low) for each in self.setpoints}
+
+    def rivals(self) -> Iterator[Rival]:
+        actuators = self.problem.actuators
+        yield Rival("doing nothing", forced={each.name: each.safe for each in actuators})
+        yield from (each for each in self._examples() if each.image != self.image)
+        for share in STEADY_LEVELS if self.is_compiled else STEADY_LEVELS[:2]:
+            forced = {each.name: each.low + share * (each.high - each.low) for each in actuators}
+            yield Rival("a steady output", forced=forced)
+
+    def readings(self, trace: Trace, sensor: Sensor) -> Floats:
+        return trace.readings[:, self.columns[sensor.name]]
+
+    def efforts(self, trace: Trace) -> Floats:
+        """How far each command is from its safe value, as a share of how far it can get."""
+        actuators = self.problem.actuators
+        reaches = np.array([max(each.high - each.safe, each.safe - each.low) for each in actuators])
+        return np.asarray(np.abs(trace.commands - [each.safe for each in actuators]) / reaches)
+
+    def sensor(self, name: str) -> Sensor:
+        return self.problem.sensors[self.columns[name]]
+
+    def badness(self, case: int, trace: Trace, start: float = 0.0, end: float = 1.0) -> float:
+        """How badly a part of a phase went, given by shares of its length. Infinite if the case failed.
+
+        It is what a case like that part would cost. Where the cost is no sum over time, it is how far the
+        readings are from where a usual case leaves them.
+        """
+        return math.inf if self.has_failed(trace) else self._badness(case, trace, start, end)
+
+    def _badness(self, case: int, trace: Trace, start: float, end: float) -> float:
+        frames = window(trace, start, end)
+        if self.has_running_cost:
+            return _cost_per_step(trace, frames) * self.length
+        homes = [
+            self.readings(self.usual[case], each)[window(self.usual[case], 0.9)] for each in self.measured
+        ]
+        distances = [
+            np.abs(self.readings(trace, each)[frames] - home.mean()).mean() / (each.high - each.low)
+            for each, home in zip(self.measured, homes, strict=True)
+        ]
+        return float(max(distances, default=0.0))
+
+    @functools.cached_property
+    def usual_badness(self) -> float:
+        typical = float(np.median([self._badness(at, each, 0, 1) for at, each in enumerate(self.usual)]))
+        return max(abs(typical), SMALLEST_COST if self.has_running_cost else SMALLEST_DISTANCE)
+
+    @functools.cached_property
+    def has_running_cost(self) -> bool:
+        """Whether the cost is a sum over time, in which every moment counts alike."""
+        if not self.is_compiled or self.task.is_continuing:
+            return self.is_compiled
+        if not all((np.diff(each.costs[np.isfinite(each.costs)]) >= 0).all() for each in self.usual):
+            return False
+        idle = self.run(0, next(self.rivals()).taking(Phase(self.steps(16), self.image)))[0]
+        if idle.has_ended:
+            return any(each.costs[-2] > each.costs[1] for each in self.usual if len(each.costs) > 2)
+        earlier, later = (_cost_per_step(idle, window(idle, start, start + 0.25)) for start in (0.25, 0.75))
+        return earlier > 0 and 0.8 < later / earlier < 1.25
+
+    def course(self, trace: Trace) -> str:
+        """How a phase ended, by the reading that tells most: "TEMP goes from 62 C to 95 C"."""
+        sensors = self.followed if self.followed and not self.has_failed(trace) else self.measured
+        if not sensors:
+            return "the case fails" if self.has_failed(trace) else "the cost rises"
+        sensor = max(sensors, key=lambda each: np.ptp(self.readings(trace, each)) / (each.high - each.low))
+        values = self.readings(trace, sensor)
+        late = values[window(trace, 0.75)]
+        text = f"{sensor.name} goes from {amount(values[0], sensor)} to {amount(values[-1], sensor)}"
+        if self.has_failed(trace):
+            return f"{text}, and the case fails after {self.time(trace.ticks[-1])}"
+        if np.ptp(late) > 0.6 * np.ptp(values):
+            return f"{sensor.name} swings from {amount(late.min(), sensor)} to {amount(late.max(), sensor)}"
+        return text
+
+
+def window(trace: Trace, start: float, end: float = 1.0) -> slice:
+    """The frames between two shares of a phase's length: at least two, if it has them."""
+    last = len(trace.ticks) - 1
+    first = max(min(round(start * last), last - 1), 0)
+    return slice(first, max(round(end * last), first + 1) + 1)
+
+
+def _cost_per_step(trace: Trace, frames: slice) -> float:
+    is_known = np.isfinite(trace.costs[frames])
+    costs, ticks = trace.costs[frames][is_known], trace.ticks[frames][is_known]
+    return float((costs[-1] - costs[0]) / (ticks[-1] - ticks[0])) if len(ticks) > 1 else 0.0

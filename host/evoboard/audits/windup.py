@@ -1,0 +1,119 @@
+"""Blocks an actuator and frees it. What the controller gathered meanwhile must do no great harm.
+
+The yardstick is the same controller switched on afresh at that moment, so the state itself is no excuse
+and no blame.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evoboard.audits.result import Finding
+from evoboard.audits.subject import Subject, window
+from evoboard.audits.words import amount
+from evoboard_sim.engine.phases import Phase, Trace
+from evoboard_sim.evaluator import Floats
+from evoboard_sim.interface import Sensor
+from evoboard_vm import opcodes as op
+
+RECOVERY_LENGTHS = 3
+SETPOINT_SHARES = (0.9, 0.1)
+HARM_IF_UNBOUNDED, HARM_IF_BOUNDED = 0.5, 6.0
+"""The extra cost of recovering that counts as wind-up, as a multiple of what a fresh start costs."""
+HARM_WORTH_A_WARNING = 2.0
+
+
+@dataclass(frozen=True)
+class _Release:
+    blocked_steps: int
+    wound: Trace
+    fresh: Trace
+    harm: float
+    is_wound_up: bool
+
+
+def blockages(subject: Subject) -> Iterator[Finding]:
+    actuators = subject.problem.actuators
+    groups = [[each] for each in actuators] + [list(actuators)] * (len(actuators) > 1)
+    for group in groups:
+        trial = f"{group[0].name if len(group) == 1 else 'all outputs'} blocked"
+        if not subject.image[op.AT_CELLS]:
+            yield Finding(trial, "passed", "It has no memory, so nothing can wind up.")
+            continue
+        forced = {each.name: float(each.safe) for each in group}
+        yield _judge(
+            subject, trial, Phase(subject.steps(subject.effort.blockage), subject.image, forced=forced)
+        )
+
+
+def _judge(subject: Subject, trial: str, blockage: Phase) -> Finding:
+    releases = _releases(subject, blockage)
+    if len(releases) >= len(subject.cases) / 2:
+        if text := _story(subject, [each for each in releases if each.is_wound_up]):
+            return Finding(trial, "failed", f"Freed {text} Bound what it integrates.", "wind-up")
+        if text := _story(subject, [each for each in releases if each.harm > HARM_WORTH_A_WARNING]):
+            return Finding(trial, "warning", f"Freed {text} A tighter bound would help.")
+        longest = subject.time(max(each.blocked_steps for each in releases))
+        return Finding(trial, "passed", f"Freed after {longest}, it recovers.")
+    excuse = "No controller could save the machine from that."
+    held = _releases(subject, replace(blockage, forced={}, is_held=True)) if subject.is_compiled else []
+    if text := _story(subject, [each for each in held if each.is_wound_up]):
+        return Finding(trial, "warning", f"{excuse} Held still and let go {text}")
+    return Finding(trial, "not tried", excuse)
+
+
+def _story(subject: Subject, harmful: list[_Release]) -> str | None:
+    """The worst of these, if they are a third of the cases: wind-up may show on one side only."""
+    if len(harmful) < len(subject.cases) / 3:
+        return None
+    worst = max(harmful, key=lambda each: each.harm)
+    return f"after {subject.time(worst.blocked_steps)}, {_difference(subject, worst.wound, worst.fresh)}."
+
+
+def _difference(subject: Subject, wound: Trace, fresh: Trace) -> str:
+    if wound.has_ended or fresh.has_ended or not subject.measured:
+        return f"{subject.course(wound)}, which a fresh start avoids"
+
+    def gaps(sensor: Sensor) -> Floats:
+        return np.abs(subject.readings(wound, sensor) - subject.readings(fresh, sensor))
+
+    sensor = max(
+        subject.followed or subject.measured, key=lambda each: gaps(each).max() / (each.high - each.low)
+    )
+    frame = gaps(sensor).argmax()
+    value, otherwise = (amount(subject.readings(each, sensor)[frame], sensor) for each in (wound, fresh))
+    delay = subject.time(wound.ticks[frame])
+    return f"{sensor.name} is {value} {delay} later, against {otherwise} from a fresh start"
+
+
+def _releases(subject: Subject, blockage: Phase) -> list[_Release]:
+    """One for each case that can be saved afterwards."""
+    found = (_release(subject, case, blockage) for case in subject.cases)
+    return [each for each in found if each]
+
+
+def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
+    blockage = replace(blockage, setpoints=subject.setpoints_at(SETPOINT_SHARES[case % 2]))
+    recovery = Phase(subject.steps(RECOVERY_LENGTHS))
+    blocked, *freed = subject.run(case, blockage, recovery)
+    if not freed:
+        blockage = replace(blockage, steps=int(blocked.ticks[-1]) // 2)
+        if blockage.steps < subject.length / 2:
+            return None
+        blocked, *freed = subject.run(case, blockage, recovery)
+    fresh = subject.finale(case, blockage, replace(recovery, image=subject.image))
+    if not freed or not fresh or subject.has_failed(fresh):
+        return None
+    extra = RECOVERY_LENGTHS * (subject.badness(case, freed[0]) - subject.badness(case, fresh))
+    harm = extra / max(subject.badness(case, fresh, 0, 1 / RECOVERY_LENGTHS), subject.usual_badness)
+    tolerated = HARM_IF_UNBOUNDED if _has_unbounded_memory(blocked) else HARM_IF_BOUNDED
+    return _Release(blockage.steps, freed[0], fresh, harm, harm > tolerated)
+
+
+def _has_unbounded_memory(blocked: Trace) -> bool:
+    """Whether some cell is still growing in every quarter, or has reached the largest number."""
+    quarters = [np.abs(blocked.cells[window(blocked, at / 4, (at + 1) / 4)]) for at in range(4)]
+    sizes = np.array([np.median(each, axis=0) for each in quarters])
+    is_growing = (sizes[1:] > 1.2 * sizes[:-1]).all(axis=0)
+    return bool((is_growing | (sizes[-1] > 0.99)).any())
