@@ -1,6 +1,7 @@
 """The interface that every problem implements, built in or not."""
 
 import copy
+import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -26,6 +27,10 @@ class Sample(NamedTuple):
     """The declaration by which alone it differs from the first sample, if there is one."""
     remedy: str = ""
     """What to do if that makes no difference."""
+
+
+class Arguments(dict[str, Any]):
+    """What a constructor was given. As a class of its own, it is no part of what compiled code keeps."""
 
 
 class Problem(ABC, Generic[State]):
@@ -71,6 +76,14 @@ class Problem(ABC, Generic[State]):
     It takes one value per actuator, in the actuator's units; or the action's number and, if any action
     takes one, the argument.
     """
+
+    made_with: "Arguments"
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        problem = super().__new__(cls)
+        names = list(inspect.signature(cls.__init__).parameters)[1:] if args else []
+        vars(problem)["made_with"] = Arguments(dict(zip(names, args, strict=False)) | keywords)
+        return problem
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

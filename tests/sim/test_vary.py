@@ -10,11 +10,14 @@ import numpy as np
 import pytest
 
 import evoboard
+from evoboard.reality.identify.ranges import with_values
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Images
 from evoboard_sim.machines import Actuator, Disturbance, Machine, Sensor, Vary
+from evoboard_sim.machines.machine import nominal
+from evoboard_sim.problems import parameters_of
 
 
 @dataclass
@@ -119,6 +122,16 @@ def test_cached_properties_flags_and_converted_units_follow():
     machine = Converted()
     assert machine.root == math.erf(2)
     assert costs(machine) == pytest.approx([math.erf(mass) + (mass > 2.97) for mass in costs(Scale())])
+
+
+def test_a_converted_parameter_is_stored_and_changed_in_the_units_that_it_was_given_in():
+    @dataclass
+    class InGrams(Scale):
+        def __post_init__(self):
+            self.mass /= 1000
+
+    assert parameters_of(InGrams(500.0))["mass"] == 500
+    assert nominal(InGrams(500.0)).mass == with_values(InGrams(500.0), {"delay": 0.1}).mass == 0.5
 
 
 def test_a_value_drawn_onto_self_is_per_case():

@@ -14,10 +14,10 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines.case import Case, DelayLine, trips
 from evoboard_sim.machines.checks import SUPPLIED, check_methods
-from evoboard_sim.machines.recipe import Recipe, remember_arguments
 from evoboard_sim.machines.wiring import Wiring, field_of
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, Sample, State
+from evoboard_sim.recipe import Recipe
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 SET_BY = {"total": "penalty", "worst": "penalty", "readings": "measure"}
@@ -104,11 +104,6 @@ class Machine(Problem[Case[State]]):
                     f"give {type(self).__name__} an infer(state, readings) method"
                 )
             setattr(state, channel.field, reading)
-
-    def __new__(cls, *args: Any, **keywords: Any) -> Self:
-        machine = super().__new__(cls)
-        remember_arguments(machine, args, keywords)
-        return machine
 
     @functools.cached_property
     def wiring(self) -> Wiring:

@@ -13,7 +13,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
 from evoboard_sim.io.options import hint_at
 from evoboard_sim.io.rig_files import declared_rig, read_rig_source
-from evoboard_sim.machines.recipe import Recipe
+from evoboard_sim.recipe import Recipe
 from evoboard_vm.rig import Rig
 
 if TYPE_CHECKING:

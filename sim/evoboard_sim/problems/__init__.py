@@ -18,6 +18,7 @@ from evoboard_sim.io.files import read_text
 from evoboard_sim.io.options import convert, plain
 from evoboard_sim.io.user_modules import Sources, compile_source, fresh_imports
 from evoboard_sim.problem import Problem
+from evoboard_sim.recipe import parameter
 
 MAX_FILE_BYTES = 1_000_000
 FILE_MODULE = "evoboard_problem_"
@@ -95,7 +96,7 @@ def parameters_of(problem: Problem[Any]) -> dict[str, Any]:
     """Those of its parameters that JSON can hold."""
     found = {}
     for name in _parameter_names(type(problem)):
-        value = plain(getattr(problem, name))
+        value = plain(parameter(problem, name))
         items = value if isinstance(value, list) else [value]
         is_array = getattr(getattr(problem, name), "ndim", 0) > 0
         if not is_array and all(isinstance(each, str | int | float | None) for each in items):

@@ -21,7 +21,7 @@ class Severity(Enum):
     ARITHMETIC = auto()
     """A division by zero or the like, to which a poor controller may drive a sound plant. The case fails."""
     LIMIT = auto()
-    """Python would go on with a number that is too large for compiled code. The case fails."""
+    """Python might go on where compiled code cannot, as with a huge int. The case fails."""
 
 
 class Fault(NamedTuple):

@@ -13,6 +13,7 @@ from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines import Vary
 from evoboard_sim.problem import Problem
+from evoboard_sim.recipe import parameter
 
 WIDEST_FACTOR = 100.0
 LONGEST_DELAY_PERIODS = 30
@@ -40,7 +41,7 @@ class ParameterFit:
 
 def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
     """The lowest and highest value to try, and the size of a large change."""
-    value = getattr(problem, name)
+    value = parameter(problem, name)
     by = declared_ranges(problem).get(name, Vary(name)).by
     if name == problem.control_task.delay_parameter:
         return 0.0, max(LONGEST_DELAY_PERIODS * problem.period, 2 * value), 2 * problem.period
@@ -56,7 +57,7 @@ def fit(
     """`used` says which sensors count. Each is weighed by how well the model can predict it at all."""
     predictor = Predictor(problem, windows, used)
     low, high, sizes = np.array([_limits(problem, name) for name in names]).T
-    before = np.array([getattr(problem, name) for name in names], float)
+    before = np.array([parameter(problem, name) for name in names], float)
     # What the logs cannot tell apart stays near its declared range, and keeps a doubt of that size.
     trust = sizes / [reach(problem, name) or math.inf for name in names]
 

@@ -35,6 +35,7 @@ from evoboard_sim.translator.numbers import (
 TOO_LARGE = "an int needs more than 64 bits; keep it smaller, or use a float"
 MOST_FACTORS = 16
 EXACT_IN_A_FLOAT = 2.0**53
+UNCERTAIN_DIVISION = "division by zero, of numbers that are NumPy's only at times; test the divisor first"
 UNCERTAIN_BOOLS = "these may be NumPy's truth values or Python's, which differ here; convert one with int()"
 
 
@@ -133,7 +134,10 @@ def _divide(context: Context, symbol: str, a: Any, b: Any, types: Types) -> Any:
     emit, is_whole = context.emit, symbol != "/" and kind_of(a, b) is not float
     if (isinstance(b, Value) or not b) and raises_errors(context, types):
         cause = f"ZeroDivisionError: {'integer ' * is_whole}division by zero"
-        context.fault(emit.apply("==", b, 0), cause, Severity.MISTAKE if is_whole else Severity.ARITHMETIC)
+        severity = Severity.MISTAKE if is_whole else Severity.ARITHMETIC
+        if any(issubclass(each, np.generic) for each in types):
+            cause, severity = UNCERTAIN_DIVISION, Severity.LIMIT
+        context.fault(emit.apply("==", b, 0), cause, severity)
     if symbol == "/":
         return emit.apply("/", a, b)
     if is_whole:
