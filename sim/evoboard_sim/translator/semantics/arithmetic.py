@@ -159,7 +159,9 @@ def _require_exact(context: Context, number: Any) -> None:
 def _on_ints(context: Context, symbol: str, a: Any, b: Any) -> Any:
     emit = context.emit
     if symbol in ("<<", ">>"):
-        context.fault(emit.apply("<", b, 0), "ValueError: negative shift count", Severity.MISTAKE)
+        is_pythons = types_of(a) | types_of(b) <= {int, bool}
+        severity = Severity.MISTAKE if is_pythons else Severity.LIMIT
+        context.fault(emit.apply("<", b, 0), "a shift by a negative count", severity)
         is_far = emit.apply(">", b, 63)
         if symbol == "<<":
             context.fault(emit.all(is_far, emit.truth(a)), TOO_LARGE, Severity.LIMIT)
