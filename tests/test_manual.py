@@ -37,3 +37,8 @@ def test_links(page):
 def test_every_setting_is_explained():
     page = (ROOT / "docs" / "settings.md").read_text()
     assert [each.name for each in dataclasses.fields(evoboard.Settings) if f"`{each.name}`" not in page] == []
+
+
+def test_the_formula_example(capsys):
+    exec(first_example("formulas.md"), {})
+    assert r"\mathrm{FORCE}" in capsys.readouterr().out

@@ -26,6 +26,15 @@ class Calculator(Cart):
     random_constants = (-2.0, 2.0)
 
 
+@dataclass
+class TwoOutputs(Calculator):
+    sensors = (
+        *(Sensor(name, "", -2, 2) for name in ("TARGET", "TILT", "RATE", "TILT-RATE", "TERM1")),
+        Sensor("LID-OPEN", type="flag"),
+    )
+    actuators = (Actuator("HEAT", "%", 0, 100, safe=20), Actuator("TILT", "", 2, 5, 2, "bang-bang"))
+
+
 def breeder_for(problem, **settings):
     return Breeder(problem, Settings(**settings))
 

@@ -1,10 +1,11 @@
 """A compiled controller and its file, the .evb: the image, then a checked trailer for the host."""
 
+import functools
 import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from evoboard.overwriting import require_replaceable
 from evoboard.run_files import is_result_of_a_run
@@ -13,6 +14,9 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, write_atomically
 from evoboard_vm import loader
 from evoboard_vm import opcodes as op
+
+if TYPE_CHECKING:
+    from evoboard.calling import Caller
 
 DIGEST_BYTES = 8
 MAX_FILE_BYTES = 2_000_000
@@ -44,6 +48,36 @@ class Controller:
     def summary(self) -> dict[str, Any]:
         """The keys under which results and `--json` describe a controller."""
         return {"problem": self.problem, "program": self.program, "bytes": len(self.image)}
+
+    def __call__(self, /, *readings: Any, **named: float) -> Any:
+        """One tick of the bytecode, in the signals' units: a value, or a tuple for several outputs."""
+        return self._caller(readings, named)
+
+    def reset(self) -> None:
+        """Forget what earlier calls left in filters and variables."""
+        self._caller.reset()
+
+    @functools.cached_property
+    def _caller(self) -> "Caller":
+        from evoboard.calling import Caller
+
+        return Caller(self.image, self.interface)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts afresh, with a memory of its own."""
+        return {name: value for name, value in vars(self).items() if name != "_caller"}
+
+    def to_sympy(self) -> dict[str, Any]:
+        """An expression for each actuator, by name. It needs the extra [sympy]."""
+        from evoboard.trees.symbolic import to_sympy
+
+        return to_sympy(self.program, self.interface)
+
+    def to_latex(self) -> str:
+        """The formula, for maths mode. It needs the extra [sympy]."""
+        from evoboard.trees.symbolic import to_latex
+
+        return to_latex(self.program, self.interface)
 
     def to_bytes(self) -> bytes:
         trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}

@@ -122,7 +122,7 @@ class ControlTask:
     setpoints: Sequence[Setpoint] = ()
     robustness: Sequence[Declaration] = ()
     baseline_terms: Sequence[Sequence[str]] | None = None
-    """For each actuator, the S-expressions that the baseline weighs and adds."""
+    """For each actuator, the formulas that the baseline weighs and adds."""
     delay_parameter: str | None = None
     """The parameter that holds the seconds from a reading to the effect of its command."""
     trips: Sequence[Trip] | None = None

@@ -111,6 +111,11 @@ class Actuator(Signal):
     def last_choice(self) -> int:
         return self.first_choice + self.choices - 1
 
+    def choice(self, value: float) -> int:
+        """The number of the action whose part of the range holds this value."""
+        share = (value - self.low) / (self.high - self.low)
+        return min(self.first_choice + int(share * self.choices), self.last_choice)
+
 
 @dataclass(frozen=True)
 class Action:

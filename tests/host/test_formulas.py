@@ -1,30 +1,20 @@
 """Formulas: how they are printed, and that they read back."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import evoboard
 from commands import facts
-from evoboard import Actuator, EvoboardError, Sensor
+from evoboard import EvoboardError
 from evoboard.trees.floats import run_in_floats
 from evoboard.trees.meanings import NUMERIC
 from evoboard.trees.notation import parse, to_text
 from evoboard.trees.views import explanations
-from tree_runs import Calculator, breeder_for, outputs, random_programs, readings_for
+from tree_runs import Calculator, TwoOutputs, breeder_for, outputs, random_programs, readings_for
 
 ALL_FUNCTIONS = " ".join(name for name in NUMERIC if not re.match(r"M\d|SET-|INDEX|CAPSULE|PROGN[4-8]", name))
-
-
-@dataclass
-class Plant(Calculator):
-    sensors = (
-        *(Sensor(name, "", -2, 2) for name in ("TARGET", "TILT", "RATE", "TILT-RATE", "TERM1")),
-        Sensor("LID-OPEN", type="flag"),
-    )
-    actuators = (Actuator("HEAT", "%", 0, 100, safe=20), Actuator("TILT", "", 2, 5, 2, "bang-bang"))
 
 
 def printed(problem, text):
@@ -60,13 +50,13 @@ def test_a_bang_bang_output_of_a_choice_has_one_reading():
 def test_repeated_terms_are_named_and_outputs_show_offset_and_limits():
     error, smooth = "(- TARGET TILT)", "(LOWPASS TILT-RATE 0.5)"
     program = f"(LIST2 (- (+ (* 3 {error}) (* {smooth} (INTEGRAL {error}))) 5) (GT {smooth} TERM1))"
-    assert printed(Plant(), program).splitlines() == [
+    assert printed(TwoOutputs(), program).splitlines() == [
         "error = TARGET - TILT",
         "term2 = lowpass(TILT-RATE, 0.5)",
         "HEAT = clip(3 * error + term2 * integral(error) + 15, 0, 100)",
         "TILT = if term2 > TERM1 then 5 else 2",
     ]
-    assert evoboard.compile(Plant(), printed(Plant(), program)).program == program
+    assert evoboard.compile(TwoOutputs(), printed(TwoOutputs(), program)).program == program
 
 
 def test_a_term_that_changes_within_a_tick_is_not_named():
@@ -84,8 +74,8 @@ def test_a_term_that_changes_within_a_tick_is_not_named():
         (Calculator(), {"functions": "+ - * % NEG SQ GT DELAY", "initial_depth": 6}),
         (Calculator(), {"functions": ALL_FUNCTIONS, "variables": 2, "adfs": (0, 2), "recursion": True}),
         (Calculator(typed=True), {"functions": "+ * GT MIN LT EQ AND OR NOT IF DU"}),
-        (Plant(), {"functions": "+ - * GT MAX SIG IF IF-LID-OPEN INTEGRAL PROGN2", "variables": 1}),
-        (Plant(typed=True), {"functions": "+ - MIN LT AND NOT IF IF-LID-OPEN"}),
+        (TwoOutputs(), {"functions": "+ - * GT MAX SIG IF IF-LID-OPEN INTEGRAL PROGN2", "variables": 1}),
+        (TwoOutputs(typed=True), {"functions": "+ - MIN LT AND NOT IF IF-LID-OPEN"}),
         *((name, {}) for name in ("ant", "wall", "blocks", "collect", "maze", "mux", "parity", "cart")),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
@@ -131,7 +121,7 @@ def test_what_a_formula_means(formula, program):
 
 
 def test_a_hyphen_is_part_of_a_name_only_where_there_is_such_a_name():
-    controller = evoboard.compile(Plant(), "TILT = TILT-RATE-RATE\nHEAT = TILT - RATE + TARGET-TILT")
+    controller = evoboard.compile(TwoOutputs(), "TILT = TILT-RATE-RATE\nHEAT = TILT - RATE + TARGET-TILT")
     heat = "(- (- (+ (- TILT RATE) TARGET) TILT) 20)"
     assert controller.program == f"(LIST2 {heat} (- (- TILT-RATE RATE) 3.5))"
 

@@ -61,6 +61,7 @@ def show(
     program: ProgramArgument,
     problem: common.ProblemOption = None,
     parameters: SetOption = None,
+    latex: Annotated[bool, typer.Option("--latex", help="Print only the formula, as LaTeX.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Print a controller's formula and bytecode."""
@@ -75,4 +76,8 @@ def show(
         "disassembly": listing,
         "interface": controller.interface.to_dict(),
     }
-    finish(as_json, fields, "\n".join([title, controller.program, infix, "", *listing]))
+    if latex:
+        typeset = controller.to_latex()
+        finish(as_json, fields | {"latex": typeset}, typeset)
+    else:
+        finish(as_json, fields, "\n".join([title, controller.program, infix, "", *listing]))

@@ -78,7 +78,7 @@ class FloatProgram:
 
     def _is_filter(self, form: Form) -> bool:
         meaning = self._meaning(form)
-        return meaning is not None and meaning.update is not None
+        return bool(form.arguments and meaning and meaning.update)
 
     def _update(self, form: Form, scope: _Scope) -> None:
         update = self._meanings[form.name].update

@@ -198,6 +198,7 @@ BOOLEAN = {
     "IF": Meaning("if a then b else c", "b if a holds, else c", np.where, lambda sp, *abc: sp.ITE(*abc)),
     "CAPSULE": NUMERIC["CAPSULE"],
 }
+_WITHOUT_ARGUMENTS = {name for name, meaning in NUMERIC.items() if meaning.written == name}
 
 
 def is_boolean(interface: Interface) -> bool:
@@ -206,7 +207,8 @@ def is_boolean(interface: Interface) -> bool:
 
 def meanings_for(interface: Interface) -> dict[str, Meaning]:
     """The primitives of this interface's programs, without those that its own names hide."""
-    own = {sensor.name for sensor in interface.sensors if not sensor.hidden}
-    own |= {action.name for action in interface.actions}
+    own = {action.name for action in interface.actions}
+    # A sensor takes no arguments, so it hides only a primitive that takes none.
+    own |= {each.name for each in interface.sensors if each.name in _WITHOUT_ARGUMENTS and not each.hidden}
     table = BOOLEAN if is_boolean(interface) else NUMERIC
     return {name: meaning for name, meaning in table.items() if name not in own}

@@ -42,11 +42,16 @@ class RunningImage:
         pairs = zip(self.interface.sensors, readings, strict=True)
         self._sensors[:] = [sensor.encode(reading) for sensor, reading in pairs]
 
-    def act(self, readings: Sequence[float]) -> list[float]:
-        """One value per actuator, in its units."""
+    def tick(self, readings: Sequence[float]) -> list[int]:
+        """The outputs as the board holds them."""
         self.read(readings)
         self._tick()
-        pairs = zip(self.interface.actuators, self._outputs.tolist(), strict=True)
+        outputs: list[int] = self._outputs.tolist()
+        return outputs
+
+    def act(self, readings: Sequence[float]) -> list[float]:
+        """One value per actuator, in its units."""
+        pairs = zip(self.interface.actuators, self.tick(readings), strict=True)
         return [actuator.decode(output) for actuator, output in pairs]
 
     def _tick(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evoboard_sim.engine.episode import RunningImage
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for
+from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for, with_choices
 from evoboard_sim.interface import Interface
 
 
@@ -22,8 +22,9 @@ class Policy(RunningImage):
                 f"the environment needs {needed[0]} sensors and {needed[1]} actuators, but the controller "
                 f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
+        self._actuators = with_choices(self._space, interface.actuators)
         super().__init__(image, interface)
 
     def __call__(self, observation: Any) -> Any:
         commands = self.act(np.asarray(observation, float).tolist())
-        return action_for(self._space, self.interface.actuators, commands)
+        return action_for(self._space, self._actuators, commands)

@@ -53,8 +53,7 @@ def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[A
 def action_for(space: Space[Any], actuators: Sequence[Actuator], values: Sequence[float]) -> Any:
     """Discrete actions share the actuator's range in equal parts, the first at the low end."""
     if isinstance(space, Discrete):
-        share = (values[0] - actuators[0].low) / (actuators[0].high - actuators[0].low)
-        return int(space.start) + min(int(share * space.n), int(space.n) - 1)
+        return actuators[0].choice(values[0])
     assert isinstance(space, Box)
     whole = np.issubdtype(space.dtype or float, np.integer)
     return np.clip(np.rint(values) if whole else values, space.low, space.high).astype(space.dtype)

@@ -47,7 +47,7 @@ class Machine(Problem[Case[State]]):
     substeps: ClassVar[int] = 1
     failure_cost: ClassVar[float] = 10.0
     baseline_terms: ClassVar[Sequence[Sequence[str]] | None] = None
-    """For each actuator, the S-expressions that the baseline weighs and adds."""
+    """For each actuator, the formulas that the baseline weighs and adds."""
 
     cases = 32
     functions = "+ - * AQ INTEGRAL DERIVATIVE LOWPASS"
