@@ -31,8 +31,8 @@ class Caller(RunningImage):
         names = [each.name for each in self.interface.sensors]
         mistake = EvoboardError(f"give one number for each of {', '.join(names)}, in that order or by name")
         if len(in_order) == 1 and isinstance(in_order[0], Mapping) and not by_name:
-            in_order, by_name = (), in_order[0]
-        elif len(in_order) == 1 and isinstance(in_order[0], list | tuple | np.ndarray):
+            return self._readings((), in_order[0])
+        if len(in_order) == 1 and isinstance(in_order[0], list | tuple | np.ndarray):
             in_order = np.atleast_1d(np.array(in_order[0], object)).tolist()
         proper = {_as_keyword(name): name for name in names} | {name: name for name in names}
         named = {
