@@ -1,0 +1,98 @@
+"""Spends a few seconds on designs, and chooses the one to stand behind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evoboard.baseline.design import designs
+from evoboard.baseline.law import Law
+from evoboard.baseline.linear import require_baseline
+from evoboard.baseline.trials import Trials
+from evoboard.compiling import ProblemLike, as_problem
+from evoboard.controller import Controller
+from evoboard.seeds import BREEDING, TRAINING, stream
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.simulation import Simulation, simulation_of
+
+
+@dataclass(frozen=True)
+class Allowance:
+    evaluations: int
+    least_evaluations: int
+    steps: int
+    """Long cases get fewer evaluations, so that tuning simulates about this many steps."""
+    cases: int
+    cases_at_once: int
+
+
+COMPILED = Allowance(3000, 600, 80_000_000, 192, 16)
+# An outside simulator's steps cost thousands of times as much.
+EXTERNAL = Allowance(300, 150, 200_000, 4, 2)
+WORTHWHILE = 0.01
+"""The share of the cost of doing nothing that a law must save."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The best classical controller that was found."""
+
+    controller: Controller
+    law: Law
+    evaluations: int
+    cost: float
+    idle_cost: float
+    """Its mean cost on the training cases, and that of leaving every output at its safe value."""
+
+    @property
+    def gains(self) -> tuple[float, ...]:
+        return tuple(self.law.gains.tolist())
+
+    @property
+    def does_nothing(self) -> bool:
+        return not self.law.terms
+
+
+_CHOSEN: dict[str, Baseline] = {}
+"""A run asks twice: to seed its search, and to report beside its result."""
+
+
+def baseline(
+    problem: ProblemLike | Simulation,
+    *,
+    budget: int | None = None,
+    seed: int = 0,
+    cases: int | None = None,
+    workers: int | None = None,
+) -> Baseline:
+    """Design and tune a PID or state feedback in about `budget` evaluations, on cases drawn from `seed`."""
+    simulation = problem if isinstance(problem, Simulation) else simulation_of(as_problem(problem), workers)
+    return best_attempt(simulation, budget=budget, seed=seed, cases=cases)
+
+
+def best_attempt(
+    simulation: Simulation, *, budget: int | None = None, seed: int = 0, cases: int | None = None
+) -> Baseline:
+    """Like `baseline`, but it gives a law whatever is wrong with it."""
+    problem = simulation.problem
+    require_baseline(problem)
+    allowance = COMPILED if simulation.plant else EXTERNAL
+    if cases is None and problem.varied:
+        cases = allowance.cases
+    pool = simulation.cases(stream(seed, TRAINING), cases)
+    at_once = min(allowance.cases_at_once, len(pool)) if problem.varied else len(pool)
+    if budget is None:
+        affordable = allowance.steps // (at_once * problem.steps)
+        budget = min(max(affordable, allowance.least_evaluations), allowance.evaluations)
+    if budget < 1:
+        raise EvoboardError(f"the baseline needs a budget of 1 or more, not {budget}")
+    key = repr((simulation.digest(pool), problem.name, problem.interface, problem.control_task, budget, seed))
+    if key not in _CHOSEN:
+        rng = np.random.default_rng(stream(seed, BREEDING))
+        trials = Trials(simulation, pool, at_once, rng)
+        law = next(designs(simulation, trials, pool, budget, rng))
+        idle = Law(problem, "nothing", (), {})
+        cost, idle_cost = trials.case_costs([law, idle]).mean(axis=1).tolist()
+        if not cost + WORTHWHILE * abs(cost) < idle_cost:
+            law, cost = idle, idle_cost
+        _CHOSEN[key] = Baseline(law.controller(), law, trials.evaluations, cost, idle_cost)
+    return _CHOSEN[key]

@@ -1,0 +1,73 @@
+"""Scores laws in the simulator, within a budget of evaluations."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evoboard.baseline.law import Law
+from evoboard.baseline.tuner import tune
+from evoboard_sim.evaluator import Floats, Images, Integers
+from evoboard_sim.simulation import Simulation
+
+POPULATION = 12
+GAIN_CHARGE = 0.015
+"""A loop gain e times as high must lower the cost by this share. It keeps margins where noise does not."""
+HARD_CASES = 3
+HARD = 8.0
+"""A case is hard if it costs this many times the median, as a failure does."""
+
+
+class Trials:
+    """Tuning draws a few cases afresh from the pool for each generation; judging uses the whole pool."""
+
+    def __init__(self, simulation: Simulation, pool: Integers, at_once: int, rng: np.random.Generator) -> None:
+        self.evaluations = 0
+        self._simulation = simulation
+        self._pool = pool
+        self._at_once = min(at_once, len(pool))
+        self._rng = rng
+        self._hard = np.zeros(0, np.int64)
+
+    def case_costs(self, laws: Sequence[Law], cases: int | None = None) -> Floats:
+        self.evaluations += len(laws)
+        images = Images.join([law.images([law.gains]) for law in laws])
+        return self._simulation.evaluate(images, self._pool[:cases]).case_costs
+
+    def judge(self, laws: Sequence[Law], cases: int | None = None) -> Floats:
+        """Each law's mean cost, with the charge for its gain."""
+        costs = self.case_costs(laws, cases).mean(axis=1)
+        return np.array([_charged(cost, law, law.gains) for cost, law in zip(costs, laws, strict=True)])
+
+    def screen(self, laws: Sequence[Law]) -> Floats:
+        return self.judge(laws, self._at_once)
+
+    def tuned(self, law: Law, budget: int, step: float) -> Law:
+        """Never worse on the pool than the law that it starts from."""
+        if budget < POPULATION or not law.constants:
+            return law
+
+        def scorer(gains: Sequence[Floats]) -> list[float]:
+            drawn = self._rng.choice(len(self._pool), self._at_once, replace=False)
+            cases = self._pool[np.union1d(drawn[len(self._hard) :], self._hard)]
+            costs = self._simulation.evaluate(law.images(gains), cases).cost
+            return [_charged(cost, law, each) for cost, each in zip(costs.tolist(), gains, strict=True)]
+
+        self.evaluations += budget
+        seed = int(self._rng.integers(2**31))
+        result = tune(law, scorer, budget, seed=seed, step=step, population=POPULATION)
+        finalists = [law, result.centre, result.law]
+        return finalists[int(np.argmin(self.judge(finalists)))]
+
+    def dwell_on_failures(self, law: Law) -> bool:
+        """From now on, train on the few cases that this law does far worse on. False if it has none."""
+        costs = self.case_costs([law])[0]
+        worst = np.argsort(-costs)[: min(HARD_CASES, self._at_once // 4)]
+        usual = np.median(costs)
+        hard = worst[costs[worst] > HARD * usual] if usual > 0 else worst[:0]
+        self._hard = hard if len(hard) else self._hard
+        return bool(len(hard))
+
+
+def _charged(cost: float, law: Law, gains: Floats) -> float:
+    return cost + abs(cost) * GAIN_CHARGE * math.log1p(law.loop_gain(gains))

@@ -1,0 +1,79 @@
+"""CMA-ES on the constants of a law."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from cmaes import CMA
+
+from evoboard.baseline.law import Law, Values
+from evoboard.controller import Controller
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats
+
+Scorer = Callable[[Sequence[Floats]], Sequence[Any]]
+"""Gives each set of gains a cost, or anything else that sorts the best first."""
+
+
+@dataclass(frozen=True)
+class Tuned:
+    law: Law
+    """With the best constants that were tried."""
+    evaluations: int
+    cost: Any
+    """What the scorer gave them."""
+    centre: Law
+    """With the constants that the search had closed in on: the better guess if scores are noisy."""
+
+    @property
+    def controller(self) -> Controller:
+        return self.law.controller()
+
+    @property
+    def gains(self) -> tuple[float, ...]:
+        return tuple(self.law.gains.tolist())
+
+
+def tune(
+    linear: Law,
+    scorer: Scorer,
+    budget: int,
+    *,
+    seed: int = 0,
+    start: Values | None = None,
+    step: float = 1.0,
+    population: int | None = None,
+) -> Tuned:
+    """The best of exactly `budget` sets of constants, the first being `start`, or the law's own.
+
+    A `step` of 1 changes a constant that keeps its sign by a factor of e, and another by about its scale.
+    """
+    count = len(linear.constants)
+    if budget < 1:
+        raise EvoboardError(f"the baseline needs a budget of 1 or more, not {budget}")
+    if start is not None and len(start) != count:
+        raise EvoboardError(
+            f"this law has {count} constants, not {len(start)}; to go on from a baseline, tune its `law`"
+        )
+    law = linear if start is None else linear.with_gains(start)
+    rng = np.random.default_rng(seed)
+    # CMA-ES needs two dimensions, so a lone constant gets an idle companion.
+    origin = np.zeros(max(count, 2))
+    centre = origin
+    search: CMA | None = None
+    tried: list[tuple[Any, Floats]] = []
+    while len(tried) < budget:
+        if search is None or search.should_stop():
+            search = CMA(origin.copy(), step, seed=int(rng.integers(2**31)), population_size=population)
+        points = [search.ask() for _ in range(min(search.population_size, budget - len(tried)))]
+        points[0] = points[0] if tried else origin
+        gains = [law.gains_at(point) for point in points]
+        costs = scorer(gains)
+        tried += zip(costs, gains, strict=True)
+        if len(points) == search.population_size:
+            order = sorted(range(len(points)), key=costs.__getitem__)
+            search.tell([(points[at], float(rank)) for rank, at in enumerate(order)])
+            centre = search.mean
+    cost, best = min(tried, key=lambda each: each[0])
+    return Tuned(law.with_gains(best), budget, cost, law.with_gains(law.gains_at(centre)))
