@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.baseline import Linear, baseline, tune
+from evoboard.baseline import baseline, tune
 from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.transport.connection import open_board
 from evoboard.board.virtual import VirtualBoard
@@ -50,16 +50,16 @@ def episode(session: RigSession, problem: Problem[Any], controller: Controller, 
 
 def pid_tuned_on_rig(session: RigSession, problem: Problem[Any], seed: int, episodes: int) -> Controller:
     """CMA-ES from the gains that suit the robust model. A generation shares one start, which lowers noise."""
-    starts, linear = iter(range(seed * episodes, (seed + 1) * episodes)), Linear(problem)
+    starts = iter(range(seed * episodes, (seed + 1) * episodes))
+    law = baseline(problem, workers=1).law
 
     def scorer(gains: Any) -> list[tuple[int, bool, float]]:
         start = next(starts)
-        ranks = [episode(session, problem, linear.controller(each), start).rank for each in gains]
+        ranks = [episode(session, problem, law.controller(each), start).rank for each in gains]
         # Costs compare only within a generation, so the result is the best of the last.
         return [(-start, *rank) for rank in ranks]
 
-    gains = baseline(problem, workers=1).gains
-    return tune(linear, scorer, episodes, seed=seed, start=gains, step=0.3, population=10).controller
+    return tune(law, scorer, episodes, seed=seed, step=0.3, population=10).controller
 
 
 def measure(

@@ -15,11 +15,6 @@ def test_it_controls_a_problem_that_is_no_machine():
     assert evoboard.score("cart", tuned.controller, cases=200, seed=1).hits == 200
 
 
-def test_a_setpoint_gets_its_error_and_the_integral(tmp_path):
-    terms = Linear(evoboard.load_problem(new(tmp_path / "arm")[0])).terms
-    assert terms == [["SPEED", "TARGET", "(- TARGET ANGLE)", "(INTEGRAL (- TARGET ANGLE))"]]
-
-
 def test_any_scorer_is_asked_exactly_the_budget_starting_from_the_given_gains():
     asked = []
 

@@ -48,8 +48,9 @@ class Baseline:
         return tuple(self.law.gains.tolist())
 
     @property
-    def does_nothing(self) -> bool:
-        return not self.law.terms
+    def caveat(self) -> str | None:
+        """Why it is not one to use, if it is not."""
+        return None if self.law.terms else "no PID or state feedback was found that beats doing nothing"
 
 
 _CHOSEN: dict[str, Baseline] = {}

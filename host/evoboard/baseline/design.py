@@ -38,7 +38,9 @@ def designs(
         guesses = _guesses(simulation, survey(simulation, cases[:SURVEYED_CASES]), rng)
         most = max(round(GUESSING * budget), 1)
         guesses = [guesses[at] for at in sorted(rng.permutation(len(guesses))[:most])]
-        rivals = [trials.tuned(law, round(EACH_RIVAL * budget), 0.5) for law in _best_of_each_kind(trials, guesses)]
+        rivals = [
+            trials.tuned(law, round(EACH_RIVAL * budget), 0.5) for law in _best_of_each_kind(trials, guesses)
+        ]
     designed = len(rivals)
     blind = Linear(problem, integrates=False)
     # A declared setpoint says that this is a regulator, for which a search blind to signs is the last resort.
@@ -97,7 +99,9 @@ def _dispensable(law: Law) -> Iterator[str]:
                 yield term.name
         elif (term.output, term.signal) not in integrated:
             yield term.name
-    yield from (name for at in range(len(law.problem.actuators)) if (name := smoothing_name(at)) in law.constants)
+    yield from (
+        name for at in range(len(law.problem.actuators)) if (name := smoothing_name(at)) in law.constants
+    )
 
 
 def _with_tight_integrals(trials: Trials, law: Law) -> Law:

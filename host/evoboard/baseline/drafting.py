@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evoboard.baseline.law import ONE, Constant, Law, Role, Term, number, reach_of, smoothing_name
+from evoboard.baseline.law import ONE, Constant, Law, Term, number, reach_of, smoothing_name
 from evoboard.baseline.linearisation import LinearModel
 from evoboard.baseline.survey import Survey
 from evoboard_sim.problem import Problem
@@ -133,7 +133,9 @@ class Draft:
             aim = f"{{aim {name}}}"
             scale = self._survey.sizes[loop.sensor] / 2
             self._constants[f"aim {name}"] = Constant(self._operating_point(loop.sensor), scale, digits=4)
-        return wrapped(f"(NEG {name})" if aim == "0" else f"(- {aim} {name})", self._survey.turns[loop.sensor])
+        return wrapped(
+            f"(NEG {name})" if aim == "0" else f"(- {aim} {name})", self._survey.turns[loop.sensor]
+        )
 
     def _time(self, seconds: float) -> Constant:
         period = self._problem.period

@@ -98,7 +98,9 @@ class Law:
 
     def gains_at(self, point: Floats) -> Floats:
         """The constants, each moved by its entry of `point`."""
-        return np.array([each.at(x) for each, x in zip(self.constants.values(), point.tolist(), strict=False)])
+        return np.array(
+            [each.at(x) for each, x in zip(self.constants.values(), point.tolist(), strict=False)]
+        )
 
     def with_gains(self, gains: Values) -> Self:
         other = copy.copy(self)

@@ -38,7 +38,9 @@ class Linear(Law):
                 term = _term(output, text)
                 if term not in terms:
                     terms.append(term)
-                constants[term.name] = Constant(0.0, (actuator.high - actuator.low) / 2 / sizes.get(text, 1.0))
+                constants[term.name] = Constant(
+                    0.0, (actuator.high - actuator.low) / 2 / sizes.get(text, 1.0)
+                )
         method = "weighted sum of baseline_terms" if declared else "linear feedback"
         super().__init__(problem, method, terms, constants)
 

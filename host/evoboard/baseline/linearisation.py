@@ -56,7 +56,9 @@ def linearise(simulation: Simulation, survey: Survey) -> LinearModel | None:
 
 
 def _jacobian(function: Callable[[Floats], Floats], point: Floats, strides: Floats) -> Floats:
-    columns = [(function(point + move) - function(point - move)) / (2 * move.sum()) for move in np.diag(strides)]
+    columns = [
+        (function(point + move) - function(point - move)) / (2 * move.sum()) for move in np.diag(strides)
+    ]
     return np.array(columns).T
 
 
@@ -122,7 +124,9 @@ class _Equilibria:
         if not self._followers:
             return drift
         readings = self._readings(point)
-        return np.append(drift, [(readings[at] - aim) / self._survey.sizes[at] for at, aim in self._followers])
+        return np.append(
+            drift, [(readings[at] - aim) / self._survey.sizes[at] for at, aim in self._followers]
+        )
 
     def _cost(self, point: Floats | None) -> float:
         return math.inf if point is None else self._dynamics.running_cost(*self._split(point))
@@ -135,7 +139,11 @@ class _Equilibria:
                 if np.abs(unrest).max() < AT_REST:
                     inputs = self._split(point)[1]
                     slack = 1e-6 * (self._highs - self._lows)
-                    return point if np.all((self._lows - slack <= inputs) & (inputs <= self._highs + slack)) else None
+                    return (
+                        point
+                        if np.all((self._lows - slack <= inputs) & (inputs <= self._highs + slack))
+                        else None
+                    )
                 if not np.isfinite(unrest).all():
                     break
                 slopes = _jacobian(self._unrest, point, self._strides / 100)
@@ -170,7 +178,9 @@ class _Equilibria:
         return point, differs or not len(free)
 
     def best_model(self) -> LinearModel | None:
-        found = [each for each in map(self._settled, self._guesses()) if each is not None] if self._count else []
+        found = (
+            [each for each in map(self._settled, self._guesses()) if each is not None] if self._count else []
+        )
         if not found:
             return None
         costs = np.array([self._cost(each) for each in found])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.baseline.drafting import Draft, Loop, declared_loops, readable_sensors
+from evoboard.baseline.drafting import Draft, declared_loops, readable_sensors
 from evoboard.baseline.law import Law, reach_of
 from evoboard.baseline.linearisation import LinearModel
 from evoboard.baseline.survey import Survey

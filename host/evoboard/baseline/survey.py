@@ -42,7 +42,9 @@ class Survey:
         rates, changes = self.responses[1:, sensor], np.diff(self.responses[:, other], axis=0)
         is_running = changes.any(axis=1)
         rates, changes = rates[is_running].ravel(), changes[is_running].ravel()
-        return sensor != other and abs(rates @ changes) > 0.99 * np.linalg.norm(rates) * np.linalg.norm(changes)
+        return sensor != other and abs(rates @ changes) > 0.99 * np.linalg.norm(rates) * np.linalg.norm(
+            changes
+        )
 
 
 def survey(simulation: Simulation, cases: Integers) -> Survey:

@@ -21,7 +21,9 @@ HARD = 8.0
 class Trials:
     """Tuning draws a few cases afresh from the pool for each generation; judging uses the whole pool."""
 
-    def __init__(self, simulation: Simulation, pool: Integers, at_once: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, simulation: Simulation, pool: Integers, at_once: int, rng: np.random.Generator
+    ) -> None:
         self.evaluations = 0
         self._simulation = simulation
         self._pool = pool

@@ -73,19 +73,20 @@ def evolve(
 
 def _describe_result(result: "evoboard.Result") -> str:
     controller = result.controller
-    scores: dict[str, object] = {
-        "training": result.best.training,
-        "test": result.test,
-        "reference": result.reference,
-    }
+    scores: dict[str, object] = {"training": result.best.training, "test": result.test}
+    rival: object = result.baseline_score
     cases = 1
-    if result.baseline and result.test and result.reference:
+    if result.problem.control_task.is_continuing and result.test and result.baseline_score:
         cases = result.best.training.cases
         scores = {
             "training": evoboard.Reliability.of(result.best.training),
             "unseen": evoboard.Reliability.of(result.test),
-            "baseline": f"{evoboard.Reliability.of(result.reference)}; {len(result.baseline.image)} bytes",
         }
+        rival = evoboard.Reliability.of(result.baseline_score)
+    if result.problem.reference:
+        scores["reference"] = result.reference
+    if result.baseline:
+        scores["baseline"] = f"{rival}; {result.baseline_caveat or f'{len(result.baseline.image)} bytes'}"
     sizes = [f"{len(each.controller.image)} B: {each.training.raw / cases:.5g}" for each in result.front]
     stride = math.ceil(len(sizes) / FRONT_SIZES)
     ending = {

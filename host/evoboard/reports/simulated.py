@@ -50,7 +50,10 @@ def score_table(scores: Mapping[str, ScoreFields | None]) -> Table:
 
 
 def _rival(result: ScoreFields) -> str:
-    return "tuned baseline" if result.get("baseline") else "reference"
+    """A baseline stands in for a missing reference. Runs of 0.1.0 have a baseline only then."""
+    baseline = result.get("baseline")
+    stands_in = baseline and baseline.get("score", result["reference"]) == result["reference"]
+    return "tuned baseline" if stands_in else "reference"
 
 
 def results_section(run: Run) -> Section:
@@ -59,6 +62,7 @@ def results_section(run: Run) -> Section:
         "Evolved, training cases": result,
         "Evolved, validation cases": result["validation"],
         "Evolved, unseen cases": result["test"],
+        f"Tuned baseline, {cases} cases": result.get("baseline", {}).get("score"),
         f"{_rival(result).capitalize()}, {cases} cases": result["reference"],
     }
     notes = [
@@ -67,6 +71,8 @@ def results_section(run: Run) -> Section:
         else "This run has no unseen cases, so these figures say nothing about other starts.",
         "The raw score is in the problem's own units. A lower cost is better.",
     ]
+    if caveat := result.get("baseline", {}).get("caveat"):
+        notes.append(f"As for the baseline, {caveat}.")
     listings = {"Tuned baseline": [result["baseline"]["program"]]} if result.get("baseline") else {}
     return Section("Results", [" ".join(notes)], [score_table(scores)], listings=listings)
 

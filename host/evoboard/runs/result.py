@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import evoboard
+from evoboard.baseline import best_attempt, has_baseline
 from evoboard.compiling import build_controller, compile_text
 from evoboard.controller import Controller
 from evoboard.runs.judging.endurance import Endurance
@@ -55,9 +56,12 @@ class Verdict:
     test: Score | None
     """On unseen cases; None if the problem has no others."""
     reference: Score | None
-    """The problem's reference controller, on the test cases if there are any."""
+    """The problem's reference controller, or else the baseline, on the test cases if there are any."""
     baseline: Controller | None
-    """For a machine without a reference, a tuned PID or linear feedback; `reference` is then its score."""
+    """For a problem with actuators, a tuned PID or state feedback."""
+    baseline_score: Score | None
+    baseline_caveat: str | None
+    """Why the baseline is not one to use, if it is not."""
 
 
 @dataclass(frozen=True)
@@ -87,13 +91,17 @@ class Result(Verdict):
 
     def to_dict(self) -> dict[str, Any]:
         counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
-        comparison = {}
-        if self.baseline and self.test and self.reference:
-            rival = {"program": self.baseline.program, "bytes": len(self.baseline.image)}
-            comparison = {
-                "reliability": asdict(Reliability.of(self.test)),
-                "baseline": rival | asdict(Reliability.of(self.reference)),
+        comparison: dict[str, Any] = {}
+        if self.baseline and self.baseline_score:
+            comparison["baseline"] = {
+                "program": self.baseline.program,
+                "bytes": len(self.baseline.image),
+                "score": asdict(self.baseline_score),
+                "caveat": self.baseline_caveat,
             }
+            if self.test and self.problem.control_task.is_continuing:
+                comparison["baseline"] |= asdict(Reliability.of(self.baseline_score))
+                comparison["reliability"] = asdict(Reliability.of(self.test))
         return {
             "problem": self.controller.problem,
             **self.best.to_dict(),
@@ -169,14 +177,11 @@ def judge(
     def tested(controller: Controller) -> Score:
         return Score.of(simulation.evaluate(Images.of([controller.image]), cases))
 
-    tuned = None
-    if problem.control_task.is_continuing and is_tested and not problem.reference:
-        from evoboard.baseline import baseline
-
-        tuned = baseline(simulation).controller
-    rival = compile_text(problem, problem.reference) if problem.reference else tuned
-    reference = tested(rival) if rival else None
+    tuned = best_attempt(simulation) if has_baseline(problem) and settings.test_cases != 0 else None
+    baseline_score = tuned and tested(tuned.controller)
+    reference = tested(compile_text(problem, problem.reference)) if problem.reference else baseline_score
     test = tested(best.controller) if is_tested else None
     simulation.report_failures()
     simulation.check_controller(best.controller.image)
-    return Verdict(best, candidates, test, reference, tuned)
+    classical = (tuned.controller, baseline_score, tuned.caveat) if tuned else (None, None, None)
+    return Verdict(best, candidates, test, reference, *classical)
