@@ -34,6 +34,10 @@ from evoboard.runs.effort import Effort as Effort, effort as effort
 from evoboard.runs.evolution import Progress as Progress, evolve as evolve
 from evoboard.runs.games.coevolution import Champion as Champion, Coevolution as Coevolution
 from evoboard.runs.games.coevolution import coevolve as coevolve
+from evoboard.runs.judging.baseline_review import (
+    BaselineReview as BaselineReview,
+    review_baseline as review_baseline,
+)
 from evoboard.runs.judging.reliability import Reliability as Reliability
 from evoboard.runs.result import Candidate as Candidate, Result as Result
 from evoboard.scoring import Score as Score, score as score

@@ -2,7 +2,7 @@
 
 from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
-from evoboard.baseline import baseline
+from evoboard.baseline import best_attempt
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard_sim.command_scope import one_command
@@ -18,4 +18,4 @@ def audit(problem: ProblemLike, program: ProgramLike, *, workers: int | None = N
 
 
 def auditor_for(simulation: Simulation) -> Auditor:
-    return Auditor(simulation, lambda: baseline(simulation).controller)
+    return Auditor(simulation, lambda: best_attempt(simulation).controller)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from evoboard.baseline import baseline, best_attempt
 from evoboard.compiling import ProblemLike, as_problem, compile_text
 from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE
@@ -18,6 +19,7 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import problem_names
+from evoboard_sim.simulation import simulation_of
 from evoboard_vm import opcodes as op
 
 BASELINE = "baseline"
@@ -74,9 +76,7 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
         controller = program
     elif isinstance(program, HasController):
         controller = program.controller
-    elif program == BASELINE and not Path(BASELINE).exists():
-        from evoboard.baseline import baseline
-
+    elif _names_the_baseline(program):
         controller = baseline(_required(problem, "the baseline")).controller
     elif str(program).lower().endswith(".py") or (program in problem_names() and not Path(program).exists()):
         raise EvoboardError(f"{program} is a problem; give a run folder, an .evb file or a formula here")
@@ -99,6 +99,17 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
                 f"{problem.period:g} s; add --set period={period:g}"
             )
     return controller.program
+
+
+def load_start(program: ProgramLike, problem: Problem[Any]) -> str:
+    """A program for a search to improve on. A baseline that is not fit for use will do for that."""
+    if _names_the_baseline(program):
+        return best_attempt(simulation_of(problem)).controller.program
+    return load_program(program, problem)
+
+
+def _names_the_baseline(program: ProgramLike) -> bool:
+    return program == BASELINE and not Path(BASELINE).exists()
 
 
 def _matched(controller: Controller, problem: Problem[Any]) -> Controller:

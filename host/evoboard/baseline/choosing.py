@@ -1,9 +1,11 @@
 """Spends a few seconds on designs, and chooses the one to stand behind."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from evoboard.audits.auditor import Auditor
 from evoboard.baseline.design import designs
 from evoboard.baseline.law import Law
 from evoboard.baseline.linear import require_baseline
@@ -11,6 +13,7 @@ from evoboard.baseline.trials import Trials
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.seeds import BREEDING, TRAINING, stream
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.simulation import Simulation, simulation_of
 
@@ -42,21 +45,19 @@ class Baseline:
     cost: float
     idle_cost: float
     """Its mean cost on the training cases, and that of leaving every output at its safe value."""
+    caveat: str | None
+    """Why it is not one to use, if it is not."""
 
     @property
     def gains(self) -> tuple[float, ...]:
         return tuple(self.law.gains.tolist())
-
-    @property
-    def caveat(self) -> str | None:
-        """Why it is not one to use, if it is not."""
-        return None if self.law.terms else "no PID or state feedback was found that beats doing nothing"
 
 
 _CHOSEN: dict[str, Baseline] = {}
 """A run asks twice: to seed its search, and to report beside its result."""
 
 
+@one_command()
 def baseline(
     problem: ProblemLike | Simulation,
     *,
@@ -65,9 +66,14 @@ def baseline(
     cases: int | None = None,
     workers: int | None = None,
 ) -> Baseline:
-    """Design and tune a PID or state feedback in about `budget` evaluations, on cases drawn from `seed`."""
+    """Design and tune a PID or state feedback in about `budget` evaluations, on cases drawn from `seed`.
+
+    It raises unless the law beats doing nothing and passes the audit.
+    """
     simulation = problem if isinstance(problem, Simulation) else simulation_of(as_problem(problem), workers)
-    return best_attempt(simulation, budget=budget, seed=seed, cases=cases)
+    found = best_attempt(simulation, budget=budget, seed=seed, cases=cases)
+    require_sound(simulation.problem.name, found.caveat)
+    return found
 
 
 def best_attempt(
@@ -90,10 +96,30 @@ def best_attempt(
     if key not in _CHOSEN:
         rng = np.random.default_rng(stream(seed, BREEDING))
         trials = Trials(simulation, pool, at_once, rng)
-        law = next(designs(simulation, trials, pool, budget, rng))
-        idle = Law(problem, "nothing", (), {})
-        cost, idle_cost = trials.case_costs([law, idle]).mean(axis=1).tolist()
-        if not cost + WORTHWHILE * abs(cost) < idle_cost:
-            law, cost = idle, idle_cost
-        _CHOSEN[key] = Baseline(law.controller(), law, trials.evaluations, cost, idle_cost)
+        _CHOSEN[key] = _first_sound(simulation, trials, designs(simulation, trials, pool, budget, rng))
     return _CHOSEN[key]
+
+
+def require_sound(problem_name: str, caveat: str | None) -> None:
+    if caveat:
+        raise EvoboardError(f"{problem_name} has no baseline to use: {caveat}; try `evoboard evolve`")
+
+
+def _first_sound(simulation: Simulation, trials: Trials, laws: Iterable[Law]) -> Baseline:
+    """The first law that beats doing nothing and passes the audit; failing that, the first that beats it."""
+    idle = Law.idle(simulation.problem)
+    idle_cost = trials.mean_cost(idle)
+    auditor = Auditor(simulation)
+    unsound = None
+    for law in laws:
+        cost = trials.mean_cost(law)
+        if not cost + WORTHWHILE * abs(cost) < idle_cost:
+            continue
+        controller = law.controller()
+        failure = None if auditor.exemption(controller) else auditor.first_failure(controller)
+        if not failure:
+            return Baseline(controller, law, trials.evaluations, cost, idle_cost, None)
+        caveat = f"the best law that was found fails the audit ({failure.fault})"
+        unsound = unsound or Baseline(controller, law, trials.evaluations, cost, idle_cost, caveat)
+    caveat = "no PID or state feedback was found that beats doing nothing"
+    return unsound or Baseline(idle.controller(), idle, trials.evaluations, idle_cost, idle_cost, caveat)

@@ -51,7 +51,21 @@ def designs(
     costs = trials.judge(rivals)
     costs[designed:] += UNSIGNED_HANDICAP * np.abs(costs[designed:])
     for at in np.argsort(costs, kind="stable"):
-        yield _finished(trials, rivals[at], budget, prunes=not is_declared)
+        law = _finished(trials, rivals[at], budget, prunes=not is_declared)
+        yield law
+        yield from _more_cautious(law)
+
+
+def _more_cautious(law: Law) -> Iterator[Law]:
+    """What to try if the audit objects: less room to wind up, then less gain, then no integral."""
+    integrals = [term.name for term in law.terms if term.role == "integral"]
+    if integrals:
+        law = law.with_integral_limits([limit / 3 for limit in law.integral_limits])
+        yield law
+    looped = {term.name for term in law.terms if term.role != "feed-forward"}
+    yield law.with_gains([each.value / (1 + (name in looped)) for name, each in law.constants.items()])
+    if integrals:
+        yield law.without(*integrals)
 
 
 def _guesses(simulation: Simulation, found: Survey, rng: np.random.Generator) -> list[Law]:

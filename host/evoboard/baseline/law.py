@@ -91,6 +91,11 @@ class Law:
         self.integral_limits = tuple(reach_of(each) for each in problem.actuators)
         self._compiler = _Compiler(problem)
 
+    @staticmethod
+    def idle(problem: Problem[Any]) -> "Law":
+        """Leaves every output at its safe value."""
+        return Law(problem, "none", (), {})
+
     @property
     def gains(self) -> Floats:
         """The value of each constant."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from evoboard.baseline.drafting import declared_loops, readable_sensors
 from evoboard.baseline.law import ONE, Constant, Law, Role, Term
+from evoboard.trees.infix.reading import term_text
+from evoboard.trees.language import Language
 from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.problem import Problem
@@ -30,11 +32,13 @@ class Linear(Law):
         declared = problem.control_task.baseline_terms
         rows = declared or [usual] * len(problem.actuators)
         if len(rows) != len(problem.actuators) or any(not row or isinstance(row, str) for row in rows):
-            raise EvoboardError("baseline_terms needs a list of S-expressions for each actuator")
+            raise EvoboardError("baseline_terms needs a list of formulas for each actuator")
+        language = Language.of(problem)
         terms: list[Term] = []
         constants: dict[str, Constant] = {}
         for output, (actuator, row) in enumerate(zip(problem.actuators, rows, strict=True)):
             for text in row:
+                text = _s_expression(language, text)
                 term = _term(output, text)
                 if term not in terms:
                     terms.append(term)
@@ -43,6 +47,13 @@ class Linear(Law):
                 )
         method = "weighted sum of baseline_terms" if declared else "linear feedback"
         super().__init__(problem, method, terms, constants)
+
+
+def _s_expression(language: Language, term: str) -> str:
+    try:
+        return term_text(term, language.interface, language.named_constants, language.typed)
+    except EvoboardError as error:
+        raise EvoboardError(f"baseline_terms, in {term[:60]!r}: {error}") from error
 
 
 def _term(output: int, text: str) -> Term:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evoboard.baseline.survey import Survey
 from evoboard_sim.dynamics import Dynamics
-from evoboard_sim.evaluator import Floats
+from evoboard_sim.evaluator import Flags, Floats
 from evoboard_sim.simulation import Simulation
 
 MOST_STATES = 24
@@ -93,7 +93,7 @@ class _Equilibria:
             if each.followed_by
         ]
 
-    def _is_driven(self, state: Floats, sizes: Floats, moves: Floats) -> Floats:
+    def _is_driven(self, state: Floats, sizes: Floats, moves: Flags) -> Flags:
         """Which states lie on a path from an actuator to a sensor."""
         inputs = self._lows + 0.7 * (self._highs - self._lows)
         strides = STATE_STRIDE * np.where(moves, sizes, 1.0)
@@ -104,7 +104,7 @@ class _Equilibria:
         for _ in state:
             driven = driven | links[:, driven].any(axis=1)
             seen = seen | links[seen].any(axis=0)
-        result: Floats = driven & seen & moves
+        result: Flags = driven & seen & moves
         return result
 
     def _split(self, point: Floats) -> tuple[Floats, Floats]:
@@ -114,7 +114,8 @@ class _Equilibria:
         return state, values[self._count :]
 
     def _next(self, point: Floats) -> Floats:
-        return self._dynamics.step(*self._split(point))[self._kept] / self._sizes[: self._count]
+        state: Floats = self._dynamics.step(*self._split(point))[self._kept]
+        return state / self._sizes[: self._count]
 
     def _readings(self, point: Floats) -> Floats:
         return self._dynamics.readings(self._split(point)[0])

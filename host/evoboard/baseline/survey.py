@@ -59,7 +59,7 @@ def survey(simulation: Simulation, cases: Integers) -> Survey:
         return [simulation.record(image, case, MOST_FRAMES) for case in cases]
 
     def readings(recording: Recording) -> Floats:
-        return recording.wires[:, : len(sensors)] * scales
+        return np.asarray(recording.wires[:, : len(sensors)] * scales, float)
 
     idle = run(0, 0.0)
     stepped = {
@@ -95,7 +95,8 @@ def survey(simulation: Simulation, cases: Integers) -> Survey:
     pooled = np.vstack(courses)
     least = LEAST_SIZE * np.array([each.high - each.low for each in sensors])
     sizes = np.maximum(pooled.std(axis=0), least)
-    return Survey(ticks * problem.period, responses, pooled.mean(axis=0), sizes, turns, recordings)
+    times = np.asarray(ticks * problem.period, float)
+    return Survey(times, responses, pooled.mean(axis=0), sizes, turns, recordings)
 
 
 def _mean_while_running(changes: Floats) -> Floats:

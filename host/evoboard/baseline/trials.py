@@ -36,6 +36,9 @@ class Trials:
         images = Images.join([law.images([law.gains]) for law in laws])
         return self._simulation.evaluate(images, self._pool[:cases]).case_costs
 
+    def mean_cost(self, law: Law) -> float:
+        return float(self.case_costs([law]).mean())
+
     def judge(self, laws: Sequence[Law], cases: int | None = None) -> Floats:
         """Each law's mean cost, with the charge for its gain."""
         costs = self.case_costs(laws, cases).mean(axis=1)

@@ -8,6 +8,7 @@ import typer
 
 from evoboard.cli import (
     audit,
+    baseline,
     board,
     coevolve,
     demo,
@@ -36,6 +37,7 @@ for command in (
     demo.demo,
     problems.problems,
     new.new,
+    baseline.baseline,
     evolve.evolve,
     programs.score,
     audit.audit,

@@ -107,6 +107,11 @@ def optional_problem(name: str | None, pairs: Sequence[str] | None) -> "evoboard
     return None if name is None else problem_from(name, pairs)
 
 
+def require_evb(command: str, output: Path) -> None:
+    if output.suffix.lower() in (".h", ".c", ".py"):
+        raise EvoboardError(f"{command} writes an .evb, not {output}; for C or MicroPython use export")
+
+
 def output_folder(out: Path | None, stem: str) -> AbstractContextManager[Path]:
     from evoboard.runs.store.locking import numbered_folder
 

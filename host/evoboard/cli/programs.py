@@ -10,7 +10,6 @@ import evoboard
 from evoboard.cli import common
 from evoboard.cli.common import JsonOption, ProblemArgument, ProgramArgument, SetOption, finish
 from evoboard.cli.status import Status
-from evoboard_sim.errors import EvoboardError
 
 
 def score(
@@ -45,8 +44,7 @@ def compile(
     as_json: JsonOption = False,
 ) -> None:
     """Write a program as an .evb file."""
-    if output.suffix.lower() in (".h", ".c", ".py"):
-        raise EvoboardError(f"compile writes an .evb, not {output}; for C or MicroPython use export")
+    common.require_evb("compile", output)
     with Status("Compiling"):
         controller = evoboard.compile(common.problem_from(problem, parameters), program, simplify=simplify)
     controller.save(output, overwrite=force)

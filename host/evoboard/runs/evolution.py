@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from evoboard.compiling import ProblemLike, as_problem, build_controller
-from evoboard.loading import ProgramsLike, load_program, program_list
+from evoboard.loading import ProgramsLike, load_start, program_list
 from evoboard.run_files import BEST_FILE
 from evoboard.runs import cluster, resuming
 from evoboard.runs.result import Result, judge
@@ -75,7 +75,7 @@ def evolve(
     with writing(folder, resume, overwrite) as earlier:
         problem = earlier.origin.resumed(problem) if earlier else as_problem(problem)
         if starts := program_list(start_from):
-            changes["seeds"] = [load_program(program, problem) for program in starts]
+            changes["seeds"] = [load_start(program, problem) for program in starts]
         if earlier:
             earlier.require_given(seed=seed, preset=preset)
             settings = resumed_settings(earlier.settings, changes)

@@ -178,7 +178,7 @@ def judge(
         return Score.of(simulation.evaluate(Images.of([controller.image]), cases))
 
     tuned = best_attempt(simulation) if has_baseline(problem) and settings.test_cases != 0 else None
-    baseline_score = tuned and tested(tuned.controller)
+    baseline_score = tested(tuned.controller) if tuned else None
     reference = tested(compile_text(problem, problem.reference)) if problem.reference else baseline_score
     test = tested(best.controller) if is_tested else None
     simulation.report_failures()
