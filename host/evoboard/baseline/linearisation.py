@@ -114,8 +114,8 @@ class _Equilibria:
         return state, values[self._count :]
 
     def _next(self, point: Floats) -> Floats:
-        state: Floats = self._dynamics.step(*self._split(point))[self._kept]
-        return state / self._sizes[: self._count]
+        state = self._dynamics.step(*self._split(point))[self._kept]
+        return np.asarray(state / self._sizes[: self._count], float)
 
     def _readings(self, point: Floats) -> Floats:
         return self._dynamics.readings(self._split(point)[0])
