@@ -3,6 +3,7 @@
 
 from evoboard import baseline as baseline, export as export
 from evoboard.auditing import audit as audit
+from evoboard.audits.auditor import NothingPassed as NothingPassed
 from evoboard.audits.result import Audit as Audit, Figure as Figure, Finding as Finding
 from evoboard.baseline import Baseline as Baseline
 from evoboard.board.commissioning import Nudge as Nudge, RigCheck as RigCheck, check_rig as check_rig
@@ -39,7 +40,8 @@ from evoboard.runs.judging.baseline_review import (
     review_baseline as review_baseline,
 )
 from evoboard.runs.judging.reliability import Reliability as Reliability
-from evoboard.runs.result import Candidate as Candidate, Result as Result
+from evoboard.runs.judging.choice import Candidate as Candidate
+from evoboard.runs.result import Result as Result
 from evoboard.scoring import Score as Score, score as score
 from evoboard.search.settings import Settings as Settings
 from evoboard.templates import new as new

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 import evoboard
+from commands import run
 from evoboard import Actuator, Disturbance, Machine, Problem, Reading, Sensor, Setpoint, Vary
 from evoboard.audits.auditor import Auditor
+from evoboard.runs.judging.choice import Candidate, choose
 from evoboard.templates import new
 from evoboard_sim.simulation import simulation_of
 
@@ -241,3 +244,56 @@ def test_it_comes_beside_the_baseline_and_survives_json():
     audit = evoboard.audit(Kiln(), "(+ 0.4 (* 0.03 (- 65 TEMP)))", workers=1)
     assert [each.name for each in audit.baseline.figures] == [each.name for each in audit.figures]
     assert evoboard.Audit.from_dict(json.loads(json.dumps(audit.to_dict(), allow_nan=False))) == audit
+
+
+WINDING = f"(+ (* 12 {COLD}) (INTEGRAL (* 0.02 {COLD})))"
+DROOPING = f"(* 10 {COLD})"
+
+
+def chosen(programs, baseline):
+    problem = Kettle()
+
+    def candidate(program):
+        controller = evoboard.load_controller(program, problem)
+        return Candidate(controller, 1, evoboard.score(problem, controller, workers=1), None)
+
+    auditor = Auditor(simulation_of(problem, 1), evoboard.compile(problem, baseline))
+    best, front = choose(auditor, [candidate(each) for each in programs], None, candidate)
+    program = next(
+        each for each in (*programs, baseline) if evoboard.compile(problem, each) == best.controller
+    )
+    return program, [each.controller.verdict for each in front]
+
+
+def test_the_result_is_the_best_that_passes():
+    assert chosen(["0", DROOPING], BOUNDED_PI) == (DROOPING, [None, None])
+    assert chosen(["0", DROOPING, WINDING], "5") == (DROOPING, [None, None, "failed: wind-up"])
+    assert chosen(["0", WINDING], BOUNDED_PI) == (BOUNDED_PI, [None, "failed: wind-up"])
+    with pytest.raises(evoboard.NothingPassed, match="wind-up"):
+        chosen(["100", WINDING], "90")
+
+
+TINY_SEARCH = ("--seed", 1, "--population", 20, "--generations", 2, "--workers", 1)
+
+
+def test_where_nothing_passes_evolve_fails_and_keeps_its_folder(capsys, tmp_path):
+    problem = tmp_path / "drone.py"
+    problem.write_text(Path(__file__).read_text().partition("@dataclass\nclass Level")[0])
+    flat_battery = (problem, "--set", "drain=5")
+    status, _ = run(capsys, "evolve", *flat_battery, "--out", tmp_path / "run", *TINY_SEARCH)
+    assert "nothing passes the audit" in status
+    assert (tmp_path / "run" / "checkpoint.npz").exists()
+    assert not (tmp_path / "run" / "best.evb").exists()
+    rejected = tmp_path / "run" / "rejected.evb"
+    status, output = run(capsys, "audit", *flat_battery, rejected, "--json")
+    assert (status, json.loads(output)["faults"]) == (1, ["runaway"])
+    assert "Audit failed: runaway" in run(capsys, "export", rejected, "-o", tmp_path / "law.h")[1]
+    assert "Audit: failed: runaway" in (tmp_path / "law.h").read_text()
+
+
+def test_the_verdict_is_stored_with_the_result(tmp_path):
+    result = evoboard.evolve(Kiln(), out=tmp_path, seed=1, population=20, generations=2, workers=1)
+    assert evoboard.load_controller(tmp_path).verdict == result.audit.verdict
+    assert evoboard.audit(Kiln(), tmp_path, workers=1).verdict == result.audit.verdict
+    assert result.audit.verdict.startswith("passed")
+    assert evoboard.Controller.from_bytes(evoboard.compile(Kiln(), "0").to_bytes()).verdict is None

@@ -2,12 +2,9 @@ import pytest
 
 import evoboard
 from evoboard.baseline import Linear, baseline, tune
-from evoboard.runs.judging.endurance import Endurance
 from evoboard.templates import new
 from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.simulator import Simulator
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Images
 
 
 def test_it_controls_a_problem_that_is_no_machine():
@@ -57,13 +54,3 @@ def test_new_refuses_a_name_that_is_not_plain(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(EvoboardError, match="bad name"):
         new(name)
-
-
-def test_a_controller_that_drifts_after_a_case_has_ended_does_not_endure(tmp_path):
-    arm = evoboard.load_problem(new(tmp_path / "arm")[0])
-    steady = "(- (* 25 (- TARGET ANGLE)) (* 1.8 SPEED))"
-    controllers = [evoboard.compile(arm, each) for each in (steady, f"(+ {steady} (INTEGRAL 0.05))")]
-    plant = Plant(arm)
-    usual = Simulator(plant, 1).evaluate(Images.of([each.image for each in controllers]), plant.cases(0))
-    assert usual.cost[1] == pytest.approx(usual.cost[0], rel=0.02)
-    assert Endurance(arm, 0, 1).passes(controllers, usual.case_costs).tolist() == [True, False]

@@ -7,7 +7,6 @@ import pytest
 
 import evoboard
 from evoboard.baseline import baseline
-from evoboard.runs.judging.endurance import Endurance
 from evoboard.runs.judging.reliability import Reliability
 from evoboard.templates import new
 from evoboard_sim import Actuator, Sensor
@@ -82,25 +81,18 @@ def test_a_recording_keeps_the_score_the_end_and_the_extremes_between_frames():
 
 
 @pytest.mark.parametrize(
-    ("problem", "steady", "drifting"),
+    ("law", "faults"),
     [
-        (Tank(), STEADY, f"(+ {STEADY} (INTEGRAL 0.05))"),
-        (
-            "gym:CartPole-v1",
-            "(+ (+ (* 0.1 X) (* 0.3 V)) (+ (* 5 ANGLE) SPIN))",
-            "(+ (* 5 ANGLE) SPIN)",
-        ),
+        (STEADY, set()),
+        (f"(+ {STEADY} (INTEGRAL 0.2))", {"drift"}),
+        (f"(+ {STEADY} (* 5 (INTEGRAL (- TARGET LEVEL))))", {"wind-up"}),
     ],
 )
-def test_a_controller_that_drifts_does_not_endure(problem, steady, drifting, monkeypatch):
-    if isinstance(problem, str):
-        problem = evoboard.load_problem(problem)
-        monkeypatch.setattr("evoboard.runs.judging.endurance.TIMES_LONGER", 10)
-    simulation = simulation_of(problem)
-    usual = simulation.evaluate(images_of(problem, steady, drifting), simulation.cases(0, 16))
-    assert np.median(usual.case_costs[1]) == pytest.approx(np.median(usual.case_costs[0]), rel=0.5)
-    controllers = [evoboard.compile(problem, each) for each in (steady, drifting)]
-    assert Endurance(problem, 0).passes(controllers, usual.case_costs).tolist() == [True, False]
+def test_an_audit_does_what_it_can_and_says_what_it_cannot(law, faults):
+    audit = evoboard.audit(Tank(), law)
+    assert faults <= set(audit.faults)
+    assert audit.passed == (not faults)
+    assert [each.outcome for each in audit.findings if each.trial == "setpoint steps"] == ["not tried"]
 
 
 def test_a_run_is_set_beside_the_baseline_and_replayed():

@@ -15,7 +15,7 @@ import pytest
 import evoboard
 from evoboard import EvoboardError
 from evoboard.runs.effort import least_effort, runs_needed
-from evoboard.runs.result import smallest_as_good_as_best
+from evoboard.runs.judging.choice import smallest_as_good_as_best
 from evoboard.seeds import TRAINING, stream
 from evoboard_sim.evaluator import Scores
 from evoboard_sim.problems import cart

@@ -8,6 +8,7 @@ from evoboard.audits.result import Audit, Finding
 from evoboard.audits.subject import Rival, Subject
 from evoboard.compiling import compile_text
 from evoboard.controller import Controller
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.simulation import Simulation
 
 DECIDING_TRIALS = (
@@ -22,6 +23,22 @@ DECIDING_TRIALS = (
 FIGURES = (responses.response_figures, responses.chatter_figures, margins.margin_figures)
 
 
+class NothingPassed(EvoboardError):
+    """No controller passes the audit. `rejected` is the one that scored best, and `failure` says why not."""
+
+    def __init__(
+        self,
+        rejected: Controller,
+        failure: Finding,
+        remedy: str = "Search for longer, or start from your own law.",
+    ) -> None:
+        super().__init__(
+            f"nothing passes the audit, and the best has {failure.fault}. {failure.text} {remedy}"
+        )
+        self.rejected = rejected
+        self.failure = failure
+
+
 class Auditor:
     """Audits controllers for one problem.
 
@@ -34,6 +51,7 @@ class Auditor:
     ) -> None:
         self._simulation = simulation
         self._baseline = baseline
+        self._exemptions: dict[bytes, str | None] = {}
         self._subjects: dict[bytes, Subject] = {}
         self._findings: dict[tuple[bytes, object], list[Finding]] = {}
 
@@ -44,7 +62,9 @@ class Auditor:
 
     def exemption(self, controller: Controller) -> str | None:
         """Why the problem needs no audit, if it does not. A good controller shows best how its cases end."""
-        return puzzles.exemption(self._simulation, controller)
+        if controller.image not in self._exemptions:
+            self._exemptions[controller.image] = puzzles.exemption(self._simulation, controller)
+        return self._exemptions[controller.image]
 
     def first_failure(self, controller: Controller) -> Finding | None:
         """Quicker than `audit`, for choosing among many. It does not ask for an `exemption`."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoboard.audits.result import Figure
-from evoboard.audits.subject import Subject, window
+from evoboard.audits.subject import Subject, errors_of, window
 from evoboard.audits.words import amount, duration, rounded
 from evoboard_sim.declarations import Setpoint
 from evoboard_sim.engine.phases import Phase, Trace
@@ -50,7 +50,7 @@ def _step_responses(
     for case in subject.cases:
         trace = subject.finale(case, settling, step)
         if trace and not trace.has_ended:
-            yield _response(trace, _errors(sensor, subject.readings(trace, sensor), after), after - before)
+            yield _response(trace, errors_of(sensor, subject.readings(trace, sensor), after), after - before)
 
 
 def _start_responses(subject: Subject) -> Iterator[_Response]:
@@ -61,15 +61,6 @@ def _start_responses(subject: Subject) -> Iterator[_Response]:
         errors = readings - readings[window(trace, 0.75)].mean()
         if not trace.has_ended and errors[0]:
             yield _response(trace, errors, -errors[0])
-
-
-def _errors(sensor: Sensor, readings: Floats, target: float) -> Floats:
-    """An angle whose range is a whole turn is compared the short way round."""
-    turn = 360.0 if sensor.unit.lower().startswith(("deg", "°")) else math.tau
-    is_angle = turn == 360 or sensor.unit.lower().startswith("rad")
-    if sensor.wraps or (is_angle and math.isclose(sensor.high - sensor.low, turn, rel_tol=0.03)):
-        return (readings - target + turn / 2) % turn - turn / 2
-    return readings - target
 
 
 def _response(trace: Trace, errors: Floats, step: float) -> _Response:

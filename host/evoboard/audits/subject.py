@@ -119,7 +119,7 @@ class Subject:
         """How badly a part of a phase went, given by shares of its length. Infinite if the case failed.
 
         It is what a case like that part would cost. Where the cost is no sum over time, it is how far the
-        readings are from where a usual case leaves them.
+        readings are from their setpoints, or else from where a usual case leaves them.
         """
         return math.inf if self.has_failed(trace) else self._badness(case, trace, start, end)
 
@@ -127,6 +127,10 @@ class Subject:
         frames = window(trace, start, end)
         if self.has_running_cost:
             return _cost_per_step(trace, frames) * self.length
+        if self.followed:
+            return max(
+                self._tracking_error(trace, frames, each) for each in self.task.setpoints if each.followed_by
+            )
         homes = [
             self.readings(self.usual[case], each)[window(self.usual[case], 0.9)] for each in self.measured
         ]
@@ -135,6 +139,13 @@ class Subject:
             for each, home in zip(self.measured, homes, strict=True)
         ]
         return float(max(distances, default=0.0))
+
+    def _tracking_error(self, trace: Trace, frames: slice, setpoint: Setpoint) -> float:
+        sensor = self.sensor(str(setpoint.followed_by))
+        errors = errors_of(
+            sensor, self.readings(trace, sensor), self.readings(trace, self.sensor(setpoint.name))
+        )
+        return float(np.abs(errors[frames]).mean()) / (sensor.high - sensor.low)
 
     @functools.cached_property
     def usual_badness(self) -> float:
@@ -181,3 +192,12 @@ def _cost_per_step(trace: Trace, frames: slice) -> float:
     is_known = np.isfinite(trace.costs[frames])
     costs, ticks = trace.costs[frames][is_known], trace.ticks[frames][is_known]
     return float((costs[-1] - costs[0]) / (ticks[-1] - ticks[0])) if len(ticks) > 1 else 0.0
+
+
+def errors_of(sensor: Sensor, readings: Floats, target: float | Floats) -> Floats:
+    """An angle whose range is a whole turn is compared the short way round."""
+    turn = 360.0 if sensor.unit.lower().startswith(("deg", "°")) else math.tau
+    is_angle = turn == 360 or sensor.unit.lower().startswith("rad")
+    if sensor.wraps or (is_angle and math.isclose(sensor.high - sensor.low, turn, rel_tol=0.03)):
+        return (readings - target + turn / 2) % turn - turn / 2
+    return readings - target

@@ -32,6 +32,8 @@ def flash(
 ) -> None:
     """Install the runtime and a controller with mpremote, and verify them."""
     controller = evoboard.load_controller(program, common.optional_problem(problem, parameters))
+    if rig and controller.verdict:
+        say(f"Audit {controller.verdict}.")
     say(f"Flashing {len(controller.image)} bytes to {port}")
     flashed = evoboard.flash(controller, port, rig=rig, autostart=autostart)
     text = (
@@ -42,7 +44,7 @@ def flash(
         text += f"\nBut the rig does not work yet, so nothing was timed.\n{flashed.rig_fault}."
     if port.lower() == "virtual":
         text += "\nThat board has now stopped; `evoboard board virtual` keeps one running."
-    finish(as_json, {**asdict(flashed), "verified": True}, text)
+    finish(as_json, {**asdict(flashed), "verified": True, "verdict": controller.verdict}, text)
 
 
 @board_app.command("list")

@@ -78,6 +78,7 @@ def _described(result: "evoboard.MachineResult") -> str:
             evoboard.formula(controller),
             "",
             f"{'size':10} {len(controller.image)} bytes",
+            f"{'audit':10} {result.audit.verdict}",
             f"{'best':10} {_measured(result.standings[0])}",
             f"{'at first':10} {_measured(result.first) if result.first else 'no episode ran to its end'}",
             f"{ending}: {fields['episodes']} episodes, {fields['controllers']} controllers, "

@@ -102,8 +102,22 @@ def _describe_result(result: "evoboard.Result") -> str:
             "",
             f"{'size':10} {result.best.size} nodes, {len(controller.image)} bytes",
             *(f"{name:10} {score}" for name, score in scores.items() if score),
+            *_audit_lines(result),
             f"{'front':10} {', '.join(sizes[:-1:stride] + sizes[-1:])}",
             f"{ending}: {result.evaluations:,} evaluations, {result.seconds:.1f} s, seed {result.seed}.",
             f"Saved {Path(str(result.folder), 'best.evb')}; every size is in its folder front.",
         ]
     )
+
+
+def _audit_lines(result: "evoboard.Result") -> list[str]:
+    if result.audit.exemption:
+        return []
+    lines = [f"{'audit':10} {result.audit.verdict}; `evoboard audit` and the report say more"]
+    verdicts = [each.controller.verdict or "" for each in result.front]
+    if failed := [each.removeprefix("failed: ") for each in verdicts if each.startswith("failed")]:
+        outcome = ", so this is the baseline" * result.is_baseline
+        lines.append(
+            f"{'':10} {len(failed)} of the front failed it ({', '.join(sorted(set(failed)))}){outcome}"
+        )
+    return lines

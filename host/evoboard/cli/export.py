@@ -23,4 +23,5 @@ def export(
         evoboard.export_controller(controller, out, overwrite=force)
     size = len(controller.image)
     text = f"Wrote the {size}-byte controller to {out}. The top of that file says how to call it."
-    finish(as_json, {"path": str(out), "bytes": size}, text)
+    text += f"\nAudit {controller.verdict}." if controller.verdict else ""
+    finish(as_json, {"path": str(out), "bytes": size, "verdict": controller.verdict}, text)

@@ -26,6 +26,7 @@ def sealed_file(template: str, **fields: object) -> str:
 def heading(controller: Controller, comment_mark: str) -> str:
     interface = controller.interface
     lines = [FIRST_LINE, BLANK_SEAL, "", f"Problem: {controller.problem}", f"Program: {controller.program}"]
+    lines += [f"Audit: {controller.verdict}"] if controller.verdict else []
     lines += [f"Period: {interface.period:g} s", ""]
     for index, sensor in enumerate(interface.sensors):
         meaning = {"flag": "0 or 1", "bits": "29 bits"}.get(sensor.type)

@@ -1,7 +1,6 @@
 """The simulator as a gatekeeper: nothing moves the real machine before it has behaved well here."""
 
 import dataclasses
-import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.auditing import auditor_for
+from evoboard.audits.result import Finding
 from evoboard.board.rigs import RigFile
 from evoboard.controller import Controller
-from evoboard.runs.judging.endurance import Endurance
 from evoboard.seeds import VALIDATION, stream
-from evoboard_sim.evaluator import Images, Integers, Scores
+from evoboard_sim.evaluator import Flags, Images, Integers, Scores
 from evoboard_sim.interface import Sensor
 from evoboard_sim.problem import Problem
 from evoboard_sim.simulation import simulation_of
@@ -45,23 +45,22 @@ def _tripwire(sensor: Sensor, rig: RigFile) -> Sensor:
 class Screen:
     def __init__(self, problem: Problem[Any], rig: RigFile, seed: int, workers: int | None) -> None:
         rig.bound_to(problem.interface)
-        self.problem, self._seed, self._workers = problem, seed, workers
+        self.problem = problem
         sensors = tuple(_tripwire(sensor, rig) for sensor in problem.sensors)
         interface = dataclasses.replace(problem.interface, sensors=sensors)
         self.simulation = simulation_of(problem, workers, interface=interface)
+        self.auditor = auditor_for(simulation_of(problem, workers))
         self.cases = self.simulation.cases(stream(seed, VALIDATION), CASES if problem.varied else None)
 
     def scores(self, controllers: Sequence[Controller]) -> Scores:
         return self.simulation.evaluate(Images.of([each.image for each in controllers]), self.cases)
 
-    @functools.cached_property
-    def _endurance(self) -> Endurance | None:
-        is_continuing = self.problem.control_task.is_continuing
-        return Endurance(self.problem, self._seed, self._workers) if is_continuing else None
+    def failure(self, controller: Controller) -> Finding | None:
+        """Why it fails the audit, which tries what no episode on the machine safely can."""
+        return None if self.auditor.exemption(controller) else self.auditor.first_failure(controller)
 
-    def endures(self, controller: Controller, scores: Scores) -> bool:
-        """Whether it would go on working for far longer than an episode, which no trial can show."""
-        return not self._endurance or bool(self._endurance.passes([controller], scores.case_costs)[0])
+    def are_safe(self, scores: Scores) -> Flags:
+        return self.mishaps(scores) <= MOST_MISHAPS * len(self.cases)
 
     def mishaps(self, scores: Scores) -> Integers:
         """For each controller, no fewer than the cases in which it fails, diverges or would trip the rig."""

@@ -12,7 +12,8 @@ from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.regression.polynomials import polynomial_programs
 from evoboard.runs.evolution import evolve
-from evoboard.runs.result import Candidate, Result
+from evoboard.runs.judging.choice import Candidate
+from evoboard.runs.result import Result
 from evoboard.runs.store.plan import BUDGETS
 from evoboard.search.settings import SettingsLike, all_changes
 from evoboard.seeds import chosen_seed

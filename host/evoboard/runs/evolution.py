@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from evoboard.audits.auditor import NothingPassed
 from evoboard.compiling import ProblemLike, as_problem, build_controller
 from evoboard.loading import ProgramsLike, load_start, program_list
 from evoboard.run_files import BEST_FILE
@@ -67,7 +68,7 @@ def evolve(
 
     With `out`, the run is kept in that folder and can be resumed; `overwrite` lets a resumed run replace
     a best.evb that is not its own. With `port`, boards compute the controllers. Ctrl-C ends the search and
-    returns the best so far.
+    returns the best so far. If no controller passes the audit, it raises `NothingPassed`.
     """
     changes = all_changes(settings, changes, preset)
     preset = changes.pop("preset", None)
@@ -111,13 +112,21 @@ def evolve(
                 common = (Origin.of(problem), provenance, seed, dataclasses.asdict(settings))
                 folder.write_plan(SimulationPlan(*common, preset, port_names(port)))
             stopped = run.go(connections.enter_context(stopwatch()), progress, elsewhere)
-        return _conclude(run, simulation, seed, stopped, workers)
+        return _conclude(run, simulation, seed, stopped)
 
 
-def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason, workers: int | None) -> Result:
+def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -> Result:
     search, folder = run.search, run.folder
+    try:
+        verdict = judge(simulation, run.context, search, seed)
+    except NothingPassed as error:
+        if not folder:
+            raise
+        kept = folder.reject(error.rejected)
+        remedy = f"It is kept as {kept}; --resume with a larger budget searches on."
+        raise NothingPassed(error.rejected, error.failure, remedy) from None
     result = Result(
-        **vars(judge(simulation, run.context, search, seed, workers)),
+        **vars(verdict),
         seed=seed,
         solved=any(island.solved for island in search.islands),
         stopped=stopped,

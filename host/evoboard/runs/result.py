@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import evoboard
+from evoboard.auditing import auditor_for
+from evoboard.audits.result import Audit
 from evoboard.baseline import best_attempt, has_baseline
 from evoboard.compiling import build_controller, compile_text
 from evoboard.controller import Controller
-from evoboard.runs.judging.endurance import Endurance
+from evoboard.runs.judging.choice import Candidate, choose
 from evoboard.runs.judging.reliability import Reliability
 from evoboard.scoring import Score
 from evoboard.search.context import SearchContext
@@ -19,32 +19,13 @@ from evoboard.search.loop import Reason, Search, affordable_cases
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard.seeds import TEST, VALIDATION, stream
+from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.problem import Problem
 from evoboard_sim.simulation import Simulation
 
 HELD_OUT_CASES = 2000
-NEGLIGIBLE_GAIN = 0.002
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A controller on the front: no smaller one did as well in training."""
-
-    controller: Controller
-    size: int
-    training: Score
-    validation: Score | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "program": self.controller.program,
-            "size": self.size,
-            "bytes": len(self.controller.image),
-            **asdict(self.training),
-            "validation": self.validation and asdict(self.validation),
-        }
 
 
 @dataclass(frozen=True)
@@ -62,6 +43,13 @@ class Verdict:
     baseline_score: Score | None
     baseline_caveat: str | None
     """Why the baseline is not one to use, if it is not."""
+    audit: Audit
+    """Of `best`, which has passed it unless none is needed."""
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether `best` is the baseline, because no better member of the front passed the audit."""
+        return self.best not in self.front
 
 
 @dataclass(frozen=True)
@@ -109,6 +97,8 @@ class Result(Verdict):
             "test": self.test and asdict(self.test),
             "reference": self.reference and asdict(self.reference),
             **comparison,
+            "audit": self.audit.to_dict(),
+            "is_baseline": self.is_baseline,
             "front": [candidate.to_dict() for candidate in self.front],
             "folder": self.folder and str(self.folder),
         }
@@ -124,32 +114,30 @@ def simplified_front(context: SearchContext, search: Search) -> Population:
     return front
 
 
-def smallest_as_good_as_best(validation: Scores) -> int:
-    """Extra bytes must earn a gain that is above both the noise of the cases and a negligible share."""
-    best = int(validation.cost.argmin())
-    with np.errstate(invalid="ignore"):
-        losses = validation.case_costs - validation.case_costs[best]
-        noise = losses.std(axis=1) / np.sqrt(losses.shape[1])
-        negligible = NEGLIGIBLE_GAIN * validation.magnitude(best) / losses.shape[1]
-        as_good = losses.mean(axis=1) <= np.maximum(noise, negligible)
-    return int(as_good.argmax()) if as_good.any() else len(as_good) - 1
-
-
-def judge(
-    simulation: Simulation, context: SearchContext, search: Search, seed: int, workers: int | None
-) -> Verdict:
+def judge(simulation: Simulation, context: SearchContext, search: Search, seed: int) -> Verdict:
     problem, settings = simulation.problem, context.breeder.settings
     front = simplified_front(context, search)
     language = context.breeder.language
     controllers = [
         build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
     ]
-    validation = None
+    training_cases = context.with_cases(search.islands[0].cases).cases
+    validation_cases = None
     if problem.varied and settings.validation_cases != 0:
-        cases = simulation.cases(
-            stream(seed, VALIDATION), affordable_cases(problem, settings.validation_cases, HELD_OUT_CASES)
-        )
-        validation = simulation.evaluate(Images.of([each.image for each in controllers]), cases)
+        count = affordable_cases(problem, settings.validation_cases, HELD_OUT_CASES)
+        validation_cases = simulation.cases(stream(seed, VALIDATION), count)
+
+    def validated(*some: Controller) -> Scores | None:
+        images = Images.of([each.image for each in some])
+        return None if validation_cases is None else simulation.evaluate(images, validation_cases)
+
+    def as_candidate(controller: Controller) -> Candidate:
+        training = Score.of(simulation.evaluate(Images.of([controller.image]), training_cases))
+        scores = validated(controller)
+        size = len(parse(language, controller.program))
+        return Candidate(controller, size, training, Score.of(scores) if scores else None)
+
+    validation = validated(*controllers)
     candidates = [
         Candidate(
             controller,
@@ -159,29 +147,26 @@ def judge(
         )
         for at, controller in enumerate(controllers)
     ]
-    if problem.control_task.is_continuing:
-        usual_case_costs = (validation or front.scores).case_costs
-        lasting = np.flatnonzero(Endurance(problem, seed, workers).passes(controllers, usual_case_costs))
-        # A task that nothing keeps up for long says nothing about drift.
-        if len(lasting):
-            candidates = [candidates[at] for at in lasting]
-            validation = validation and validation.take(lasting)
-    best = candidates[smallest_as_good_as_best(validation) if validation else -1]
+    auditor = auditor_for(simulation)
+    best, candidates = choose(auditor, candidates, validation, as_candidate)
     is_tested = problem.varied and settings.test_cases != 0
     cases = (
         simulation.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))
         if is_tested
-        else context.with_cases(search.islands[0].cases).cases
+        else training_cases
     )
 
     def tested(controller: Controller) -> Score:
         return Score.of(simulation.evaluate(Images.of([controller.image]), cases))
 
     tuned = best_attempt(simulation) if has_baseline(problem) and settings.test_cases != 0 else None
+    audit = auditor.audit(best.controller, beside_baseline=tuned is not None)
+    candidates = [each.with_verdict_of(audit) if each is best else each for each in candidates]
+    best = best.with_verdict_of(audit)
     baseline_score = tested(tuned.controller) if tuned else None
     reference = tested(compile_text(problem, problem.reference)) if problem.reference else baseline_score
     test = tested(best.controller) if is_tested else None
     simulation.report_failures()
     simulation.check_controller(best.controller.image)
     classical = (tuned.controller, baseline_score, tuned.caveat) if tuned else (None, None, None)
-    return Verdict(best, candidates, test, reference, *classical)
+    return Verdict(best, candidates, test, reference, *classical, audit)

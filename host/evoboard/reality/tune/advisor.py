@@ -1,14 +1,16 @@
 """Chooses what to try next on the machine, from the trials so far and nothing else."""
 
 import functools
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from evoboard.audits.auditor import NothingPassed
 from evoboard.compiling import build_controller
 from evoboard.controller import Controller
-from evoboard.reality.screen import MOST_MISHAPS, Screen
+from evoboard.reality.screen import Screen
 from evoboard.reality.tune import variation
 from evoboard.reality.tune.gap import GapModel, squared_distances
 from evoboard.reality.tune.journal import Purpose, Trial
@@ -18,7 +20,7 @@ from evoboard.seeds import BREEDING, TRAINING, stream
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
-from evoboard_sim.errors import EvoboardError
+from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Flags, Floats, Images, Scores, Words
 
 CASES = 48
@@ -75,22 +77,36 @@ class Advisor:
         self._sketch_of = functools.cache(lambda text: self._sketch(Images.of([self.controller(text).image])))
         controllers = [self.controller(text) for text in starts]
         scores = screen.scores(controllers)
-        is_safe = screen.mishaps(scores) <= MOST_MISHAPS * len(screen.cases)
+        is_safe = screen.are_safe(scores)
         if not is_safe.any():
             raise EvoboardError(
                 "every starting controller fails or trips the rig in the simulator, so none may move the "
                 "machine; evolve for longer, or check the rig's trip ranges against the problem's starts"
             )
-        best = int(np.where(is_safe, scores.cost, np.inf).argmin())
-        self.reference = controllers[best]
-        self._screening_bar = scores.take(np.array([best]))
-        self._must_endure = screen.endures(self.reference, self._screening_bar)
+        order = np.argsort(scores.cost, kind="stable")
+        self.reference = self._first_to_pass([controllers[at] for at in order if is_safe[at]])
+        self._screening_bar = screen.scores([self.reference])
         self._training_bar = screen.simulation.evaluate(Images.of([self.reference.image]), self._cases)
         self._floor = 0.02 * abs(float(self._training_bar.case_costs.mean())) or 1.0
         self._probe = Probe(screen.simulation, self._cases, self.reference.image)
         passes = self._passes(scores, self._screening_bar)
-        self.starts = [controllers[at] for at in np.argsort(scores.cost, kind="stable") if passes[at]]
+        others = [controllers[at] for at in order if passes[at] and controllers[at] != self.reference]
+        self.starts = [self.reference, *(each for each in others if not screen.failure(each))]
         """Those that may move the machine, the best first."""
+
+    def _first_to_pass(self, starts: Sequence[Controller]) -> Controller:
+        """Or else the baseline."""
+        screen = self._screen
+        if passing := next((each for each in starts if not screen.failure(each)), None):
+            return passing
+        baseline = screen.auditor.baseline
+        if baseline and not screen.failure(baseline) and screen.are_safe(screen.scores([baseline]))[0]:
+            warning = "no starting controller passes the audit, so the search starts from the baseline"
+            warnings.warn(EvoboardWarning(warning), stacklevel=1)
+            return self.controller(baseline.program)
+        failure = screen.failure(starts[0])
+        assert failure is not None
+        raise NothingPassed(starts[0], failure, "So none may move the machine.")
 
     def _build(self, program: Words) -> Controller:
         return build_controller(self._breeder.language, program, self._screen.problem.name)
@@ -107,9 +123,7 @@ class Advisor:
 
     def _may_run(self, candidate: Controller) -> bool:
         scores = self._screen.scores([candidate])
-        if not self._passes(scores, self._screening_bar)[0]:
-            return False
-        return not self._must_endure or self._screen.endures(candidate, scores)
+        return bool(self._passes(scores, self._screening_bar)[0]) and not self._screen.failure(candidate)
 
     def _level(self, costs: Floats) -> Floats:
         return np.log(np.maximum(costs, 0) + self._floor)
@@ -141,6 +155,12 @@ class Advisor:
         for trial in trials:
             if trial.cost is not None and trial.program not in tripped:
                 costs.setdefault(trial.program, []).append(trial.cost)
+        # A journal may hold trials of controllers that were never audited.
+        costs = {
+            program: row
+            for program, row in costs.items()
+            if not self._screen.failure(self.controller(program))
+        }
         if not costs:
             return []
         sketch = self._sketches(list(costs))

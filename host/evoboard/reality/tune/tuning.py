@@ -11,6 +11,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evoboard.audits.auditor import Auditor, NothingPassed
+from evoboard.audits.result import Audit
 from evoboard.board.episodes import RigSession, open_rig
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.transport.connection import PortLike
@@ -57,6 +59,8 @@ class MachineResult:
     stopped: Ending
     seed: int
     folder: Path
+    audit: Audit
+    """Of the best controller, in the simulator."""
 
     @property
     def controller(self) -> Controller:
@@ -79,6 +83,7 @@ class MachineResult:
             "episodes": len(self.trials),
             "controllers": len({trial.program for trial in self.trials}),
             "trips": sum(bool(trial.trip) for trial in self.trials),
+            "audit": self.audit.to_dict(),
             "stopped": self.stopped,
             "seed": self.seed,
             "folder": str(self.folder),
@@ -136,12 +141,12 @@ def evolve_on_machine(
                 found = evolve(problem, seed=seed, progress=progress, **where, **plan.settings)
                 if found.stopped == "interrupted":
                     raise KeyboardInterrupt
-                plan = dataclasses.replace(plan, starts=[each.controller.program for each in found.front])
+                plan = dataclasses.replace(plan, starts=_programs_of([found], problem))
                 advisor = Advisor(screen, breeder, plan.starts, seed)
             journal.write_plan(
                 dataclasses.replace(plan, simulated_costs=_simulated_costs(screen, plan).tolist())
             )
-            run = _Tuning(problem, session, advisor, journal, attendant, seed)
+            run = _Tuning(problem, session, advisor, screen.auditor, journal, attendant, seed)
             try:
                 stopped = run.go(episodes)
             except KeyboardInterrupt:
@@ -226,6 +231,7 @@ class _Tuning:
     problem: Problem[Any]
     session: RigSession
     advisor: Advisor
+    auditor: Auditor
     journal: Journal
     attendant: Attendant
     seed: int
@@ -271,15 +277,34 @@ class _Tuning:
             # The machine has moved, so its log and any trip are kept whatever becomes of the scoring.
             self.journal.add(trial, episode.log)
 
+    def _refuse_unaudited(self) -> None:
+        """A journal from before there was an audit may hold only controllers that fail it. Its files stay."""
+        trials = self.journal.trials
+        tripped = {each.program for each in trials if each.trip}
+        for trial in trials:
+            controller = self.advisor.controller(trial.program)
+            if (
+                trial.cost is not None
+                and trial.program not in tripped
+                and (failure := self.auditor.first_failure(controller))
+            ):
+                raise NothingPassed(controller, failure, "Go on with more --episodes.")
+
     def save(self, stopped: Ending) -> MachineResult | None:
         standings = self.advisor.standings(self.journal.trials)
         folder = self.journal.path
         if not standings:
+            self._refuse_unaudited()
             # What an earlier sitting saved has since tripped the rig, and must not be flashed.
             self.journal.controllers.remove(folder / BEST_FILE)
             (folder / self.journal.result_file).unlink(missing_ok=True)
             return None
         first = next((each for each in standings if each.controller == self.advisor.reference), None)
-        result = MachineResult(standings, first, tuple(self.journal.trials), stopped, self.seed, folder)
+        best = standings[0].controller
+        audit = self.auditor.audit(best, beside_baseline=False)
+        standings[0] = dataclasses.replace(standings[0], controller=audit.stamped(best))
+        result = MachineResult(
+            standings, first, tuple(self.journal.trials), stopped, self.seed, folder, audit
+        )
         self.journal.write_result(result.to_dict(), result.controller, {})
         return result

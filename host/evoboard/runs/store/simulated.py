@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from evoboard.run_files import SIMULATION_PLAN
+from evoboard.controller import Controller
+from evoboard.run_files import BEST_FILE, SIMULATION_PLAN
 from evoboard.runs.result import Result
 from evoboard.runs.store.checkpointed import CHECKPOINT_FILE, CheckpointedFolder
 from evoboard.runs.store.plan import Plan
 
 FRONT_FOLDER = "front"
+REJECTED_FILE = "rejected.evb"
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,21 @@ class SimulationFolder(CheckpointedFolder[SimulationPlan]):
     plan_type = SimulationPlan
     plan_file = SIMULATION_PLAN
     table_file = "statistics.csv"
-    other_files = (CHECKPOINT_FILE, table_file, FRONT_FOLDER)
+    other_files = (CHECKPOINT_FILE, table_file, FRONT_FOLDER, REJECTED_FILE)
 
     def conclude(self, result: Result) -> None:
         front = {_front_file(len(each.controller.image)): each.controller for each in result.front}
         self.write_result(result.to_dict(), result.controller, front)
         for overtaken in set(self.path.glob(_front_file("*"))) - {self.path / name for name in front}:
             self.controllers.remove(overtaken)
+
+    def reject(self, controller: Controller) -> Path:
+        """Nothing passed the audit. An earlier result stands, but not what a checkpoint left as the best."""
+        if not self.has_result:
+            self.controllers.remove(self.path / BEST_FILE)
+        path = self.path / REJECTED_FILE
+        self.controllers.save(path, controller)
+        return path
 
     def _other_programs(self, result: Mapping[str, Any]) -> Mapping[str, str]:
         return {_front_file(member["bytes"]): member["program"] for member in result["front"]}
