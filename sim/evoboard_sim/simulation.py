@@ -47,18 +47,13 @@ class Simulation(Evaluator, Protocol):
 
 
 def simulation_of(
-    problem: Problem[Any],
-    workers: int | None = None,
-    *,
-    steps: int | None = None,
-    interface: Interface | None = None,
+    problem: Problem[Any], workers: int | None = None, *, interface: Interface | None = None
 ) -> Simulation:
-    """`steps` gives cases of another length; `interface`, other ranges outside which readings are counted."""
-    version = problem.lasting(steps) if steps else problem
-    if isinstance(version, ExternalProblem):
-        return ExternalSimulation(version, interface)
+    """`interface` gives other ranges outside which readings are counted."""
+    if isinstance(problem, ExternalProblem):
+        return ExternalSimulation(problem, interface)
     # Holding the problem keeps its id from going to another.
-    _, plant = once_per_command((id(problem), steps, interface), lambda: (problem, Plant(version, interface)))
+    _, plant = once_per_command((id(problem), interface), lambda: (problem, Plant(problem, interface)))
     return Simulator(plant.with_no_failures(), workers)
 
 
