@@ -75,6 +75,18 @@ class Kiln(Problem[Heat]):
 
 
 @dataclass
+class TimedKiln(Kiln):
+    """It ends its own cases, and counts the steps in `target`."""
+
+    def step(self, state, power):
+        Kiln.step(self, state, power)
+        state.target += 1
+
+    def done(self, state):
+        return state.target >= self.steps
+
+
+@dataclass
 class Flight:
     height: float
     climb: float = 0.0
@@ -154,6 +166,7 @@ BOUNDED_PI = f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) 0 100))"
         (BOUNDED_PI, None),
         (f"(* 10 {COLD})", None),
         ("(IFLTE TEMP TARGET 100 0)", None),
+        (f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.00005 {COLD}) 0 60))", None),
         (f"(+ (* 8 {COLD}) (INTEGRAL (* 0.03 {COLD})))", "wind-up"),
         (f"(+ (* 8 {COLD}) (CLIP (INTEGRAL (* 0.03 {COLD})) 0 100))", "wind-up"),
         (f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) -5000 5000))", "wind-up"),
@@ -190,6 +203,15 @@ def test_a_plain_problem(law, fault, is_summed):
     assert finding(audit, "setpoint steps").outcome == "not tried"
 
 
+def test_a_problem_that_keeps_time_itself_is_tried_within_a_case():
+    audit = audited(TimedKiln(), "(+ 0.4 (* 0.03 (- 65 TEMP)))")
+    assert finding(audit, "usual cases").outcome == "passed"
+    assert finding(audit, "long run").outcome == "not tried"
+    assert audited(TimedKiln(), "(+ (* 0.05 (- 65 TEMP)) (INTEGRAL (* 0.001 (- 65 TEMP))))").faults == [
+        "wind-up"
+    ]
+
+
 def test_what_no_controller_survives_fails_none():
     law = "(+ (+ 0.49 (INTEGRAL (* 0.1 (- TARGET HEIGHT)))) (- (* 0.4 (- TARGET HEIGHT)) (* 0.25 CLIMB)))"
     audit = audited(Drone(), law)
@@ -198,6 +220,11 @@ def test_what_no_controller_survives_fails_none():
     assert "No controller could save" in finding(audit, "THRUST blocked").text
     assert finding(audited(Drone(drain=0), law), "long run").outcome == "passed"
     assert "runaway" in audited(Drone(), "0.3").faults
+
+
+def test_a_relay_is_sound_and_a_law_that_ignores_its_target_gets_a_warning():
+    assert audited(Integrator(delay=0.0), "(* 4 (SIG (- TARGET X)))", "(* 9 (- TARGET X))").passed
+    assert finding(audited(Kettle(), "0"), "setpoint steps").outcome == "warning"
 
 
 def test_the_figures_of_a_loop_that_can_be_worked_out():

@@ -29,6 +29,9 @@ def long_runs(subject: Subject) -> Iterator[Finding]:
     lengths = min(subject.effort.long_run, max(MOST_STEPS // subject.length, FEWEST_LENGTHS))
     span = f"{subject.time(lengths * subject.length)}, {lengths} times a case"
     sound = [at for at, trace in enumerate(subject.usual) if not trace.has_ended][: len(subject.cases)]
+    if subject.is_timed:
+        yield Finding(TRIAL, "not tried", "The problem cannot run for longer than a case.")
+        return
     if not sound:
         yield Finding(TRIAL, "not tried", "It does not last a usual case.")
         return

@@ -15,6 +15,8 @@ from evoboard_sim.engine.phases import Phase, Trace
 MOST_AVOIDABLE_FAILURES = 0.1
 RECOVERY_LENGTHS = 3
 FAR_BETTER = 3.0
+FAR_OFF = 0.1
+"""Of a setpoint's range."""
 FLAT_OUT = 0.8
 SWINGING_COMMAND, SWINGING_READING = 0.3, 0.15
 """A command's deviation and a reading's spread, as shares of their ranges."""
@@ -45,7 +47,7 @@ def usual_cases(subject: Subject) -> Iterator[Finding]:
             f"None of {total} fails.",
         )
         return
-    phase = Phase(subject.length, subject.image)
+    phase = Phase(subject.case_steps, subject.image)
     avoidable = [
         at
         for at in failed
@@ -68,11 +70,28 @@ def setpoint_steps(subject: Subject) -> Iterator[Finding]:
         for before, after, phases in (_change(subject, each, shares, fresh=False) for shares in STEPS)
     ]
     if situations:
-        yield _judge(subject, trial, situations, "It comes through steps both ways, over the whole range.")
+        finding = _judge(
+            subject, trial, situations, "It comes through steps both ways, over the whole range."
+        )
+        shortfall = finding.outcome == "passed" and next(_shortfalls(subject), None)
+        yield Finding(trial, "warning", shortfall) if shortfall else finding
     elif subject.task.setpoints:
         yield Finding(trial, "not tried", "Only a compiled plant can be given setpoints.")
     else:
         yield Finding(trial, "not tried", "The problem declares no setpoint.")
+
+
+def _shortfalls(subject: Subject) -> Iterator[str]:
+    """A loop that stays off its target, or hunts about it, is no runaway but is of little use."""
+    for setpoint in subject.setpoints:
+        for shares in STEPS[:2] if setpoint.followed_by and setpoint.low < setpoint.high else ():
+            sensor = subject.sensor(str(setpoint.followed_by))
+            _, after, phases = _change(subject, setpoint, shares, fresh=False)
+            traces = [each for case in subject.cases if (each := subject.finale(case, *phases))]
+            errors = [subject.tracking_error(each, window(each, 0.75), setpoint) for each in traces]
+            error = float(np.median(errors or [0])) * (sensor.high - sensor.low)
+            if error > FAR_OFF * (setpoint.high - setpoint.low):
+                yield f"With {setpoint.name} at {after}, {sensor.name} stays {amount(error, sensor)} off."
 
 
 def other_starts(subject: Subject) -> Iterator[Finding]:
@@ -164,7 +183,11 @@ def _is_astray(subject: Subject, case: int, trace: Trace) -> bool:
 
 
 def _is_flat_out(subject: Subject, trace: Trace) -> bool:
-    return bool((subject.efforts(trace)[window(trace, 0.75)] > FLAT_OUT).all(axis=0).any())
+    late = window(trace, 0.75)
+    is_one_way = (
+        np.ptp(np.sign(trace.commands[late] - [each.safe for each in subject.problem.actuators]), axis=0) == 0
+    )
+    return bool((is_one_way & (subject.efforts(trace)[late] > FLAT_OUT).all(axis=0)).any())
 
 
 def _swings(subject: Subject, trace: Trace) -> bool:
@@ -192,4 +215,6 @@ def _coping(subject: Subject, situation: _Situation, case: int, trace: Trace) ->
 def _wears_out(subject: Subject, situation: _Situation, case: int, trace: Trace) -> bool:
     """Whether it fails after a case's length even when left alone. That is for the long run to judge."""
     lifetime = sum(each.steps for each in situation.phases[:-1]) + int(trace.ticks[-1])
-    return lifetime > subject.length and subject.run(case, Phase(2 * lifetime, subject.image))[0].has_ended
+    return (
+        lifetime > subject.case_steps and subject.run(case, Phase(2 * lifetime, subject.image))[0].has_ended
+    )

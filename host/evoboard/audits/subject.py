@@ -35,6 +35,8 @@ class Effort:
 FULL_EFFORT = Effort(cases=6, long_run=100, blockage=20)
 OUTSIDE_EFFORT = Effort(cases=2, long_run=10, blockage=4)
 """An outside simulator's steps cost a hundred times as much."""
+LENGTHS_IN_A_TIMED_CASE = 5
+"""No trial but the long run needs more, given a blockage of 2."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,6 @@ class Subject:
         self.controller = controller
         self.image = controller.image
         self._examples = examples
-        self.length = self.problem.steps
         self.is_compiled = simulation.plant is not None
         self.effort = FULL_EFFORT if self.is_compiled else OUTSIDE_EFFORT
         self.cases = range(self.effort.cases)
@@ -71,8 +72,21 @@ class Subject:
         ]
         self.followed = [self.sensor(each.followed_by) for each in self.task.setpoints if each.followed_by]
         self._starts = simulation.cases(stream(0, AUDIT), USUAL_CASES if self.is_compiled else 8)
-        self.usual = [self.run(at, Phase(self.length, self.image))[0] for at in range(len(self._starts))]
+        self.length = self.case_steps = self.problem.steps
+        """The unit in which trials are measured."""
+        self.is_timed = self._ends_with_a_case()
+        if self.is_timed:
+            self.case_steps -= 2
+            self.length = max(self.case_steps // LENGTHS_IN_A_TIMED_CASE, 1)
+            self.effort = replace(self.effort, blockage=2)
+        self.usual = [self.run(at, Phase(self.case_steps, self.image))[0] for at in range(len(self._starts))]
         """The controller on cases like those that it was trained on."""
+
+    def _ends_with_a_case(self) -> bool:
+        """Whether the problem keeps time itself, as one does that follows a table to its end."""
+        phases = Phase(self.length - 2, self.image), Phase(5)
+        endings = [trace.has_ended for case in self.cases if (trace := self.finale(case, *phases))]
+        return len(endings) > 1 and all(endings)
 
     def run(self, case: int, *phases: Phase) -> list[Trace]:
         return self.simulation.run_trial(self._starts[case], phases)
@@ -129,18 +143,34 @@ class Subject:
             return _cost_per_step(trace, frames) * self.length
         if self.followed:
             return max(
-                self._tracking_error(trace, frames, each) for each in self.task.setpoints if each.followed_by
+                self.tracking_error(trace, frames, each) for each in self.task.setpoints if each.followed_by
             )
         homes = [
-            self.readings(self.usual[case], each)[window(self.usual[case], 0.9)] for each in self.measured
+            self.readings(self.usual[case], each)[window(self.usual[case], 0.9)] for each in self._settling
         ]
         distances = [
             np.abs(self.readings(trace, each)[frames] - home.mean()).mean() / (each.high - each.low)
-            for each, home in zip(self.measured, homes, strict=True)
+            for each, home in zip(self._settling, homes, strict=True)
         ]
         return float(max(distances, default=0.0))
 
-    def _tracking_error(self, trace: Trace, frames: slice, setpoint: Setpoint) -> float:
+    @functools.cached_property
+    def _settling(self) -> list[Sensor]:
+        """The measured sensors, but for any like an odometer, which never comes to rest."""
+
+        def runs_on(readings: Floats) -> bool:
+            is_monotonic = np.ptp(np.sign(np.diff(readings))) < 2
+            return bool(is_monotonic and np.ptp(readings[len(readings) * 3 // 4 :]) > 0.2 * np.ptp(readings))
+
+        settling = [
+            each
+            for each in self.measured
+            if not all(runs_on(self.readings(trace, each)) for trace in self.usual if len(trace.ticks) > 1)
+        ]
+        return settling or self.measured
+
+    def tracking_error(self, trace: Trace, frames: slice, setpoint: Setpoint) -> float:
+        """The mean, as a share of the sensor's range."""
         sensor = self.sensor(str(setpoint.followed_by))
         errors = errors_of(
             sensor, self.readings(trace, sensor), self.readings(trace, self.sensor(setpoint.name))

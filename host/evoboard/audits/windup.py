@@ -20,7 +20,8 @@ from evoboard_vm import opcodes as op
 RECOVERY_LENGTHS = 3
 SETPOINT_SHARES = (0.9, 0.1)
 HARM_IF_UNBOUNDED, HARM_IF_BOUNDED = 0.5, 6.0
-"""The extra cost of recovering that counts as wind-up, as a multiple of what a fresh start costs."""
+"""The extra cost of recovering that counts as wind-up, as a multiple of a usual case's or a fresh start's."""
+LONGER_BLOCKAGE = 5
 HARM_WORTH_A_WARNING = 2.0
 
 
@@ -107,11 +108,22 @@ def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
         return None
     extra = RECOVERY_LENGTHS * (subject.badness(case, freed[0]) - subject.badness(case, fresh))
     harm = extra / max(subject.badness(case, fresh, 0, 1 / RECOVERY_LENGTHS), subject.usual_badness)
-    tolerated = HARM_IF_UNBOUNDED if _has_unbounded_memory(blocked) else HARM_IF_BOUNDED
-    return _Release(blockage.steps, freed[0], fresh, harm, harm > tolerated)
+    is_wound_up = harm > HARM_IF_BOUNDED or (
+        extra > HARM_IF_UNBOUNDED * subject.usual_badness
+        and _grows_without_bound(subject, case, blockage, blocked)
+    )
+    return _Release(blockage.steps, freed[0], fresh, harm, is_wound_up)
 
 
-def _has_unbounded_memory(blocked: Trace) -> bool:
+def _grows_without_bound(subject: Subject, case: int, blockage: Phase, blocked: Trace) -> bool:
+    """A slow integral may only not have reached its bound yet, so it gets longer, if the machine lasts."""
+    if not _is_growing(blocked):
+        return False
+    longer = subject.run(case, replace(blockage, steps=LONGER_BLOCKAGE * blockage.steps))[0]
+    return _is_growing(longer)
+
+
+def _is_growing(blocked: Trace) -> bool:
     """Whether some cell is still growing in every quarter, or has reached the largest number."""
     quarters = [np.abs(blocked.cells[window(blocked, at / 4, (at + 1) / 4)]) for at in range(4)]
     sizes = np.array([np.median(each, axis=0) for each in quarters])
