@@ -21,6 +21,8 @@ RECOVERY_LENGTHS = 3
 SETPOINT_SHARES = (0.9, 0.1)
 HARM_IF_UNBOUNDED, HARM_IF_BOUNDED = 0.5, 6.0
 """The extra cost of recovering that counts as wind-up, as a multiple of a usual case's or a fresh start's."""
+HARM_IF_OVERFLOWING = 0.1
+"""Where only the largest number stops an integral, its formula would do far more harm."""
 LONGER_BLOCKAGE = 5
 HARM_WORTH_A_WARNING = 2.0
 
@@ -108,9 +110,11 @@ def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
         return None
     extra = RECOVERY_LENGTHS * (subject.badness(case, freed[0]) - subject.badness(case, fresh))
     harm = extra / max(subject.badness(case, fresh, 0, 1 / RECOVERY_LENGTHS), subject.usual_badness)
-    is_wound_up = harm > HARM_IF_BOUNDED or (
-        extra > HARM_IF_UNBOUNDED * subject.usual_badness
-        and _grows_without_bound(subject, case, blockage, blocked)
+    share = extra / subject.usual_badness
+    is_wound_up = (
+        harm > HARM_IF_BOUNDED
+        or (share > HARM_IF_OVERFLOWING and bool((np.abs(blocked.cells[-1]) == 1).any()))
+        or (share > HARM_IF_UNBOUNDED and _grows_without_bound(subject, case, blockage, blocked))
     )
     return _Release(blockage.steps, freed[0], fresh, harm, is_wound_up)
 
@@ -128,4 +132,4 @@ def _is_growing(blocked: Trace) -> bool:
     quarters = [np.abs(blocked.cells[window(blocked, at / 4, (at + 1) / 4)]) for at in range(4)]
     sizes = np.array([np.median(each, axis=0) for each in quarters])
     is_growing = (sizes[1:] > 1.2 * sizes[:-1]).all(axis=0)
-    return bool((is_growing | (sizes[-1] > 0.99)).any())
+    return bool((is_growing | (sizes[-1] == 1)).any())
