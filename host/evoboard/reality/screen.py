@@ -49,7 +49,7 @@ class Screen:
         sensors = tuple(_tripwire(sensor, rig) for sensor in problem.sensors)
         interface = dataclasses.replace(problem.interface, sensors=sensors)
         self.simulation = simulation_of(problem, workers, interface=interface)
-        self.auditor = auditor_for(simulation_of(problem, workers))
+        self.auditor = auditor_for(self.simulation)
         self.cases = self.simulation.cases(stream(seed, VALIDATION), CASES if problem.varied else None)
 
     def scores(self, controllers: Sequence[Controller]) -> Scores:
