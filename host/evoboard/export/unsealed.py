@@ -49,7 +49,8 @@ def _exported_again(text: str) -> str:
         image = ast.literal_eval(re.findall(r"_IMAGE = (b.*)", text)[0])
     # Not a Controller, since the heading does not tell all that its fingerprint covers.
     parts = cast(
-        Controller, SimpleNamespace(image=image, interface=interface, problem=problem, program=program)
+        Controller,
+        SimpleNamespace(verdict=None, image=image, interface=interface, problem=problem, program=program),
     )
     lines = (c_header(parts, names[-1]) if names else micropython_module(parts)).splitlines(keepends=True)
     return "".join(line for line in lines if not SEAL.search(line.encode()))

@@ -168,5 +168,5 @@ def judge(simulation: Simulation, context: SearchContext, search: Search, seed: 
     test = tested(best.controller) if is_tested else None
     simulation.report_failures()
     simulation.check_controller(best.controller.image)
-    classical = (tuned.controller, baseline_score, tuned.caveat) if tuned else (None, None, None)
-    return Verdict(best, candidates, test, reference, *classical, audit)
+    baseline, caveat = (tuned.controller, tuned.caveat) if tuned else (None, None)
+    return Verdict(best, candidates, test, reference, baseline, baseline_score, caveat, audit)
