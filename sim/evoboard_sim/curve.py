@@ -30,6 +30,8 @@ class Curve(Problem[State]):
     """A case is one sample. The raw score is the absolute error; the cost is its square over the variance."""
 
     varied = False
+    score_unit = "absolute error"
+    higher_is_better = False
     functions = "+ - * % SRT EXP RLOG"
     random_constants: tuple[float, float] | None = (-2.0, 2.0)
     tolerance: float | None = None

@@ -1,8 +1,8 @@
 """What a problem may declare about its commands and its imperfections. Values are in the signal's units."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 
 from evoboard_sim.errors import EvoboardError
 
@@ -12,10 +12,10 @@ class Declaration:
     name: str
 
     def _require_sizes(self, *fields: str) -> None:
-        for field in fields:
-            value = getattr(self, field)
+        for name in fields:
+            value = getattr(self, name)
             if not isinstance(value, int | float) or not value >= 0:
-                raise EvoboardError(f"{self}: {field} must be a number, 0 or more")
+                raise EvoboardError(f"{self}: {name} must be a number, 0 or more")
 
     def __str__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
@@ -127,3 +127,5 @@ class ControlTask:
     """The parameter that holds the seconds from a reading to the effect of its command."""
     trips: Sequence[Trip] | None = None
     """None if it names no rig."""
+    output_limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By actuator, the least and the most that the rig lets through."""

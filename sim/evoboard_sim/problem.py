@@ -55,6 +55,10 @@ class Problem(ABC, Generic[State]):
     """Whether `start` draws at random, so that there are unseen cases to test on."""
     perfect_hits: int | None = None
     """The hits per case that count as solving the problem, if any number does."""
+    score_unit: str = ""
+    """What `raw` is measured in, for the report."""
+    higher_is_better: bool | None = None
+    """Of `raw`, for the report. By default it is told from how `raw` moves with `cost`."""
 
     functions: str = "+ - * % GT ABS"
     constants: Sequence[float | tuple[str, float]] = ()

@@ -1,5 +1,6 @@
 """`report`."""
 
+import os
 import webbrowser
 from pathlib import Path
 from typing import Annotated
@@ -12,15 +13,25 @@ from evoboard.cli.common import JsonOption, finish, say
 from evoboard.cli.status import Status
 
 
+def _default_page(source: str) -> Path:
+    """`os.path` is used because a formula may be too long for `Path` to look up."""
+    if os.path.isdir(source):  # noqa: PTH112
+        return Path(source, "report.html")
+    return Path(source).with_suffix(".html") if os.path.isfile(source) else Path("report.html")  # noqa: PTH113
+
+
 def report(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")],
-    output: Annotated[Path | None, common.output_option("RUN/report.html by default.")] = None,
+    source: common.ProgramArgument,
+    output: Annotated[
+        Path | None, common.output_option("By default RUN/report.html, or the program's file as .html.")
+    ] = None,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save the charts as PNG and the replay as GIF.")
     ] = None,
     problem: Annotated[
-        str | None, common.problem_option("The run's problem file, if it has moved apart.")
+        str | None, common.problem_option("The program's problem; or a run's, if its file has moved.")
     ] = None,
+    parameters: common.SetOption = None,
     port: Annotated[
         str | None, common.port_option(f"Also score and time on a board. {common.PORT_HELP}")
     ] = None,
@@ -28,14 +39,19 @@ def report(
     force: common.ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a run as one offline HTML page, with a replay."""
-    page = output or run / "report.html"
+    """Write one offline HTML page on a run or a program: its verdict, audit and replay."""
+    page = output or _default_page(source)
     with Status("Replaying") as status:
-        made = evoboard.report(run, problem=problem, port=port)
+        # Given by name alone, a run's problem takes the run's parameters.
+        keeps_name = os.path.isdir(source) and not parameters  # noqa: PTH112
+        given = problem if keeps_name else common.optional_problem(problem, parameters)
+        made = evoboard.report(source, problem=given, port=port)
         made.save(page, overwrite=force)
         status.busy("Drawing")
         pictures = made.save_figures(figures, overwrite=force) if figures else []
     if show and not webbrowser.open(page.resolve().as_uri()):
         say(f"No browser could be started; open {page.resolve().as_uri()} in one.")
-    text = f"Wrote {page}" + f", and {len(pictures)} figures in {figures}" * bool(pictures)
-    finish(as_json, {"page": str(page), "figures": [str(each) for each in pictures]}, text)
+    answer = made.content.answer
+    written = f"Wrote {page}" + f", and {len(pictures)} figures in {figures}" * bool(pictures)
+    fields = {"page": str(page), "figures": [str(each) for each in pictures], "answer": answer.verdict}
+    finish(as_json, fields, f"{answer.question} {answer.verdict}\n{written}")

@@ -2,12 +2,14 @@
 
 import functools
 import html
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from evoboard.compiling import ProblemLike
+from evoboard.loading import ProgramLike
 from evoboard.overwriting import BLANK_SEAL, sealed
 from evoboard.reality.tune.tuning import MachineResult
 from evoboard.reports import svg
@@ -15,6 +17,7 @@ from evoboard.reports.content import Content
 from evoboard.reports.curves import effort_charts
 from evoboard.reports.drawing import PALETTE
 from evoboard.reports.game import game_content, read_game
+from evoboard.reports.lone_program import program_content
 from evoboard.reports.real_machine import machine_content
 from evoboard.reports.runs import Run
 from evoboard.reports.saving import SIGNATURE, require_savable, write_own
@@ -25,6 +28,7 @@ from evoboard.runs.games.coevolution import Coevolution
 from evoboard.runs.games.folder import TOURNAMENT_FILE
 from evoboard.runs.result import Result
 from evoboard.runs.store.folder import blaming
+from evoboard_sim.command_scope import one_command
 
 PLOTS_IN_A_PICTURE = 6
 NOTEBOOK_HEIGHT = 820
@@ -67,7 +71,7 @@ class Report:
             plots = [*replay.plots[:-1][: PLOTS_IN_A_PICTURE - 1], replay.plots[-1]]
             figures["replay"] = [list(replay.scene)] if replay.scene else [[each] for each in plots]
             saved.append(Path(folder, "replay.gif"))
-            pictures.save_gif(figures["replay"], len(replay.clock), saved[-1], overwrite)
+            pictures.save_gif(figures["replay"], len(replay.timeline.clock), saved[-1], overwrite)
         for name, rows in figures.items():
             saved.append(Path(folder, f"{name}.png"))
             pictures.save_png(rows, saved[-1], overwrite)
@@ -79,13 +83,14 @@ class Report:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
 
+@one_command()
 def report(
-    run: Result | MachineResult | Coevolution | Path | str,
+    run: Result | MachineResult | Coevolution | ProgramLike,
     *,
     problem: ProblemLike | None = None,
     port: str | None = None,
 ) -> Report:
-    """Describe a run folder or a result. With a `port`, that board also scores and times the controller.
+    """Describe a run folder, a result, or a program for a `problem`. A board on `port` also scores it.
 
     With a folder, give the `problem` if its file has moved apart from it, or it was defined in a notebook.
     """
@@ -95,7 +100,10 @@ def report(
         problem = problem or run.problem
         if not run.folder:
             return Report(simulated_content(Run.of(run), problem, port))
-    path = Path(str(run.folder) if isinstance(run, Result | MachineResult) else run)
+    source = str(run.folder) if isinstance(run, Result | MachineResult) else run
+    if not isinstance(source, str | Path) or not os.path.isdir(source):  # noqa: PTH112 - Path raises on long text
+        return Report(program_content(source, problem, port))
+    path = Path(source)
     with blaming(path):
         if (path / MACHINE_PLAN).exists():
             return Report(machine_content(path, problem, port))

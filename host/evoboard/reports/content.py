@@ -2,15 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from evoboard.controller import Controller
 from evoboard.reports.drawing import Chart
 from evoboard.reports.replay import Replay
 from evoboard.reports.tree import tree_chart
-from evoboard.trees.views import disassemble, formula
+from evoboard.trees.views import disassemble, explanations, formula
 
-Table = Sequence[Sequence[str]]
-"""Its first row holds the headings."""
+Tone = Literal["good", "caution", "bad", "neutral"]
+CellKind = Literal["number", "text", "code"]
+
+
+@dataclass(frozen=True)
+class Table:
+    """On a narrow screen each row becomes a card, headed by its first cell."""
+
+    columns: Mapping[str, CellKind]
+    """By heading."""
+    rows: Sequence[Sequence[str]]
+    tones: Mapping[int, Tone] = field(default_factory=dict)
+    """Of the rows that stand out."""
 
 
 @dataclass(frozen=True)
@@ -27,26 +39,52 @@ class Section:
     """Lines of code, by heading."""
 
 
+class Check(NamedTuple):
+    """One of the facts behind an answer."""
+
+    name: str
+    figure: str
+    detail: str
+    tone: Tone = "neutral"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the page opens with: whether the controller can be used, and why."""
+
+    question: str
+    verdict: str
+    tone: Tone
+    checks: Sequence[Check]
+
+
 @dataclass(frozen=True)
 class Content:
     """All that a page says, before it is laid out."""
 
-    title: str
+    controller: Controller
     summary: str
-    formula: str
-    headlines: Sequence[tuple[str, str]]
-    """Each a figure, and what it counts."""
+    answer: Answer
     sections: Sequence[Section]
+
+    @property
+    def title(self) -> str:
+        return self.controller.problem
+
+    @property
+    def formula(self) -> str:
+        return formula(self.controller.program, self.controller.interface)
+
+    @property
+    def glossary(self) -> Mapping[str, str]:
+        """What each function in the formula means."""
+        return explanations(self.controller.program, self.controller.interface)
 
 
 def summary_of(problem: object) -> str:
     """The first line of its own docstring; a dataclass without one is given its signature."""
     line = (type(problem).__doc__ or "").strip().partition("\n")[0] if problem else ""
     return "" if line.startswith(f"{type(problem).__name__}(") else line
-
-
-def formula_of(controller: Controller) -> str:
-    return formula(controller.program, controller.interface)
 
 
 def controller_section(controller: Controller) -> Section:

@@ -15,6 +15,8 @@ from evoboard_sim.evaluator import Floats
 
 MOST_ROWS, MOST_ISLANDS, MOST_BARS = 400, 4, 30
 WIDE_RANGE = 15
+GAP_TO_ZERO = 0.2
+"""As a share of the height that the other costs take up."""
 
 Row = Mapping[str, Any]
 
@@ -56,8 +58,10 @@ def cost_axis(marks: Sequence[Mark], label: str = "cost per case") -> Axis:
     costs = np.concatenate([mark.points[:, 1] for mark in marks])
     costs = costs[np.isfinite(costs)]
     positive = costs[costs > 0]
-    is_wide = len(positive) and costs.min() >= 0 and positive.max() > WIDE_RANGE * positive.min()
-    return Axis(label, log=bool(is_wide))
+    if not len(positive) or costs.min() < 0 or positive.max() <= WIDE_RANGE * positive.min():
+        return Axis(label)
+    below_all = float(positive.min() * (positive.min() / positive.max()) ** GAP_TO_ZERO)
+    return Axis(label, log=True, zero_at=below_all if costs.min() == 0 else None)
 
 
 def was_restarted(islands: Sequence[Sequence[Row]]) -> bool:
@@ -134,7 +138,7 @@ def front_chart(result: Row) -> Chart:
     ]
     if result["validation"]:
         marks.append(Mark(points(result["front"], "validation"), "green", "dots", 5, "validation"))
-    return Chart("Front: the best of each size", marks, Axis("bytes", whole=True), cost_axis(marks))
+    return Chart("Cost by size: lower is better", marks, Axis("bytes", whole=True), cost_axis(marks))
 
 
 def effort_charts(effort: Effort) -> list[Chart]:

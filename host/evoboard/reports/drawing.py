@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from evoboard_sim.evaluator import Floats, Integers
 
-Colour = Literal["ink", "grey", "faint", "paper", "blue", "orange", "green", "mint", "sky"]
+Colour = Literal["ink", "grey", "faint", "paper", "blue", "orange", "green", "mint", "sky", "red", "violet"]
 Style = Literal["line", "dashed", "fill", "dots"]
 # On a light page, and on a dark one.
 PALETTE: dict[Colour, tuple[str, str]] = {
@@ -23,6 +23,8 @@ PALETTE: dict[Colour, tuple[str, str]] = {
     "green": ("#0d9464", "#3ecf96"),
     "mint": ("#c5efdc", "#1c4b3d"),
     "sky": ("#d9e6fd", "#243a63"),
+    "red": ("#d1242f", "#ff7b83"),
+    "violet": ("#a23bd6", "#d59bf6"),
 }
 MARGIN = 0.05
 FARTHEST = 1e100
@@ -40,6 +42,8 @@ class Mark:
     label: str = ""
     spans: Integers | None = None
     """In a replay, the slice of the points that each frame shows."""
+    is_overlay: bool = False
+    """It belongs to the baseline: the page can hide it, and pictures leave it out."""
 
 
 @dataclass(frozen=True)
@@ -60,15 +64,20 @@ class Axis:
     """It counts something, so no tick falls between whole numbers."""
     names: Sequence[str] = ()
     """Written at 0, 1, 2 and so on, in place of numbers."""
+    zero_at: float | None = None
+    """Where a logarithmic axis, which has no place for 0, draws it."""
 
     def scaled(self, values: ArrayLike) -> Floats:
         numbers = np.asarray(values, float)
-        return np.log10(np.maximum(numbers, 1 / FARTHEST)) if self.log else numbers
+        return (
+            np.log10(np.where(numbers <= 0, self.zero_at or 1 / FARTHEST, numbers)) if self.log else numbers
+        )
 
     def around(self, values: Floats) -> tuple[float, float]:
         if self.ends:
             return self.ends
-        values = self.scaled(values[(np.abs(values) < FARTHEST) & ((values > 0) | (not self.log))])
+        has_place = (values > 0) | bool(self.zero_at) | (not self.log)
+        values = self.scaled(values[(np.abs(values) < FARTHEST) & has_place])
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
         room = MARGIN * (high - low) if high - low > 1e-9 * abs(high) else 0.1 * abs(high) or 1.0
         return (10 ** (low - room), 10 ** (high + room)) if self.log else (low - room, high + room)

@@ -6,14 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from evoboard.compiling import ProblemLike
-from evoboard.reports.content import Content, Section, controller_section, formula_of, summary_of
+from evoboard.reports.comparison import replay_sections
+from evoboard.reports.content import Answer, Check, Content, Section, controller_section, summary_of
 from evoboard.reports.curves import Row, thinned
-from evoboard.reports.drawing import Axis, Chart, Colour, Mark, number, xy
-from evoboard.reports.runs import Run, own_controller
-from evoboard.reports.simulated import problem_sections, score_table
+from evoboard.reports.drawing import Axis, Chart, Colour, Mark, xy
+from evoboard.reports.hardware import board_section, cannot_use_board
+from evoboard.reports.measure import Measure, stored_score
+from evoboard.reports.runs import Run, own_controller, problem_for
+from evoboard.reports.simulated import repeated
 from evoboard.runs.games.folder import TOURNAMENT_FILE, GameFolder, read_rows
 from evoboard.runs.store.origin import Origin
 from evoboard_sim.problems import problem_names
+from evoboard_sim.simulation import simulation_of
 
 COLOURS: tuple[Colour, ...] = ("blue", "orange")
 GENERATION = Axis("generation", whole=True)
@@ -56,14 +60,22 @@ def game_content(
     run: Run, archive: Sequence[Row], tournament: Sequence[Row], given: ProblemLike | None, port: str | None
 ) -> Content:
     result, controller = run.fields, run.controller
-    between, champions = result["between_champions"], result["champions"]
-    problem, first, last = problem_sections(run, between, given, port)
-    scores = {
-        "Champion against champion": between,
+    champions = result["champions"]
+    between = stored_score(result["between_champions"])
+    problem, obstacle = problem_for(run.origin, controller, given)
+    if port and not problem:
+        raise cannot_use_board(obstacle)
+    simulation = simulation_of(problem) if problem else None
+    comparison, obstacle = repeated(run, simulation, between) if simulation else (None, obstacle)
+    # What is better for one player is worse for the other, so the scores have no direction.
+    measure = Measure(problem.score_unit if problem else "")
+    stored = {
+        "Champion against champion": result["between_champions"],
         **{f"{name.capitalize()} against fixed": each["against_fixed"] for name, each in champions.items()},
         "Fixed against fixed": result["between_fixed"],
     }
-    aims = "On unseen cases. The {} wants a low cost, and the {} a high one.".format(*champions)
+    table = measure.table({name: each and stored_score(each) for name, each in stored.items()})
+    aims = "The {} wants a low cost, and the {} a high one.".format(*champions)
     programs = {
         f"{name.capitalize()}, of generation {each['generation']:,}": [each["program"]]
         for name, each in champions.items()
@@ -71,15 +83,22 @@ def game_content(
     course = f"From seed {result['seed']}{'; interrupted' * result['interrupted']}. "
     course += "Old champions that do better than new ones show cycling."
     sections = [
-        *first,
-        Section("Results", [aims], [score_table(scores)], listings=programs),
+        *replay_sections(comparison, measure, obstacle),
+        Section("Results", ["On unseen cases."], [table], listings=programs),
         controller_section(controller),
         Section("Search", [course], charts=_progress_charts(run, archive, tournament)),
-        *last,
+        *([board_section(simulation, controller, result["seed"], port)] if simulation and port else []),
     ]
-    headlines = [
-        *((f"{each['bytes']:,}", f"bytes for the {name}") for name, each in champions.items()),
-        (number(between["raw"] and between["raw"] / between["cases"]), "mean score between them"),
-        (f"{result['generations']:,}", f"generations in {result['seconds']:,.1f} s"),
+    checks = [
+        Check(
+            "Mean score between them",
+            measure.amount(between.raw / between.cases),
+            f"{between.cases:,} unseen cases",
+        ),
+        *(
+            Check(f"The {name}", f"{each['bytes']:,} bytes", f"of generation {each['generation']:,}")
+            for name, each in champions.items()
+        ),
     ]
-    return Content(controller.problem, summary_of(problem), formula_of(controller), headlines, sections)
+    answer = Answer("How do the champions fare?", aims, "neutral", checks)
+    return Content(controller, summary_of(problem), answer, sections)

@@ -8,6 +8,7 @@ from evoboard.board.transport.connection import Board, open_board
 from evoboard.controller import Controller
 from evoboard.reports.content import Section
 from evoboard.reports.drawing import Axis, Chart, Mark, number, xy
+from evoboard.reports.measure import Measure
 from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
 from evoboard_sim.errors import EvoboardError
@@ -63,6 +64,7 @@ def board_section(simulation: Simulation, controller: Controller, seed: int, por
         f"{micros / problem.period / 1e4:.2g}% of the {problem.period * 1000:g} ms period. "
         "Reading sensors and driving motors come on top.",
     ]
-    table = [("", "score"), ("Simulator", str(Score.of(simulated))), ("Board", str(Score.of(measured)))]
+    scores = {"Simulator": Score.of(simulated), "Board": Score.of(measured)}
+    table = Measure.of(problem, list(scores.values())).table(scores)
     chart = agreement_chart(simulated.case_costs[0], measured.case_costs[0], "board")
     return Section("On a board", notes, [table], {"board": chart} if count > 1 else {})

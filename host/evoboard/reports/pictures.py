@@ -12,16 +12,17 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
-from matplotlib.ticker import LogLocator
 from PIL import Image, PngImagePlugin
 
-from evoboard.reports.drawing import FARTHEST, FEW_DECADES, PALETTE, Axis, Chart, Mark, number
+from evoboard.reports.drawing import FARTHEST, PALETTE, Axis, Chart, Mark
 from evoboard.reports.saving import SIGNATURE, write_own
+from evoboard.reports.svg import ticks_between
 from evoboard_sim.evaluator import Floats
 
 POINTS_PER_PIXEL = 0.72
 PNG_DPI, GIF_DPI = 200, 100
 HEADING_PIXELS = 50
+LOG_TICKS = 5
 GIF_FRAMES, GIF_COLOURS, FRAME_MS, PAUSE_MS = 80, 64, 90, 1500
 LIGHT = {name: colours[0] for name, colours in PALETTE.items()}
 
@@ -32,10 +33,12 @@ def _outline(points: Floats) -> Outline:
     return Outline(points[is_drawn], codes[is_drawn] if is_drawn.any() else None)
 
 
-def _add(panel: Axes, mark: Mark, order: int) -> tuple[Any, Callable[[int], None]]:
+def _add(panel: Axes, mark: Mark, y: Axis, order: int) -> tuple[Any, Callable[[int], None]]:
     """The artist, and what sets it to a frame."""
     colour, width = LIGHT[mark.colour], mark.width * POINTS_PER_PIXEL
     points = np.where(np.isfinite(mark.points), mark.points.clip(-FARTHEST, FARTHEST), np.nan)
+    if y.zero_at:
+        points[:, 1] = np.maximum(points[:, 1], y.zero_at)
     artist: Any
     if mark.style == "fill":
         artist = panel.add_artist(PathPatch(_outline(points[:0]), color=colour, linewidth=0))
@@ -62,9 +65,10 @@ def _draw(panel: Axes, chart: Chart) -> list[tuple[Any, Callable[[int], None]]]:
     panel.set_title(chart.title, loc="left", fontsize=10, weight="bold", color=LIGHT["ink"], parse_math=False)
     panel.set_xlabel(x.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
     panel.set_ylabel(y.label, color=LIGHT["grey"], fontsize=9, parse_math=False)
-    if y.log and y_ends[1] < y_ends[0] * 10**FEW_DECADES:
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        panel.yaxis.set_major_formatter(lambda value, _: number(value))
+    if y.log:
+        low, high = y.scaled(y_ends)
+        ticks = ticks_between(y, low, high, LOG_TICKS)
+        panel.set_yticks([10**place for place, _ in ticks], [text for _, text in ticks])
         panel.minorticks_off()
     if x.whole:
         panel.locator_params("x", integer=True)
@@ -76,11 +80,12 @@ def _draw(panel: Axes, chart: Chart) -> list[tuple[Any, Callable[[int], None]]]:
     panel.set_axisbelow(True)
     if not chart.has_axes:
         panel.set_axis_off()
-    parts = [_add(panel, mark, order) for order, mark in enumerate(chart.marks)]
+    marks = [mark for mark in chart.marks if not mark.is_overlay]
+    parts = [_add(panel, mark, y, order) for order, mark in enumerate(marks)]
     for text in chart.texts:
         style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8, "family": "monospace"}
         panel.text(text.x, text.y, text.text, color=LIGHT[text.colour], parse_math=False, **style)
-    if chart.has_axes and any(mark.label for mark in chart.marks):
+    if chart.has_axes and any(mark.label for mark in marks):
         panel.legend(fontsize=8, edgecolor="none")
     if chart.readouts:
         readout = panel.set_title(chart.readouts[-1], loc="right", fontsize=9, parse_math=False)

@@ -53,6 +53,7 @@ class Run:
     islands: Sequence[Sequence[Row]]
     origin: Origin
     ports: Sequence[str] = ()
+    folder: Path | None = None
 
     @classmethod
     def of(cls, result: Result | Coevolution) -> Self:
@@ -66,6 +67,5 @@ class Run:
         if not folder.has_plan:
             raise EvoboardError(f"{path} is not a run folder; give one that `evoboard evolve` wrote")
         plan, fields = folder.read_plan(), folder.read_result()
-        return cls(
-            own_controller(path, fields), fields, read_statistics(folder.table.path), plan.origin, plan.ports
-        )
+        islands = read_statistics(folder.table.path)
+        return cls(own_controller(path, fields), fields, islands, plan.origin, plan.ports, path)

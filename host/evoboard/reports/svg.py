@@ -9,7 +9,10 @@ import numpy as np
 from evoboard.reports.drawing import FEW_DECADES, Axis, Chart, Mark, Text
 from evoboard_sim.evaluator import Floats
 
-LEFT, TOP, RIGHT, BOTTOM = 62, 8, 14, 42
+LEFT, TOP, RIGHT, BOTTOM = 76, 10, 24, 44
+LETTER = 9
+"""The width of one, in the larger type of a narrow screen."""
+LETTERS_LEFT = 6
 PIXELS_PER_TICK = (85, 48)
 OUT_OF_SIGHT = 9999
 
@@ -41,10 +44,13 @@ def _short(value: float) -> str:
     return f"{value / size + 0.0:.6g}{suffix}" if abs(value) < 1e9 else f"{value:.2g}"
 
 
-def _ticks(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
-    """Round values between two ends, both as `Axis.scaled` gives them."""
+def ticks_between(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
+    """Round values between two ends, all as `Axis.scaled` gives them."""
     if axis.names:
         return list(enumerate(axis.names))
+    if axis.zero_at:
+        zero = math.log10(axis.zero_at)
+        return [(zero, "0"), *ticks_between(Axis(log=True), zero + (high - zero) / 8, high, most)]
     if axis.log and high - low < FEW_DECADES:
         decades = range(math.floor(low), math.ceil(high))
         values = [factor * 10.0**decade for decade in decades for factor in (1, 2, 5)]
@@ -73,10 +79,16 @@ def _stroke(mark: Mark, pixels: Floats) -> Stroke:
 
 
 def lay_out(chart: Chart) -> Sheet:
+    sheet = _laid_out(chart, LEFT)
+    excess = max((len(text) for _, text in sheet.y_ticks), default=0) - LETTERS_LEFT
+    return _laid_out(chart, min(LEFT + LETTER * excess, chart.size[0] * 3 // 4)) if excess > 0 else sheet
+
+
+def _laid_out(chart: Chart, left: int) -> Sheet:
     axes, (width, height) = (chart.x or Axis(), chart.y or Axis()), chart.size
     frame = (0, 0, width, height)
     if chart.has_axes:
-        frame = (LEFT, TOP, width - LEFT - RIGHT, height - TOP - BOTTOM)
+        frame = (left, TOP, width - left - RIGHT, height - TOP - BOTTOM)
     ends = np.array([axis.scaled(each) for axis, each in zip(axes, chart.ends(), strict=True)])
     lengths, middles = np.array(frame[2:], float), ends.mean(axis=1)
     scales = lengths / (ends[:, 1] - ends[:, 0])
@@ -95,7 +107,8 @@ def lay_out(chart: Chart) -> Sheet:
     def ticks(at: int) -> list[Tick]:
         reach = lengths[at] / scales[at] / 2
         most = round(lengths[at] / PIXELS_PER_TICK[at])
-        found = _ticks(axes[at], middles[at] - reach, middles[at] + reach, most) if chart.has_axes else []
+        low, high = middles[at] - reach, middles[at] + reach
+        found = ticks_between(axes[at], low, high, most) if chart.has_axes else []
         return [(round(float(pixel(at, value)), 1), text) for value, text in found]
 
     places = pixels(np.array([(text.x, text.y) for text in chart.texts]).reshape(-1, 2)).round(1).tolist()

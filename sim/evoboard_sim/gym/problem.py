@@ -50,6 +50,8 @@ class GymProblem(ExternalProblem):
     period: float = 0.0
     """Seconds per step; 0 means the environment's own, or 1 if it states none."""
 
+    score_unit = "reward"
+    higher_is_better = True
     functions = classic_control.FUNCTIONS
     random_constants = classic_control.RANDOM_CONSTANTS
 

@@ -50,6 +50,7 @@ class Machine(Problem[Case[State]]):
     """For each actuator, the formulas that the baseline weighs and adds."""
 
     cases = 32
+    score_unit = "penalty"
     functions = "+ - * AQ INTEGRAL DERIVATIVE LOWPASS"
     random_constants = (-2.0, 2.0)
 
@@ -122,6 +123,7 @@ class Machine(Problem[Case[State]]):
             baseline_terms=self.baseline_terms,
             delay_parameter="delay",
             trips=self.wiring.trips,
+            output_limits={each.actuator.name: (each.low, each.high) for each in self.wiring.outputs},
         )
 
     def users_states(self, records: Any) -> Any:

@@ -64,6 +64,8 @@ class Ant(Problem[State]):
 
     sensors = (Sensor("FOOD-AHEAD", type="flag"),)
     actions = (Action("MOVE"), Action("LEFT"), Action("RIGHT"))
+    score_unit = "pellets"
+    higher_is_better = True
     functions = "IF-FOOD-AHEAD PROGN2 PROGN3"
     varied = False
     reference = (

@@ -37,6 +37,7 @@ class Arm(Problem[State]):
     perfect_hits = 1
     sensors = (Sensor("X", "", -2, 2), Sensor("Y", "", -2, 2))
     actuators = (Actuator("SHOULDER", "rad", -7, 7), Actuator("ELBOW", "rad", -7, 7))
+    score_unit = "link lengths"
     functions = "+ - * % ATG SRT ACOS"
     random_constants = (-1.0, 1.0)
     reference = f"(LIST2 (- (ATG Y X) (* 0.5 {EXACT_ELBOW})) {EXACT_ELBOW})"

@@ -61,6 +61,8 @@ class Blocks(Problem[State]):
     )
     actions = tuple(Action(name, takes_argument=True, result="ACTED") for name in ("MS", "MT"))
     marks_passes = True
+    score_unit = "solved"
+    higher_is_better = True
     functions = "DU NOT EQ"
     reference = "(EQ (DU (MT CS) (NOT CS)) (DU (MS NN) (NOT NN)))"
 

@@ -90,6 +90,7 @@ class Box(Problem[State]):
         Sensor("STUCK", type="flag"),
     )
     actions = tuple(Action(name, result="AHEAD") for name in ("MF", "TL", "TR"))
+    score_unit = "ft"
     functions = "IF-BUMPED IF-STUCK IFLTE PROGN2"
     cases = len(STARTS)
     varied = False

@@ -39,6 +39,7 @@ class Broom(Problem[State]):
 
     period = PERIOD
     sensors = (Sensor("VEL", "m/s", -40, 40), Sensor("ANG", "rad", -80, 80), Sensor("AVL", "rad/s", -40, 40))
+    score_unit = "s"
     functions = "+ - * % GT SIG ABS SRT SQ CUB"
     random_constants = (-1.0, 1.0)
 

@@ -37,6 +37,7 @@ class Cart(Problem[State]):
     period = PERIOD
     sensors = (Sensor("X", "m", -40, 40), Sensor("V", "m/s", -8, 8))
     actuators = (Actuator("FORCE", "N", -1, 1, wrapper="bang-bang"),)
+    score_unit = "s"
     functions = "+ - * % GT ABS"
     constants = (-1,)
     reference = "(GT (* -1 X) (* V (ABS V)))"

@@ -37,6 +37,7 @@ class Chase(Problem[State]):
     period = PERIOD
     sensors = Pursuit.sensors
     actuators = (Actuator("PURSUER", "rad", -100, 100), Actuator("EVADER", "rad", -100, 100))
+    score_unit = "s"
     functions = Pursuit.functions
     random_constants = Pursuit.random_constants
     reference = "(LIST2 (ATG Y X) (ATG Y X))"

@@ -54,6 +54,7 @@ class Collect(Problem[State]):
         Action("IF-FOOD-ADJACENT", branches_on="FOUND"),
     )
     marks_passes = True
+    score_unit = "cells"
     functions = "IF-FOOD-HERE IF-CARRYING-FOOD IF-FOOD-ADJACENT PROGN2"
     reference = (
         "(PROGN3 (MOVE-RANDOM) (MOVE) (IF-CARRYING-FOOD (IF-FOOD-HERE (PROGN2 (MOVE) (DROP-FOOD)) (MOVE)) "

@@ -66,6 +66,8 @@ class Forage(Problem[State]):
         Action("MOVE-TO-ADJACENT-PHEROMONE-ELSE", only_if="PHEROMONE-ADJACENT"),
     )
     marks_passes = True
+    score_unit = "pellets"
+    higher_is_better = True
     functions = "IF-FOOD-HERE IF-CARRYING-FOOD PROGN2"
     perfect_hits = PELLETS
     reference = (

@@ -72,6 +72,8 @@ class Lizard(Problem[State]):
         Sensor("VEL", "m/s", 0, 2),
     )
     actuators = (Actuator("CHASE", "", 0, 1, wrapper="bang-bang"),)
+    score_unit = "insects"
+    higher_is_better = True
     functions = "+ - * % SREXPT IFLTE"
     random_constants = (-1.0, 1.0)
     koza_settings = MappingProxyType({"population": 1000, "selection": "tournament", "generations": 61})

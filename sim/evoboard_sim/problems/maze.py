@@ -72,6 +72,8 @@ class Maze(Problem[State]):
         Sensor("HEADING", "", 0, 3, hidden=True),
     )
     actions = tuple(Action(name, result="HEADING") for name in MOVES)
+    score_unit = "points"
+    higher_is_better = True
     functions = "IF-BLUE IFLTE"
     reference = "(IF-BLUE (IFLTE DISGA DISPILL (AGA) (AFOOD)) (IFLTE DISGA DISU (RGA) (AFOOD)))"
 

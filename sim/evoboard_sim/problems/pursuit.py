@@ -42,6 +42,7 @@ class Pursuit(Problem[State]):
     sensors = (Sensor("X", "", -200, 200), Sensor("Y", "", -200, 200))
     actuators = (Actuator("HEADING", "rad", -100, 100),)
     perfect_hits = 1
+    score_unit = "steps"
     functions = "+ - * % EXP IFLTZ"
     random_constants = (-1.0, 1.0)
     reference = "(ATG Y X)"

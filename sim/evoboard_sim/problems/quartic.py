@@ -32,6 +32,7 @@ class Quartic(Problem[State]):
     sensors = (Sensor("X"),)
     actuators = (Actuator("Y", "", -100, 100),)
     perfect_hits = 1
+    score_unit = "absolute error"
     functions = "+ - * % SIN COS EXP RLOG"
     reference = "(+ X (* (+ X (* (* (+ X (- (COS (- X X)) (- X X))) X) X)) X))"
 

@@ -40,6 +40,7 @@ class RobustWall(wall.Wall):
     noise: float = 0.03
     cases: int = 16
 
+    score_unit = "% of tiles"
     varied = True
 
     def __post_init__(self) -> None:

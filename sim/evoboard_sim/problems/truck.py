@@ -48,6 +48,7 @@ class Truck(Problem[State]):
         Sensor("DIFF", "rad", -1.6, 1.6),
     )
     actuators = (Actuator("STEER", "rad", -1, 1),)
+    score_unit = "squared miss"
     functions = "+ - * % ATG IFLTZ"
     random_constants = (-1.0, 1.0)
     reference = "(- (* 6 (- (ATG Y 5) TANG)) (* 2 DIFF))"

@@ -73,6 +73,8 @@ class Wall(Problem[State]):
         Sensor("AHEAD", "ft", 0, 2400, hidden=True),
     )
     actions = tuple(Action(name, result="AHEAD") for name in ("MF", "MB", "TL", "TR"))
+    score_unit = "tiles"
+    higher_is_better = True
     functions = "IFLTE PROGN2"
     constants = (("MSD", 2.0), ("EDG", TILE))
     varied = False

@@ -1,4 +1,4 @@
-const FRAMES_PER_SECOND = 40, LEAST_SECONDS = 3;
+const MILLISECONDS_PER_PAINT = 25;
 
 // Each moving path holds all its points, and which slice of them each frame shows.
 function painters(replay) {
@@ -16,34 +16,47 @@ function painters(replay) {
   return [...paths, ...readouts];
 }
 
+// After Back, the browser restores the controls by itself, and may send no event for it.
+function follow(control, update) {
+  control.addEventListener("input", update);
+  addEventListener("pageshow", () => setTimeout(update));
+}
+
 for (const replay of document.querySelectorAll(".replay")) {
-  const button = replay.querySelector("button"), slider = replay.querySelector("input");
-  const parts = painters(replay), last = Number(slider.max);
-  const rate = Math.min(FRAMES_PER_SECOND, last / LEAST_SECONDS);
+  const button = replay.querySelector("button");
+  const slider = replay.querySelector("[type=range]");
+  const speed = replay.querySelector("select");
+  const parts = painters(replay);
+  const last = Number(slider.max);
   let timer = 0;
-  const show = frame => { slider.value = frame; parts.forEach(paint => paint(frame)); };
-  const pause = () => { clearInterval(timer); timer = 0; button.textContent = "Play"; };
+
+  const paint = () => parts.forEach(part => part(slider.valueAsNumber));
+  const pause = () => {
+    clearInterval(timer);
+    timer = 0;
+    button.textContent = "Play";
+  };
   const play = () => {
-    const first = slider.valueAsNumber < last ? slider.valueAsNumber : 0, began = performance.now();
+    let frame = slider.valueAsNumber < last ? slider.valueAsNumber : 0;
+    let before = performance.now();
     button.textContent = "Pause";
-    show(first);
     timer = setInterval(() => {
-      const frame = Math.min(first + Math.floor((performance.now() - began) * rate / 1000), last);
-      show(frame);
+      const now = performance.now();
+      frame = Math.min(frame + speed.value * (now - before) / 1000, last);
+      before = now;
+      slider.value = Math.floor(frame);
+      paint();
       if (frame === last || replay.hidden) pause();
-    }, 1000 / FRAMES_PER_SECOND);
+    }, MILLISECONDS_PER_PAINT);
   };
   button.onclick = () => timer ? pause() : play();
-  slider.oninput = () => { pause(); show(slider.valueAsNumber); };
-  show(last);
+  slider.oninput = pause;
+  addEventListener("pagehide", pause);
+  follow(slider, paint);
 }
 
 for (const nav of document.querySelectorAll("nav")) {
-  const tabs = [...nav.children], replays = nav.parentNode.querySelectorAll(".replay");
-  for (const chosen of tabs) {
-    chosen.onclick = () => tabs.forEach((tab, at) => {
-      tab.setAttribute("aria-pressed", tab === chosen);
-      replays[at].hidden = tab !== chosen;
-    });
-  }
+  const tabs = [...nav.querySelectorAll("input")];
+  const replays = nav.parentNode.querySelectorAll(".replay");
+  follow(nav, () => tabs.forEach((tab, at) => { replays[at].hidden = !tab.checked; }));
 }

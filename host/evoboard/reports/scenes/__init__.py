@@ -1,4 +1,4 @@
-"""A module here, named like a built-in problem's, draws it with `scene(problem, states) -> list[Chart]`.
+"""A module here, named like a built-in problem's, draws it with `scene(problem, states)`.
 
-`states` has a row per frame and the fields of the problem's state. See docs/reports.md.
+That is a problem's own `scene` method, kept here so that the simulator needs no drawing code.
 """

@@ -33,9 +33,9 @@ class SimulationFolder(CheckpointedFolder[SimulationPlan]):
     other_files = (CHECKPOINT_FILE, table_file, FRONT_FOLDER, REJECTED_FILE)
 
     def conclude(self, result: Result) -> None:
-        front = {_front_file(len(each.controller.image)): each.controller for each in result.front}
+        front = {front_file(len(each.controller.image)): each.controller for each in result.front}
         self.write_result(result.to_dict(), result.controller, front)
-        for overtaken in set(self.path.glob(_front_file("*"))) - {self.path / name for name in front}:
+        for overtaken in set(self.path.glob(front_file("*"))) - {self.path / name for name in front}:
             self.controllers.remove(overtaken)
 
     def reject(self, controller: Controller) -> Path:
@@ -47,8 +47,8 @@ class SimulationFolder(CheckpointedFolder[SimulationPlan]):
         return path
 
     def _other_programs(self, result: Mapping[str, Any]) -> Mapping[str, str]:
-        return {_front_file(member["bytes"]): member["program"] for member in result["front"]}
+        return {front_file(member["bytes"]): member["program"] for member in result["front"]}
 
 
-def _front_file(size: int | str) -> str:
+def front_file(size: int | str) -> str:
     return f"{FRONT_FOLDER}/{size}-bytes.evb"

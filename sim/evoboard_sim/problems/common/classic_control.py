@@ -21,6 +21,8 @@ class Twin(Problem[State]):
     best_return = 0.0
     """No episode earns more, so cost is never negative."""
     cases = 100
+    score_unit = "reward"
+    higher_is_better = True
     functions = FUNCTIONS
     random_constants = RANDOM_CONSTANTS
 

@@ -24,6 +24,8 @@ class TruthTable(Problem[State]):
     """A case is one word of the table. Hits and cost count rows, not words."""
 
     actuators = (Actuator("OUT", wrapper="bits"),)
+    score_unit = "rows right"
+    higher_is_better = True
     varied = False
     rows_per_case: int
 

@@ -1,0 +1,3 @@
+from evoboard.reports.scenes.mountain_car import scene
+
+__all__ = ["scene"]
