@@ -11,11 +11,10 @@ from array import array
 from pathlib import Path
 
 import evoboard
-from evoboard.compiling import build_controller
+from evoboard.compiling import compile_formula
 from evoboard.controller import DIGEST_BYTES, Controller
 from evoboard.export import c_header, micropython_module
 from evoboard.trees.language import Language
-from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError
 from evoboard_vm import fixed, frames, interpreter, loader, packing
 from evoboard_vm import opcodes as op
@@ -117,7 +116,7 @@ def language(name):
 
 def compiled(name, text):
     """`evoboard.compile`, without building the language anew for each input."""
-    return build_controller(language(name), parse(language(name), text), name)
+    return compile_formula(language(name), text, name)
 
 
 def check_text(data):

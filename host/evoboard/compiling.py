@@ -1,14 +1,17 @@
 """From a problem and a program to a `Controller`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
-from evoboard.trees.notation import parse, to_text
+from evoboard.trees.notation import checked_formula, parse, to_text
 from evoboard.trees.programs import Programs
+from evoboard.trees.scaling import Hazard, Lowered, lift, lower
 from evoboard.trees.simplifier import Simplifier
+from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.problem import Problem
@@ -22,19 +25,58 @@ def as_problem(problem: ProblemLike) -> Problem[Any]:
     return problem if isinstance(problem, Problem) else load_problem(problem)
 
 
-def build_controller(language: Language, program: Words, problem_name: str) -> Controller:
-    image = compile_programs(language.tables, Programs.of([program])).image(0)
-    if not image:
-        raise EvoboardError(
-            f"the program does not fit the machine: the limits are {op.MAX_IMAGE_BYTES:,} bytes, "
-            f"a stack of {op.MAX_STACK} and {op.MAX_SLOTS} slots; make it smaller or less deeply nested"
-        )
-    return Controller(image, language.interface, problem_name, to_text(language, program))
+def machine_program(language: Language, formula: str) -> Words:
+    """The tree in the machine's units that computes a formula. It can be compiled, or bred."""
+    return parse(language, _lowered(language, checked_formula(language, formula)).program)
+
+
+def formula_of(language: Language, program: Words) -> str:
+    """What a tree in the machine's units computes, in the signals' units and with its limits written out."""
+    lifted = lift(to_text(language, program), language.interface, language.named_constants)
+    return checked_formula(language, lifted)
+
+
+def hazards(language: Language, formula: str) -> list[Hazard]:
+    """Where the bytecode can part from the formula, though the readings keep within their ranges."""
+    return _lowered(language, checked_formula(language, formula)).hazards
+
+
+def compile_formula(language: Language, formula: str, problem_name: str) -> Controller:
+    image = _image(language, machine_program(language, formula))
+    return Controller(image, language.interface, problem_name, checked_formula(language, formula))
 
 
 def compile_text(problem: ProblemLike, program: str, *, simplify: bool = False) -> Controller:
     """Compile a formula or S-expression. Simplifying never changes what it does."""
     problem = as_problem(problem)
     language = Language.of(problem)
-    nodes = parse(language, program)
-    return build_controller(language, Simplifier(language)(nodes) if simplify else nodes, problem.name)
+    controller = compile_formula(language, program, problem.name)
+    return simplified(language, controller) if simplify else controller
+
+
+def _lowered(language: Language, formula: str) -> Lowered:
+    return lower(formula, language.interface, language.named_constants)
+
+
+def _image(language: Language, program: Words) -> bytes:
+    image = compile_programs(language.tables, Programs.of([program])).image(0)
+    if not image:
+        raise EvoboardError(
+            f"the program does not fit the machine: the limits are {op.MAX_IMAGE_BYTES:,} bytes, "
+            f"a stack of {op.MAX_STACK} and {op.MAX_SLOTS} slots; make it smaller or less deeply nested"
+        )
+    return image
+
+
+def simplified(language: Language, controller: Controller) -> Controller:
+    """The formula is shortened too, unless that would change how it is scaled."""
+    simplify = Simplifier(language)
+
+    def image(formula: str) -> bytes:
+        return _image(language, simplify(machine_program(language, formula)))
+
+    simplest = image(controller.program)
+    shorter = checked_formula(language, simplify.text(read_forms(controller.program)))
+    return replace(
+        controller, image=simplest, program=shorter if image(shorter) == simplest else controller.program
+    )

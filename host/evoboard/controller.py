@@ -31,7 +31,7 @@ class Controller:
     interface: Interface
     problem: str
     program: str
-    """The S-expression that the image was compiled from."""
+    """The S-expression that the image computes, in the signals' own units."""
     verdict: str | None = field(default=None, compare=False, kw_only=True)
     """Of the audit that it had when it was made, such as "passed"; None if it had none."""
 
@@ -79,8 +79,16 @@ class Controller:
 
         return to_latex(self.program, self.interface)
 
+    def was_recorded_as(self, program: str) -> bool:
+        """Whether a run's records mean this controller by that text, if need be in the machine's units."""
+        try:
+            return self.program == program or self.program == upgraded(program, self.interface)
+        except (EvoboardError, LookupError, TypeError, ValueError):
+            return False
+
     def to_bytes(self) -> bytes:
         trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}
+        trailer |= {"units": "own"}
         trailer |= {"audit": self.verdict} if self.verdict else {}
         body = self.image + json.dumps(trailer, separators=(",", ":")).encode()
         return body + _digest(body)
@@ -99,10 +107,10 @@ class Controller:
             trailer = json.loads(body[length:])
             interface = Interface.from_dict(trailer["interface"])
             verdict = str(trailer["audit"]) if "audit" in trailer else None
-            return cls(
-                body[:length], interface, str(trailer["problem"]), str(trailer["program"]), verdict=verdict
-            )
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            program = str(trailer["program"])
+            program = program if "units" in trailer else upgraded(program, interface)
+            return cls(body[:length], interface, str(trailer["problem"]), program, verdict=verdict)
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             raise EvoboardError("its trailer is damaged") from error
 
     def save(self, path: Path | str, *, overwrite: bool = False) -> None:
@@ -117,6 +125,14 @@ class Controller:
             return cls.from_bytes(data)
         except EvoboardError as error:
             raise EvoboardError(f"cannot use {path}: {error}; copy or compile it again") from error
+
+
+def upgraded(program: str, interface: Interface) -> str:
+    """Version 0.1.0 stored programs in the machine's units. This is the formula that one of them computes."""
+    # Only old files need the compiler, which is slow to import.
+    from evoboard.trees.scaling import lift
+
+    return lift(program, interface, {})
 
 
 def require_savable(path: Path, overwrite: bool) -> None:

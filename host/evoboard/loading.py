@@ -3,18 +3,20 @@
 import dataclasses
 import os
 import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from evoboard.baseline import baseline, best_attempt
-from evoboard.compiling import ProblemLike, as_problem, compile_text
+from evoboard.compiling import ProblemLike, as_problem, compile_formula, compile_text, hazards
 from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE
 from evoboard.trees import views
+from evoboard.trees.language import Language
 from evoboard.trees.syntax import DECIMAL, MAX_CHARACTERS
 from evoboard_sim.engine.external import ExternalProblem
-from evoboard_sim.errors import EvoboardError
+from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
@@ -23,6 +25,7 @@ from evoboard_sim.simulation import simulation_of
 from evoboard_vm import opcodes as op
 
 BASELINE = "baseline"
+MOST_WARNINGS = 3
 
 
 @runtime_checkable
@@ -83,7 +86,7 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     elif _names_a_file(program, problem.interface if problem else None):
         controller = _load(Path(program), problem)
     else:
-        controller = compile_text(_required(problem), str(program))
+        controller = _written_by_a_user(_required(problem), str(program))
     return controller if problem is None else _matched(controller, problem)
 
 
@@ -92,7 +95,9 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
     controller = load_controller(program, problem)
     if controller.interface.fingerprint != problem.interface.fingerprint:
         code = slice(op.AT_SENSORS, -op.CHECKSUM_BYTES)
-        if compile_text(problem, controller.program).image[code] != controller.image[code]:
+        own = Language(controller.interface, problem.constants, problem.typed)
+        before = compile_formula(own, controller.program, problem.name)
+        if compile_text(problem, controller.program).image[code] != before.image[code]:
             period = controller.interface.period
             raise EvoboardError(
                 f"the controller's filters count on a period of {period:g} s, and {problem.name} has "
@@ -110,6 +115,14 @@ def load_start(program: ProgramLike, problem: Problem[Any]) -> str:
 
 def _names_the_baseline(program: ProgramLike) -> bool:
     return program == BASELINE and not Path(BASELINE).exists()
+
+
+def _written_by_a_user(problem: Problem[Any], text: str) -> Controller:
+    controller = compile_text(problem, text)
+    found = hazards(Language.of(problem), controller.program)
+    for hazard in found[:MOST_WARNINGS]:
+        warnings.warn(str(hazard), EvoboardWarning, stacklevel=2)
+    return controller
 
 
 def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
@@ -159,6 +172,6 @@ def _load(path: Path, problem: Problem[Any] | None) -> Controller:
         return Controller.load(path)
     text, problem = read_text(path, 4 * MAX_CHARACTERS), _required(problem)
     try:
-        return compile_text(problem, text)
+        return _written_by_a_user(problem, text)
     except EvoboardError as error:
         raise EvoboardError(f"{path}, {error}") from error

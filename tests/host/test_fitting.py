@@ -52,8 +52,7 @@ def test_noise_is_not_mistaken_for_a_law(tmp_path):
 def test_large_and_tiny_columns_neither_saturate_nor_vanish(tmp_path):
     counts = np.linspace(0, 4095, 30)
     table = table_of(tmp_path, "ADC counts,Current (A)", counts, counts**2 * 2.0**-32)
-    factor = table.sensors[0].scale ** 2 * 2.0**-32 / table.actuators[0].scale
-    found = evoboard.score(table, f"(* {factor} (* ADC_COUNTS ADC_COUNTS))")
+    found = evoboard.score(table, f"(* {2.0**-32} (* ADC_COUNTS ADC_COUNTS))")
     assert found.cost / found.cases < 1e-7
 
 

@@ -9,6 +9,7 @@ from evoboard.trees.floats import FloatProgram, run_in_floats
 from evoboard.trees.language import Language
 from evoboard.trees.meanings import NUMERIC, meanings_for
 from evoboard.trees.notation import parse, to_text
+from evoboard.trees.primitives import MACHINE_ONLY
 from evoboard_sim import Actuator, Sensor
 from evoboard_sim.interface import Interface
 from evoboard_vm import fixed
@@ -29,7 +30,7 @@ def both_ways(text):
 def test_every_primitive_has_a_meaning(name):
     language = Language.of(evoboard.load_problem(name))
     catalogue = language.primitives[lang.FIRST_NAMED : language.first_own]
-    assert {each.name for each in catalogue} == set(meanings_for(language.interface))
+    assert {each.name for each in catalogue} - MACHINE_ONLY == set(meanings_for(language.interface))
 
 
 @pytest.mark.parametrize("name", NUMERIC)

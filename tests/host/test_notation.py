@@ -53,7 +53,7 @@ def test_a_program_file_reads_the_same_however_it_was_saved(tmp_path, text):
         ("(+ X\n  (ABSS V))", "line 2, column 3: unknown primitive 'ABSS'; did you mean ABS"),
         ("(+ X MOVE)", "column 6: unknown primitive 'MOVE'; this problem has X, V"),
         ("(+ X (ABS V V))", "column 6: ABS takes 1 argument, not 2"),
-        ("(+ X 1e9)", "outside the range"),
+        ("(+ X 1e200)", "outside the range"),
         ("(+ X nan)", "unknown primitive"),
         ("(ABS " * 100_000, "nested deeper than the limit of 500"),
         ("(+ X " * 300 + "X" + ")" * 300, "does not fit the machine"),

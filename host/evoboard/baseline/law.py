@@ -9,12 +9,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from evoboard.compiling import compile_text
+from evoboard.compiling import compile_text, machine_program
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import CONSTANT_OFFSET, Language, constant_node
 from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
+from evoboard.trees.scaling.forms import rounded
 from evoboard_sim.evaluator import Floats, Images, Words
 from evoboard_sim.interface import Actuator
 from evoboard_sim.problem import Problem
@@ -192,7 +193,10 @@ def _sum(parts: Sequence[str]) -> str:
 
 
 class _Compiler:
-    """Parses once for all programs that differ only in their numbers: parsing is slower than simulating."""
+    """Parses once for all programs that differ only in their numbers: compiling is slower than simulating.
+
+    That skips the scaling pass, so it is only for a tuner's candidates whose signals and numbers need none.
+    """
 
     def __init__(self, problem: Problem[Any]) -> None:
         self._problem = problem
@@ -201,12 +205,20 @@ class _Compiler:
 
     def images(self, programs: Sequence[str]) -> Images:
         language = self._language = self._language or Language.of(self._problem)
+        signals = (*language.interface.sensors, *language.interface.actuators)
+        may_skip_scaling = len(programs) > 1 and all(each.scale == 1 for each in signals)
         rows = []
         for text in programs:
+            numbers = [float(each) for each in NUMBER.findall(text)]
+            if not may_skip_scaling or not all(
+                math.isclose(rounded(x), x, rel_tol=0.02, abs_tol=1e-6) for x in numbers
+            ):
+                rows.append(machine_program(language, text))
+                continue
             shape = NUMBER.sub("0", text)
             if shape not in self._parsed:
                 self._parsed[shape] = parse(language, shape)
             nodes = self._parsed[shape].copy()
-            nodes[nodes == CONSTANT_OFFSET] = [constant_node(float(each)) for each in NUMBER.findall(text)]
+            nodes[nodes == CONSTANT_OFFSET] = [constant_node(each) for each in numbers]
             rows.append(nodes)
         return compile_programs(language.tables, Programs.of(rows))

@@ -5,33 +5,38 @@ import functools
 import numpy as np
 
 from evoboard_sim.curve import Curve
+from evoboard_sim.evaluator import Floats
 
 MOST_DEGREE = 5
 MOST_TERMS = 12
 """Keeps the programs within the search's usual limits of size and depth."""
-LARGEST_CONSTANT = 16_000
+MOST_CANCELLATION = 4000
+"""Terms this much larger than their sum would leave it few of the board's digits."""
+MOST_DECADES = 40
 
 
 def polynomial_programs(curve: Curve) -> list[str]:
     """One per degree, each a sum of polynomials in single inputs."""
-    values = curve.samples / [each.scale for each in (*curve.sensors, *curve.actuators)]
-    # Powers of an input beyond 2 would need coefficients too small for fixed point.
-    divisors = [np.ceil(extent) if extent > 2 else 1 for extent in np.abs(values[:, :-1]).max(axis=0)]
-    inputs = values[:, :-1] / divisors
-    names = [
-        each.name if divisor == 1 else f"(% {each.name} {divisor:g})"
-        for each, divisor in zip(curve.sensors, divisors, strict=True)
-    ]
+    # Powers of inputs within 1 keep the least squares well conditioned.
+    extents = np.abs(curve.samples[:, :-1]).max(axis=0)
+    inputs, wanted = curve.samples[:, :-1] / extents, curve.samples[:, -1]
+    names = [each.name for each in curve.sensors]
     programs = []
-    for degree in range(1, min(MOST_DEGREE, min(MOST_TERMS, len(values) - 2) // len(names)) + 1):
-        powers = (inputs[:, :, None] ** np.arange(1, degree + 1)).reshape(len(values), -1)
-        weights = np.linalg.lstsq(np.column_stack([np.ones(len(values)), powers]), values[:, -1])[0]
-        if np.abs(weights).max() < LARGEST_CONSTANT:
-            terms = map(_horner, names, weights[1:].reshape(-1, degree).tolist())
-            programs.append(functools.reduce("(+ {} {})".format, terms, f"{weights[0]:.5f}"))
+    for degree in range(1, min(MOST_DEGREE, min(MOST_TERMS, len(wanted) - 2) // len(names)) + 1):
+        exponents = np.arange(1, degree + 1)
+        powers = (inputs[:, :, None] ** exponents).reshape(len(wanted), -1)
+        offset, *found = np.linalg.lstsq(np.column_stack([np.ones(len(wanted)), powers]), wanted)[0]
+        if np.abs(found).max() < MOST_CANCELLATION * np.abs(wanted).max() and _fits(extents, degree):
+            weights = np.reshape(found, (-1, degree)) / extents[:, None] ** exponents
+            terms = map(_horner, names, weights.tolist())
+            programs.append(functools.reduce("(+ {} {})".format, terms, f"{offset:.8g}"))
     return programs
+
+
+def _fits(extents: Floats, degree: int) -> bool:
+    return bool(degree * np.abs(np.log10(extents)).max() < MOST_DECADES)
 
 
 def _horner(name: str, weights: list[float]) -> str:
     first, *rest = weights
-    return f"(* {name} (+ {first:.5f} {_horner(name, rest)}))" if rest else f"(* {name} {first:.5f})"
+    return f"(* {name} (+ {first:.8g} {_horner(name, rest)}))" if rest else f"(* {name} {first:.8g})"

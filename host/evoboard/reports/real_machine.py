@@ -128,8 +128,10 @@ def _answer(evidence: Evidence | None, own: Sequence[Trial], result: Mapping[str
 
 def machine_content(path: Path, given: ProblemLike | None, port: str | None) -> Content:
     journal = Journal(path)
-    plan, result, trials = journal.read_plan(), journal.read_result(), journal.read_trials()
+    plan, result = journal.read_plan(), journal.read_result()
     controller = Controller.load(path / BEST_FILE)
+    journal.read_trials()
+    trials = journal.upgrade_trials(controller.interface)
     problem, obstacle = problem_for(plan.origin, controller, given)
     if port and not problem:
         raise cannot_use_board(obstacle)

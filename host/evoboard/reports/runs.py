@@ -36,7 +36,7 @@ def problem_for(
 
 def own_controller(folder: Path, result: Mapping[str, Any]) -> Controller:
     controller = Controller.load(folder / BEST_FILE)
-    if controller.program != result.get("program", controller.program):
+    if not controller.was_recorded_as(result.get("program", controller.program)):
         raise EvoboardError(
             f"{folder / BEST_FILE} is not this run's result; restore it with --resume --force"
         )

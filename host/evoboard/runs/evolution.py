@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from evoboard.audits.auditor import NothingPassed
-from evoboard.compiling import ProblemLike, as_problem, build_controller
+from evoboard.compiling import ProblemLike, as_problem, compile_formula, formula_of
 from evoboard.loading import ProgramsLike, load_start, program_list
 from evoboard.run_files import BEST_FILE
 from evoboard.runs import cluster, resuming
@@ -79,7 +79,7 @@ def evolve(
             changes["seeds"] = [load_start(program, problem) for program in starts]
         if earlier:
             earlier.require_given(seed=seed, preset=preset)
-            settings = resumed_settings(earlier.settings, changes)
+            settings = resumed_settings(earlier.upgraded(problem.interface).settings, changes)
             preset, seed = earlier.preset, earlier.seed
         else:
             preset, seed = preset or "default", chosen_seed(seed)
@@ -117,8 +117,10 @@ def evolve(
 
 def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -> Result:
     search, folder = run.search, run.folder
+    reported = folder.controllers.expected() if folder and folder.has_result else ()
+    goal = run.context.with_cases(search.islands[0].cases).goal
     try:
-        verdict = judge(simulation, run.context, search, seed)
+        verdict = judge(simulation, run.context, search, seed, reported)
     except NothingPassed as error:
         if not folder:
             raise
@@ -128,7 +130,7 @@ def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -
     result = Result(
         **vars(verdict),
         seed=seed,
-        solved=any(island.solved for island in search.islands),
+        solved=goal is not None and any(each.training.hits >= goal for each in verdict.front),
         stopped=stopped,
         generations=search.generations,
         evaluations=search.evaluations,
@@ -171,8 +173,9 @@ class _Run:
             self.search, self.seconds = state.search, state.notes["seconds"]
             if not folder.has_result:
                 front = self.search.front.programs
-                programs = [to_text(language, front.program(at)) for at in range(front.total)]
-                folder.controllers.expect(folder.path / BEST_FILE, programs)
+                for tree in map(front.program, range(front.total)):
+                    programs = [formula_of(language, tree), to_text(language, tree)]
+                    folder.controllers.expect(folder.path / BEST_FILE, programs)
         simulated = dataclasses.replace(self.context, evaluator=simulator)
         if not resuming.has_stale_scores(self.search, simulated):
             return
@@ -220,5 +223,5 @@ class _Run:
         self.rows = []
         if len(front) and not folder.has_result:
             best = front.programs.program(len(front) - 1)
-            controller = build_controller(language, best, self.problem_name)
+            controller = compile_formula(language, formula_of(language, best), self.problem_name)
             folder.controllers.save(folder.path / BEST_FILE, controller)

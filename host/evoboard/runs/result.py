@@ -1,6 +1,6 @@
 """Picks the result of a search on validation cases, and reports it on test cases that nothing has seen."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,9 +9,10 @@ import evoboard
 from evoboard.auditing import auditor_for
 from evoboard.audits.result import Audit
 from evoboard.baseline import best_attempt, has_baseline
-from evoboard.compiling import build_controller, compile_text
+from evoboard.compiling import compile_text, machine_program
 from evoboard.controller import Controller
 from evoboard.runs.judging.choice import Candidate, choose
+from evoboard.runs.judging.formulas import compiled_front
 from evoboard.runs.judging.reliability import Reliability
 from evoboard.scoring import Score
 from evoboard.search.context import SearchContext
@@ -19,7 +20,6 @@ from evoboard.search.loop import Reason, Search, affordable_cases
 from evoboard.search.population import Population
 from evoboard.search.statistics import Row
 from evoboard.seeds import TEST, VALIDATION, stream
-from evoboard.trees.notation import parse
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Images, Scores
 from evoboard_sim.problem import Problem
@@ -114,14 +114,14 @@ def simplified_front(context: SearchContext, search: Search) -> Population:
     return front
 
 
-def judge(simulation: Simulation, context: SearchContext, search: Search, seed: int) -> Verdict:
+def judge(
+    simulation: Simulation, context: SearchContext, search: Search, seed: int, reported: Collection[str] = ()
+) -> Verdict:
     problem, settings = simulation.problem, context.breeder.settings
-    front = simplified_front(context, search)
     language = context.breeder.language
-    controllers = [
-        build_controller(language, front.programs.program(at), problem.name) for at in range(len(front))
-    ]
-    training_cases = context.with_cases(search.islands[0].cases).cases
+    trained = context.with_cases(search.islands[0].cases)
+    front, controllers = compiled_front(simulation, trained, simplified_front(context, search), reported)
+    training_cases = trained.cases
     validation_cases = None
     if problem.varied and settings.validation_cases != 0:
         count = affordable_cases(problem, settings.validation_cases, HELD_OUT_CASES)
@@ -134,7 +134,7 @@ def judge(simulation: Simulation, context: SearchContext, search: Search, seed: 
     def as_candidate(controller: Controller) -> Candidate:
         training = Score.of(simulation.evaluate(Images.of([controller.image]), training_cases))
         scores = validated(controller)
-        size = len(parse(language, controller.program))
+        size = len(machine_program(language, controller.program))
         return Candidate(controller, size, training, Score.of(scores) if scores else None)
 
     validation = validated(*controllers)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evoboard.compiling import machine_program
 from evoboard.search import offspring, operators, selection
 from evoboard.search.architecture import alter
 from evoboard.search.behaviour import probe_readings, signatures
@@ -16,7 +17,6 @@ from evoboard.search.settings import Settings
 from evoboard.trees import language as lang
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
-from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard.trees.simplifier import Simplifier
 from evoboard_sim.engine.threads import ONE_THREAD, Threads
@@ -65,7 +65,7 @@ class Breeder:
         plant = simulation.plant if simulation and settings.unique else None
         self.probes = probe_readings(language.interface, plant)
         try:
-            self.seeds = Programs.of([parse(language, text) for text in settings.seeds])
+            self.seeds = Programs.of([machine_program(language, text) for text in settings.seeds])
         except EvoboardError as error:
             raise EvoboardError(f"a seed program is wrong: {error}") from error
         if self.seeds.total > settings.population:

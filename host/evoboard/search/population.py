@@ -40,12 +40,15 @@ class Population:
         return np.lexsort((self.sizes, self.scores.cost))
 
     def front(self) -> Self:
+        return self.take(self.front_members())
+
+    def front_members(self) -> Integers:
         """Those that no other beats in both bytes and cost, smallest first. Of equals, the earliest."""
         order = np.lexsort((self.scores.cost, self.image_bytes))
         order = order[self.image_bytes[order] > 0]
         costs = self.scores.cost[order]
         is_gain = costs < np.minimum.accumulate(np.append(np.inf, costs[:-1]))
-        return self.take(order[is_gain])
+        return order[is_gain]
 
     def front_with(self, newcomers: Self) -> Self:
         """This front, with the newcomers that earn a place on it."""

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evoboard.compiling import build_controller
+from evoboard.compiling import compile_formula, simplified
 from evoboard.controller import Controller
 from evoboard.tidying.algebra import Algebra
 from evoboard.tidying.probes import bytecode_outputs, probe_readings
 from evoboard.tidying.rounding import rounded
 from evoboard.trees.language import Language
 from evoboard.trees.meanings import Values, is_boolean
-from evoboard.trees.notation import parse
-from evoboard.trees.simplifier import Simplifier
 from evoboard.trees.syntax import Outline
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
@@ -49,7 +47,8 @@ def tidy(
 
 
 def _simplified(text: str, language: Language) -> Controller:
-    return build_controller(language, Simplifier(language)(parse(language, text)), "")
+    shorter = simplified(language, compile_formula(language, text, "")).program
+    return compile_formula(language, shorter, "")
 
 
 def _candidates(text: str, language: Language, readings: Values, tolerance: float) -> Iterator[Controller]:

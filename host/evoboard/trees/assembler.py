@@ -5,6 +5,7 @@ Words:  ADD, POP, ...   an instruction            1.5       a literal
         name:           a label                   JUMP>name, JUMP_UNLESS>name
         @name  !name    load and store a cell. `own` and `spare` belong to the node, the rest to the program
         @3  !3          load and store a slot     ACCUMULATE   into `own` and `spare`
+        ACCUMULATE:share   into a second pair of the node's, of which `share` is the first
         =name  name     name the top of the stack; push it again. PICK:1 counts from the top
         ARG:0           a defined function's argument
         CALL:name  ACT:2  RETURN  CONSTANT (the node's value)
@@ -28,12 +29,13 @@ CHILD_STATEMENT = 2  # argument number, depth
 LABEL = 3  # label number
 LABEL_ADDRESS = 4  # label number
 ROUTINE_ADDRESS = 5  # routine number
-OWN_CELL = 6  # 0 or 1, opcode to add the slot to
+OWN_CELL = 6  # its place in OWN_CELLS, opcode to add the slot to
 SHARED_CELL = 7  # cell number, opcode to add the slot to
 PARAMETER = 8  # argument number, depth
 CONSTANT = 9
 DONE = 10  # the greatest depth
 MAX_LABELS = 4
+OWN_CELLS = ["own", "spare", "share"]
 SHARED_CELLS = ["repeats", "depth", "index", "sum", *(f"m{number}" for number in range(VARIABLES))]
 LONGEST_LITERAL = 5
 BYTES_PER_ROW = 7
@@ -98,7 +100,7 @@ class _Template:
         elif name in SHARED_CELLS:
             self.row(SHARED_CELL, SHARED_CELLS.index(name), opcode)
         else:
-            self.row(OWN_CELL, ("own", "spare").index(name), opcode)
+            self.row(OWN_CELL, OWN_CELLS.index(name), opcode)
 
     def add(self, word: str) -> None:
         match [part for part in re.split(r"(^[$_@!=]|[:>])", word) if part]:
@@ -111,9 +113,9 @@ class _Template:
             case ["!", name]:
                 self.emit(op.STORE, growth=-1)
                 self.cell(name, 0)
-            case ["ACCUMULATE"]:
+            case ["ACCUMULATE", *named]:
                 self.emit(op.ACCUMULATE, growth=-1)
-                self.cell("own", 0)
+                self.cell(named[-1] if named else "own", 0)
             case ["=", name]:
                 self.positions[name] = self.depth - 1
             case [name] if name in self.positions:

@@ -26,7 +26,7 @@ ROOM_PER_IMAGE = op.MAX_IMAGE_BYTES + 64
 # Columns of `fields`, a row per node.
 END, EFFECT, HOISTED_TO = range(3)
 # Columns of `frames`, a row per unfinished node.
-NODE, NEXT_ROW, BASE_DEPTH, OWN_SLOT, FIRST_LABEL = range(5)
+NODE, NEXT_ROW, BASE_DEPTH, OWN_SLOT, SECOND_OWN_SLOT, FIRST_LABEL = range(6)
 # Columns of `routines`. A label is its address once that is known, and minus its latest use until then.
 LABEL, CALLS, DEFINED_AT = range(3)
 # Entries of `tally`.
@@ -143,9 +143,10 @@ def _emit(
             out[at], out[at + 1] = op.PICK, base + second - 1 - first
             at += 2
         elif kind == asm.OWN_CELL:
-            if not frames[level, OWN_SLOT]:
-                frames[level, OWN_SLOT] = _take_slots(tally, 2)
-            out[at] = second + frames[level, OWN_SLOT] + first
+            pair = OWN_SLOT + first // 2
+            if not frames[level, pair]:
+                frames[level, pair] = _take_slots(tally, 2)
+            out[at] = second + frames[level, pair] + first % 2
             at += 1
         elif kind == asm.SHARED_CELL:
             if not tally[FIRST_SHARED + first]:

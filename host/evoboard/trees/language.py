@@ -118,6 +118,7 @@ class Language:
         self.primitives = [*self._fixed_primitives(), *self._catalogue()]
         self.first_own = len(self.primitives)
         """The problem's own primitives start here. Their names hide the catalogue's."""
+        self.catalogue = {each.name: at for at, each in enumerate(self.primitives) if at >= FIRST_NAMED}
         self.primitives += self._own_primitives()
         self.numbers = {each.name: at for at, each in enumerate(self.primitives) if at >= FIRST_NAMED}
         self.tables = self._tables(wrapped=True)
@@ -168,9 +169,10 @@ class Language:
     def _catalogue(self) -> list[Primitive]:
         if self.value_type == BITS:
             return primitives.BITWISE
-        filters = [] if self.interface.actions else primitives.filters(1 / self.interface.period)
-        in_main = [dataclasses.replace(each, needs=IN_MAIN) for each in filters]
-        return [*primitives.ARITHMETIC, *primitives.LOGIC, *primitives.CONTROL, *in_main]
+        filters = [*primitives.filters(1 / self.interface.period), *primitives.WIDE_FILTERS]
+        in_main = [dataclasses.replace(each, needs=IN_MAIN) for each in filters if not self.interface.actions]
+        arithmetic = [*primitives.ARITHMETIC, *primitives.WIDE_ARITHMETIC]
+        return [*arithmetic, *primitives.LOGIC, *primitives.CONTROL, *in_main]
 
     def _own_primitives(self) -> list[Primitive]:
         interface = self.interface

@@ -1,11 +1,16 @@
-"""Programs to and from S-expressions. Printing and parsing again gives the same program."""
+"""Programs to and from S-expressions. Printing and parsing again gives the same program.
+
+`parse` and `to_text` are for programs in the machine's units. What users write is a formula: see `scaling/`.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from evoboard.trees import language as lang
 from evoboard.trees.infix.reading import read_program
 from evoboard.trees.language import Language, constant_node, primitive_of, variant
-from evoboard.trees.primitives import MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
+from evoboard.trees.primitives import MACHINE_ONLY, MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
 from evoboard.trees.syntax import DECIMAL, Form, error_at
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
@@ -13,6 +18,7 @@ from evoboard_sim.io.options import hint_at
 from evoboard_vm import fixed
 
 ALIASES = {"/": "%"}
+LARGEST_IN_A_FORMULA = 1e150
 
 
 def number_text(value: int) -> str:
@@ -21,9 +27,20 @@ def number_text(value: int) -> str:
     return next(text for text in texts if fixed.from_float(float(text)) == value)
 
 
+def exact_text(value: float) -> str:
+    """The shortest decimal that reads back as this float."""
+    if value and not 1e-6 <= abs(value) < 1e12:
+        return repr(float(value))
+    return np.format_float_positional(value + 0.0, trim="-")
+
+
 class _Parser:
-    def __init__(self, language: Language, text: str) -> None:
-        self.language, self.text = language, text
+    def __init__(self, language: Language, text: str, is_formula: bool = False) -> None:
+        self.language = language
+        self.text = text
+        self.is_formula = is_formula
+        self.constants: list[float] = []
+        """As they were written, in order."""
         self.nodes: list[int] = []
 
     def error(self, form: Form, cause: str) -> EvoboardError:
@@ -88,14 +105,23 @@ class _Parser:
     def node(self, form: Form, local: dict[str, int]) -> int:
         known = self.language.numbers
         name = f"PROGN{len(form.arguments)}" if form.name == "PROGN" else ALIASES.get(form.name, form.name)
-        if name in local or name in known:
-            return local[name] if name in local else known[name]
+        catalogue = self.language.catalogue
+        if name in local:
+            return local[name]
+        if name in known:
+            # A sensor may have the name of a function, and then the arguments tell which is meant.
+            is_function = form.arguments and not self.language.primitives[known[name]].arguments
+            node = catalogue.get(name, known[name]) if is_function else known[name]
+            if not (self.is_formula and name in MACHINE_ONLY and node == catalogue.get(name)):
+                return node
         if DECIMAL.fullmatch(name):
-            if not abs(float(name)) <= 16384:
-                raise self.error(form, f"{name[:40]} is outside the range of numbers, -16384 to 16384")
+            most = LARGEST_IN_A_FORMULA if self.is_formula else 16384
+            if not abs(float(name)) <= most:
+                raise self.error(form, f"{name[:40]} is outside the range of numbers, -{most} to {most}")
+            self.constants.append(float(name))
             return constant_node(float(name))
         own = [each.name for each in self.language.primitives[self.language.first_own :]]
-        remedy = hint_at(name[:40], [*known, *local])
+        remedy = hint_at(name[:40], [*(each for each in known if each not in MACHINE_ONLY), *local])
         remedy = remedy if remedy.endswith("?") else f"this problem has {', '.join(own)}"
         raise self.error(form, f"unknown primitive {name[:40]!r}; {remedy}")
 
@@ -104,14 +130,22 @@ def parse(language: Language, text: str) -> Words:
     return _Parser(language, text).program()
 
 
-def to_forms(language: Language, program: Words) -> list[Form]:
-    """Each definition, then the main expression."""
+def checked_formula(language: Language, text: str) -> str:
+    """The formula as it is stored and printed, with every digit of its constants."""
+    parser = _Parser(language, text, is_formula=True)
+    program = parser.program()
+    return " ".join(map(str, to_forms(language, program, parser.constants)))
+
+
+def to_forms(language: Language, program: Words, constants: Sequence[float] = ()) -> list[Form]:
+    """Each definition, then the main expression. `constants` are written in place of the program's own."""
+    exact = list(constants)
     stack: list[Form] = []
     for node in reversed(program.tolist()):
         primitive = language.primitives[primitive_of(node)]
         arguments = [stack.pop() for _ in primitive.arguments]
         if primitive_of(node) == lang.CONSTANT:
-            stack.append(Form(number_text(node - lang.CONSTANT_OFFSET)))
+            stack.append(Form(exact_text(exact.pop()) if exact else number_text(node - lang.CONSTANT_OFFSET)))
         elif node < lang.FIRST_OUTPUT:
             arity = (node - lang.FIRST_DEFINITION) % (MAX_PARAMETERS + 1)
             parameters = Form("", [Form(f"ARG{at}") for at in range(arity)], bracketed=True)

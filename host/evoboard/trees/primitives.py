@@ -148,6 +148,25 @@ def filters(rate: float) -> list[Primitive]:
     ]
 
 
+# Formulas never hold these. The scaling pass puts them in where the plain forms are too narrow.
+WIDE_ARITHMETIC = [function("WIDE-AQ", 3, "CALL:HYPOT DIV")]
+WIDE_FILTERS = [
+    # a / b, where what the quotient drops is added to the next tick's a.
+    Primitive("SHARE", (NUMBER,) * 2, "0 !own $0 $1 ACCUMULATE"),
+    # The sum over the ticks of a / b.
+    function("TOTAL", 2, "ACCUMULATE"),
+    Primitive("BOUNDED-TOTAL", (NUMBER,) * 4, "$0 $1 ACCUMULATE $2 MAX $3 MIN !own @own"),
+    # The difference from the last tick.
+    Primitive("CHANGE", (NUMBER,), "@own NEG $0 !own @own ADD @spare MUL 1 !spare"),
+    # A time constant of b * c ticks, divided in two stages.
+    Primitive(
+        "LONG-LOWPASS",
+        (NUMBER,) * 3,
+        "$0 @own SUB 0 !share $2 ACCUMULATE:share $1 ABS 1 $2 DIV ADD ACCUMULATE",
+    ),
+]
+MACHINE_ONLY = {each.name for each in (*WIDE_ARITHMETIC, *WIDE_FILTERS)}
+
 # Linked into an image that calls them, so a board needs none of them and a stored image never changes.
 # Each may call only those listed before it. The polynomials are minimax fits.
 ROUTINES = {
@@ -175,5 +194,9 @@ ROUTINES = {
     ),
     "ACOS": ("x", "1 x SUB 1 x ADD MUL SQRT x CALL:ATAN2"),
     "POWER": ("x y", "x ABS x CALL:LOG y MUL CALL:EXP y ABS 0 1 SELECT SELECT"),
+    "HYPOT": (
+        "x y",
+        "x ABS y ABS MAX =larger x ABS y ABS MIN larger DIV PICK:0 MUL 1 ADD SQRT larger MUL",
+    ),
     "CHOOSE": ("test yes no", "yes no XOR test AND no XOR"),
 }

@@ -11,7 +11,7 @@ from evoboard.trees.programs import Programs
 from evoboard.trees.syntax import DECIMAL, Form, read_forms
 from evoboard_sim.evaluator import Words
 from evoboard_sim.interface import Actuator, Interface
-from evoboard_vm import interpreter
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 # Lower case stands for any subtree. A rule applies only if all that it drops or merges has no effect.
@@ -57,12 +57,15 @@ class Simplifier:
         self.calculator = Language(Interface((), (Actuator("VALUE"),)))
 
     def __call__(self, program: Words) -> Words:
-        forms = [form.fold(self._simplest) for form in to_forms(self.language, program)]
+        return parse(self.language, self.text(to_forms(self.language, program)))
+
+    def text(self, program: list[Form]) -> str:
+        forms = [form.fold(self._simplest) for form in program]
         kept = forms[-1:]
         for definition in reversed(forms[:-1]):
             if any(each.name == definition.arguments[0].name for form in kept for each in form.walk()):
                 kept.insert(0, definition)
-        return parse(self.language, " ".join(map(str, kept)))
+        return " ".join(map(str, kept))
 
     def _is_pure(self, form: Form) -> bool:
         return all(each.name in self.pure or DECIMAL.fullmatch(each.name) for each in form.walk())
@@ -82,7 +85,7 @@ class Simplifier:
             )
         decisive = arguments[: self.tests.get(name)]
         foldable = name in FOLDABLE and self.language.numbers.get(name, 0) < self.language.first_own
-        if foldable and decisive and all(DECIMAL.fullmatch(each.name) for each in decisive):
+        if foldable and decisive and all(map(_is_machine_number, decisive)):
             if name in self.tests:
                 return arguments[int(self._value(Form(name, [*decisive, Form("-2"), Form("-1")])))]
             if not (self.language.typed and name in ("LT", "EQ")):
@@ -113,6 +116,10 @@ class Simplifier:
         memory = interpreter.new_memory(image)
         interpreter.tick(image, memory)
         return number_text(memory[op.FIRST_SENSOR])
+
+
+def _is_machine_number(form: Form) -> bool:
+    return form.number is not None and abs(form.number) * fixed.ONE <= fixed.LIMIT + 1
 
 
 def _matches(pattern: Form, form: Form, bound: dict[str, Form]) -> bool:

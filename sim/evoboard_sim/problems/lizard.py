@@ -81,7 +81,7 @@ class Lizard(Problem[State]):
     def __post_init__(self) -> None:
         # The optimal rule chases within chance * cbrt(3 VEL / (AB * the integral of chance^3 over bearings)).
         self.radius_factor = 3 / (math.pi if self.example == 1 else math.pi * (1 / 3 + 15 / 64))
-        radius = f"(SREXPT (% (* {self.radius_factor / ABUNDANCE.scale:.2f} VEL) AB) 0.33333)"
+        radius = f"(SREXPT (% (* {self.radius_factor:.5f} VEL) AB) 0.33333)"
         radius = radius if self.example == 1 else f"(* {CHANCE_BY_BEARING} {radius})"
         self.reference = f"(- {radius} (SRT (+ (* X X) (* Y Y))))"
 

@@ -23,13 +23,13 @@ STRETCH = 1.27
 
 def _waves(actuator: Actuator, period: float, strength: float, variant: int) -> str:
     reaches = (actuator.high - actuator.safe, actuator.safe - actuator.low)
-    size = strength * (min(reaches) or max(reaches)) / actuator.scale
+    size = strength * (min(reaches) or max(reaches))
     cycles = [ticks * period * STRETCH ** (variant % 5 - 1) for ticks in CYCLE_TICKS]
-    slow, fast = (f"(SIG (COS (INTEGRAL {math.tau / cycle:.5f})))" for cycle in cycles)
-    waves = f"(+ (* {0.6 * size:.5f} {slow}) (* {0.4 * size:.5f} {fast}))"
+    slow, fast = (f"(SIG (COS (INTEGRAL {math.tau / cycle:.6g})))" for cycle in cycles)
+    waves = f"(+ (* {0.6 * size:.6g} {slow}) (* {0.4 * size:.6g} {fast}))"
     if min(reaches):
         return waves
-    return f"(* {math.copysign(0.5, reaches[0] - reaches[1])} (+ {size:.5f} {waves}))"
+    return f"(* {math.copysign(0.5, reaches[0] - reaches[1])} (+ {size:.6g} {waves}))"
 
 
 def _shaken(problem: Problem[Any], keeper: Controller | None, strength: float, episode: int) -> Controller:

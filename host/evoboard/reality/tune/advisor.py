@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evoboard.audits.auditor import NothingPassed
-from evoboard.compiling import build_controller
+from evoboard.compiling import compile_formula, machine_program
 from evoboard.controller import Controller
 from evoboard.reality.screen import Screen
 from evoboard.reality.tune import variation
@@ -17,8 +17,8 @@ from evoboard.reality.tune.journal import Purpose, Trial
 from evoboard.reality.tune.responses import Probe
 from evoboard.search.breeder import Breeder
 from evoboard.seeds import BREEDING, TRAINING, stream
+from evoboard.tidying.bred import build_controller
 from evoboard.trees.compiler import compile_programs
-from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Flags, Floats, Images, Scores, Words
@@ -73,7 +73,10 @@ class Advisor:
         self._seed = seed
         count = CASES if screen.problem.varied else None
         self._cases = screen.simulation.cases(stream(seed, TRAINING), count)
-        self.controller = functools.cache(lambda text: self._build(parse(breeder.language, text)))
+        self.controller = functools.cache(
+            lambda text: compile_formula(breeder.language, text, screen.problem.name)
+        )
+        self._tree = functools.cache(lambda text: machine_program(breeder.language, text))
         self._sketch_of = functools.cache(lambda text: self._sketch(Images.of([self.controller(text).image])))
         controllers = [self.controller(text) for text in starts]
         scores = screen.scores(controllers)
@@ -167,7 +170,7 @@ class Advisor:
         gaps, doubts = (model or self._learn(trials)).predict(sketch.views)
         standings = []
         for program, level, doubt in zip(costs, (sketch.level + gaps).tolist(), doubts.tolist(), strict=True):
-            merit = level + SIZE_COST * len(parse(self._breeder.language, program))
+            merit = level + SIZE_COST * len(self._tree(program))
             estimate = max(float(np.exp(level)) - self._floor, 0.0)
             controller = self.controller(program)
             standings.append(Standing(controller, tuple(costs[program]), estimate, merit, doubt))
@@ -215,7 +218,7 @@ class Advisor:
         """Evolve for a few generations against the simulator, as corrected by the trials."""
         language = self._breeder.language
         proven = [each.controller.program for each in standings]
-        leaders = [parse(language, program) for program in proven[:PARENTS]]
+        leaders = [self._tree(program) for program in proven[:PARENTS]]
         found: list[tuple[float, Words]] = []
         for _ in range(GENERATIONS):
             promising = [program for _, program in found[:PARENTS]]

@@ -1,18 +1,21 @@
 """The record of a search on a real machine. It only grows, and it is all that a resumed search needs."""
 
 import dataclasses
+import functools
 import json
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
+from evoboard.controller import upgraded
 from evoboard.json_text import to_json
 from evoboard.run_files import BEST_FILE, MACHINE_PLAN
 from evoboard.runs.store.appending import GrowingFile
 from evoboard.runs.store.folder import MAX_BYTES, RunFolder, blaming
 from evoboard.runs.store.plan import Plan
+from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import make_folder, read_bytes
 from evoboard_sim.logs import Log
 
@@ -29,6 +32,10 @@ class MachinePlan(Plan):
     """Empty until the search in the simulator has ended."""
     simulated_costs: Sequence[float] = ()
     """Of `starts`, to notice a change in the problem's data."""
+
+    def upgraded(self, interface: Interface) -> Self:
+        starts = [upgraded(each, interface) for each in self.starts] if self.version == 1 else self.starts
+        return dataclasses.replace(super().upgraded(interface), starts=starts)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Trial:
     worst_tick_us: int | None = None
     jitter_us: int | None = None
     overruns: int | None = None
+    in_own_units: bool = True
+    """Version 0.1.0 journalled programs in the machine's units."""
 
     def __post_init__(self) -> None:
         costs = [each for each in (self.cost, self.difficulty) if each is not None]
@@ -75,7 +84,19 @@ class Journal(RunFolder[MachinePlan]):
         self.trials = []
         for number, line in enumerate(data[: self._lines.length].splitlines(), 1):
             with blaming(f"{path}, line {number}"):
-                self.trials.append(Trial(**json.loads(line)))
+                self.trials.append(Trial(**{"in_own_units": False, **json.loads(line)}))
+        return self.trials
+
+    def upgrade_trials(self, interface: Interface) -> list[Trial]:
+        """Those that were read, with their programs in the signals' own units. The file stays as it is."""
+        formula = functools.cache(lambda program: upgraded(program, interface))
+        with blaming(self._lines.path):
+            self.trials = [
+                each
+                if each.in_own_units
+                else dataclasses.replace(each, program=formula(each.program), in_own_units=True)
+                for each in self.trials
+            ]
         return self.trials
 
     def _take_over(self, overwrite: bool) -> None:

@@ -126,7 +126,8 @@ def evolve_on_machine(
         screen = Screen(problem, rig, seed, workers)
         starts = _programs_of(program_list(start_from), problem)
         plan = MachinePlan(Origin.of(problem), _provenance(screen, rig), seed, changes, starts)
-        plan = _resumed(earlier, plan, screen) if earlier else plan
+        plan = _resumed(earlier.upgraded(problem.interface), plan, screen) if earlier else plan
+        journal.upgrade_trials(problem.interface)
         changes = dict(plan.settings)
         breeder = Breeder(problem, make_settings(problem, changes.pop("preset", "default"), **changes))
         advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None

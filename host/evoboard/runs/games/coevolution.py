@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import ProblemLike, as_problem, build_controller
+from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.runs.games.folder import PLAYER_FILE, TOURNAMENT_FILE, GameFolder, GamePlan, read_rows
@@ -202,12 +202,14 @@ class _Contest:
     def conclude(self, interrupted: bool) -> Coevolution:
         game, referee, folder = self.game, self.referee, self.folder
         chosen, tournament = referee.tournament(self.sides, finalists(len(self.archive)))
-        best = [side.breeder.simplify(side.champions[chosen[side.seat]]) for side in self.sides]
+        bred = [side.breeder.simplify(side.champions[chosen[side.seat]]) for side in self.sides]
+        controllers = [game.controller(seat, program) for seat, program in enumerate(bred)]
+        best = [game.tree(seat, player) for seat, player in enumerate(controllers)]
         champions = {
-            name: Champion(game.controller(seat, best[seat]), chosen[seat], referee.test(seat, best[seat]))
+            name: Champion(controllers[seat], chosen[seat], referee.test(seat, best[seat]))
             for seat, name in enumerate(game.names)
         }
-        joined = build_controller(game.language, game.join(*best), game.problem.name)
+        joined = game.joined(*controllers)
         game.simulation.report_failures()
         game.simulation.check_controller(joined.image)
         result = Coevolution(

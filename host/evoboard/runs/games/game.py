@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import build_controller
+from evoboard.compiling import compile_formula, machine_program
 from evoboard.controller import Controller
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.search.context import SearchContext
 from evoboard.search.population import Population
+from evoboard.tidying.bred import FINE_TOLERANCE, build_controller
 from evoboard.trees import language as lang
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
-from evoboard.trees.notation import parse
 from evoboard.trees.programs import Programs
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers, Scores, Words
@@ -52,7 +52,7 @@ class Game:
         return np.concatenate([first, [lang.FIRST_OUTPUT + 1], second[1:]], dtype=np.int32)
 
     def split(self, program: ProgramLike) -> list[Words]:
-        nodes = parse(self.language, load_controller(program, self.problem).program)
+        nodes = machine_program(self.language, load_controller(program, self.problem).program)
         if nodes[0] != lang.FIRST_OUTPUT:
             raise EvoboardError("players cannot share a DEFUN; write each player's program out in full")
         self.check_independent(nodes)
@@ -68,7 +68,14 @@ class Game:
 
     def controller(self, seat: int, program: Words) -> Controller:
         name = f"{self.problem.name}'s {self.names[seat]}"
-        return build_controller(Language.of(self.seen_from(seat)), program, name)
+        return build_controller(Language.of(self.seen_from(seat)), program, name, FINE_TOLERANCE)
+
+    def tree(self, seat: int, player: Controller) -> Words:
+        """What the player's image was compiled from."""
+        return machine_program(Language.of(self.seen_from(seat)), player.program)
+
+    def joined(self, first: Controller, second: Controller) -> Controller:
+        return compile_formula(self.language, f"(LIST2 {first.program} {second.program})", self.problem.name)
 
     def play(self, seat: int, players: Programs, opponents: Programs, cases: Integers) -> Scores:
         """A row for each player against each opponent, the opponents changing fastest."""

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from evoboard.compiling import formula_of
 from evoboard.runs.games.game import SEATS, Game, own_costs
 from evoboard.runs.games.player import Player
 from evoboard.scoring import Score
 from evoboard.search.loop import affordable_cases
 from evoboard.search.settings import Settings
 from evoboard.seeds import TEST, VALIDATION, stream
-from evoboard.trees.notation import to_text
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Integers, Words
 
@@ -38,7 +38,7 @@ class Referee:
     def monitor(self, sides: list[Player]) -> Row:
         row: Row = {}
         for name, side in zip(self.game.names, sides, strict=True):
-            row[f"{name}_program"] = to_text(side.breeder.language, side.champions[-1])
+            row[f"{name}_program"] = formula_of(side.breeder.language, side.champions[-1])
             if score := self.test(side.seat, side.champions[-1], MONITORING_CASES):
                 row[f"{name}_against_fixed"] = score.raw / score.cases
         return row

@@ -20,6 +20,9 @@ class ControllerFiles:
         """An earlier sitting of this run may have left one of these programs there."""
         self._own_programs[path].update(programs)
 
+    def expected(self) -> set[str]:
+        return {each for programs in self._own_programs.values() for each in programs if each}
+
     def require_own(self, path: Path, overwrite: bool) -> None:
         program = _program_in(path)
         if overwrite:
@@ -41,7 +44,10 @@ class ControllerFiles:
             path.unlink(missing_ok=True)
 
     def _is_own(self, path: Path) -> bool:
-        return _program_in(path) in self._own_programs[path]
+        own = self._own_programs[path]
+        if (found := _program_in(path)) in own or found is None:
+            return found in own
+        return any(map(Controller.load(path).was_recorded_as, filter(None, own)))
 
     def _set_aside(self, path: Path) -> None:
         """By now it is too late to refuse, since that would lose the run's result."""

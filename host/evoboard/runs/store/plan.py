@@ -1,14 +1,16 @@
 """What a run was asked to do, and the checks that it is resumed as it began."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from evoboard.controller import upgraded
 from evoboard.runs.store.origin import Origin, require_same
 from evoboard.runs.store.provenance import Provenance
 from evoboard.search.settings import Settings
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.interface import Interface
 
 VERSION = 2
 BUDGETS = {"generations", "evaluations", "seconds"}
@@ -24,11 +26,20 @@ class Plan:
     provenance: Provenance
     seed: int
     settings: dict[str, Any]
+    version: int = field(default=VERSION, kw_only=True)
+    """Programs in a plan of version 1 are in the machine's units."""
+
+    def upgraded(self, interface: Interface) -> Self:
+        """With its programs in the signals' own units."""
+        settings = dict(self.settings)
+        if self.version == 1 and settings.get("seeds"):
+            settings["seeds"] = [upgraded(each, interface) for each in settings["seeds"]]
+        return replace(self, settings=settings, version=VERSION)
 
     def to_dict(self, folder: Path) -> dict[str, Any]:
         fields = asdict(self)
         del fields["origin"]
-        return {**self.origin.to_dict(folder), **fields, "version": VERSION}
+        return {**self.origin.to_dict(folder), **fields}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], folder: Path) -> Self:
@@ -36,7 +47,7 @@ class Plan:
         fields = {name: value for name, value in stored.items() if name not in OUTER_KEYS}
         fields["settings"] = dict(stored["settings"])
         fields["provenance"] = Provenance.from_dict(dict(stored.get("provenance", {})))
-        return cls(Origin.from_dict(stored, folder), **fields)
+        return cls(Origin.from_dict(stored, folder), version=stored["version"], **fields)
 
     def require_given(self, **given: Any) -> None:
         """Those of these fields that are not None must be as they were."""
