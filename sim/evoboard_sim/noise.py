@@ -1,6 +1,9 @@
-"""Random numbers for use inside a plant's compiled methods."""
+"""Random numbers for plants, which a seed repeats."""
 
+import contextlib
 import math
+import random
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,3 +36,18 @@ class Noise:
     def normal(self, mean: float = 0.0, deviation: float = 1.0) -> float:
         radius = math.sqrt(-2 * math.log(self.uniform()))
         return mean + deviation * radius * math.cos(self.uniform(0, math.tau))
+
+
+@contextlib.contextmanager
+def global_generators_seeded(seed: int | np.random.SeedSequence) -> Iterator[None]:
+    """So that a seed also repeats code that calls `random` or `np.random` in place of `rng`."""
+    before = random.getstate(), np.random.get_state()
+    sequence = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
+    first, second = sequence.generate_state(2).tolist()
+    random.seed(first)
+    np.random.seed(second)
+    try:
+        yield
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])

@@ -42,6 +42,10 @@ class Recipe(Generic[Made]):
         value = self._arguments.get(name, self._parameters[name].default)
         return value if is_number(value) else getattr(self._problem, name)
 
+    def is_worked_out(self, name: str) -> bool:
+        """Whether a parameter was left as None, for `__post_init__` to fill in."""
+        return self._arguments.get(name, self._parameters[name].default) is None
+
     def make(self, **changes: Any) -> Made:
         if not changes:
             same = copy.copy(self._problem)

@@ -53,6 +53,20 @@ def test_board_run_keeps_its_log(ending, tmp_path):
     assert heading == "time,X,V,FORCE" and 5 < len(rows) < 400 and rows[-1].endswith(",0.0")
 
 
+def test_a_second_ctrl_c_does_not_cost_the_log(monkeypatch):
+    def interrupt():
+        signal.raise_signal(signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    reattach, logs = Link.reattach, []
+    monkeypatch.setattr(Link, "reattach", lambda link: (interrupt(), reattach(link)))
+    after_heartbeats(monkeypatch, 3, interrupt)
+    with open_rig("virtual", "sim-cart") as session, pytest.raises(KeyboardInterrupt):
+        session.run(CENTRING, 500, on_cut_short=logs.append)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert logs[0].ticks[-1] > 0
+
+
 def test_the_motors_are_off_before_the_log_is_fetched(monkeypatch):
     after_heartbeats(monkeypatch, 5, press_ctrl_c)
     logs = []

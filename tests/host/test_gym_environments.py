@@ -149,3 +149,16 @@ def test_a_twins_controller_gives_the_action_once_the_environment_is_named():
     assert "if SPIN2 > 0 then 1 else -1" in evoboard.formula(own.program, own.interface)
     assert "if SPIN2 > 0 then 2 else 0" in evoboard.formula(named.program, named.interface)
     assert dataclasses.replace(named, interface=own.interface) == own
+
+
+def test_a_module_in_the_current_folder_is_found_and_blamed(tmp_path, monkeypatch):
+    (tmp_path / "nearby.py").write_text(
+        "import gymnasium\n"
+        "from gymnasium.envs.classic_control import PendulumEnv\n"
+        "class Broken(PendulumEnv):\n"
+        "    def step(self, action): return 1 / 0\n"
+        "gymnasium.register('Broken-v0', entry_point=Broken)\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(evoboard.EvoboardError, match=r"nearby.py, line 4: ZeroDivisionError"):
+        evoboard.score("gym:nearby:Broken-v0", "S0", cases=1)

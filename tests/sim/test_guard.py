@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import random
 from dataclasses import dataclass
 
 import numpy as np
@@ -208,3 +209,25 @@ def test_a_value_drawn_onto_a_constant_is_refused(draw, name):
 
     with pytest.raises(EvoboardError, match=rf"line \d+: {name} is compiled as a constant"):
         evoboard.score(Drawing(), "0", cases=1000)
+
+
+@pytest.mark.parametrize(
+    "returned", [lambda state, u: State(state.level + u), lambda state, u: state.level + u]
+)
+def test_a_step_that_returns_the_new_state_is_refused(returned):
+    class Functional(Tank):
+        def step(self, state, inflow):
+            return returned(state, inflow)
+
+    with pytest.raises(EvoboardError, match=r"test_guard.py, line \d+: .*in place"):
+        Plant(Functional())
+
+
+def test_a_seed_repeats_a_start_that_uses_the_global_generators():
+    class Careless(Tank):
+        def start(self, rng, case):
+            return State(random.uniform(0, 1) + np.random.uniform())
+
+    plant, before = Plant(Careless()), random.getstate()
+    assert plant.cases(1).tolist() == plant.cases(1).tolist() != plant.cases(2).tolist()
+    assert random.getstate() == before

@@ -40,8 +40,8 @@ def changes_a_table(s):
     TABLE[0] = s.i  # make this a field of the state
 
 
-def appends(s):
-    s.values.append(1.0)  # have a fixed length
+def reshapes(s):
+    s.spare = [1.0, 2.0]  # assign one like the first
 
 
 def endless(s):
@@ -150,7 +150,7 @@ def prints(s):
 
 
 MISTAKES = [
-    tries, changes_a_table, appends, endless, asserts, raises, past_the_end, before_a_table, float_index,
+    tries, changes_a_table, reshapes, endless, asserts, raises, past_the_end, before_a_table, float_index,
     divides_by_zero, draws, draws_in_python, draws_with_numpy, rare_function, formats, misspells, recurses,
     adds_to_none, stores_none, unbound, changes_what_is_shared, cuts_off_a_fraction, uses_up_a_generator,
     prints, changes_what_was_shared,
@@ -188,3 +188,15 @@ def test_a_start_that_cannot_be_laid_out_is_refused(states, remedy):
 
     with pytest.raises(EvoboardError, match=rf"\.py, line \d+: .*{remedy}"):
         run_compiled(step, states, 1, in_lanes=False)
+
+
+@pytest.mark.parametrize("in_lanes", [True, False], ids=["lanes", "scalar"])
+@pytest.mark.parametrize("least", [-1, 3])
+def test_a_list_that_is_left_longer_is_refused(least, in_lanes):
+    def step(s):
+        if s.i > least:
+            s.values.append(1.0)
+        return (0,)
+
+    with pytest.raises(EvoboardError, match=r"\.py, line \d+: .*first length again"):
+        run_compiled(step, STATES, 1, in_lanes)

@@ -1,5 +1,6 @@
 """Compiled Python must mean what plain Python means, or be refused with file, line and remedy."""
 
+import bisect
 import math
 from dataclasses import dataclass
 
@@ -324,6 +325,19 @@ def a_loop_replaces_its_arrays(s):
     return *s.values, *previous
 
 
+def a_delay_line_grows_and_shrinks(s):
+    line, oldest = s.values, 0.0
+    for turn in range(s.n):
+        if turn != s.i:
+            s.values.append(s.x * turn)
+            oldest += line.pop(0) + len(s.values)
+    line.insert(0, s.y)
+    longer = sum(s.values)
+    s.values.pop()
+    places = bisect.bisect(SQUARES, s.n), bisect.bisect_left(SQUARES, s.n), np.searchsorted(GRID[0], s.x)
+    return oldest, longer, *s.values, *line, *places
+
+
 def closures_and_labels(s):
     calls = 0
 
@@ -335,7 +349,7 @@ def closures_and_labels(s):
     stopped = any(count() for _ in range(5))
     mode = "high" if s.x > 0 else "low"
     scale = lambda v, by=s.y: v * by  # noqa: E731
-    return calls, stopped, GAINS[mode], mode == "low", scale(2), *sorted(s.values), round(s.x * 1.1, 2)
+    return calls, stopped, GAINS[mode], mode.startswith("l"), scale(2), *sorted(s.values), round(s.x * 1.1, 2)
 
 
 def far_and_tiny_numbers(s):
@@ -345,6 +359,7 @@ def far_and_tiny_numbers(s):
 
 AGREEING = [
     none_is_false, views_and_copies, numpys_own_numbers, linear_algebra, local_things_are_shared,
+    a_delay_line_grows_and_shrinks,
     a_list_outlives_its_field, a_loop_replaces_its_arrays, closures_and_labels, far_and_tiny_numbers,
     float_arithmetic, int_arithmetic, whole_powers_and_logarithms_are_exact, comparisons, logic, assignment,
     a_replaced_list_keeps_its_items, branches, for_loops, while_loops, sequences, folds, conversions,

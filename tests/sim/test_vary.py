@@ -17,7 +17,7 @@ from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Images
 from evoboard_sim.machines import Actuator, Disturbance, Machine, Sensor, Vary
 from evoboard_sim.machines.machine import nominal
-from evoboard_sim.problems import parameters_of
+from evoboard_sim.problems import parameters_of, parameters_to_store
 
 
 @dataclass
@@ -187,3 +187,15 @@ def test_a_variation_that_only_moves_the_start_is_not_reported():
             return 4 * state.x
 
     assert costs(Placed()) == pytest.approx(costs(Scale()))
+
+
+def test_a_parameter_that_is_worked_out_is_not_stored():
+    @dataclass
+    class Filled(Scale):
+        weight: float = None
+
+        def __post_init__(self):
+            self.weight = 9.8 * self.mass if self.weight is None else self.weight
+
+    assert "weight" not in parameters_to_store(Filled())
+    assert parameters_to_store(Filled(weight=3.0))["weight"] == 3

@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import signal
 import struct
+import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -55,6 +57,29 @@ class Episode:
     overruns: int
 
 
+@contextlib.contextmanager
+def _interrupted_only_once() -> Iterator[None]:
+    """People press Ctrl-C many times at a moving motor, which must not cut the stopping and saving short."""
+    is_main = threading.current_thread() is threading.main_thread()
+    signals = [
+        each for each in signal.Signals if is_main and signal.getsignal(each) is signal.default_int_handler
+    ]
+
+    def handle_all(handler: Any) -> None:
+        for each in signals:
+            signal.signal(each, handler)
+
+    def interrupt(*_: object) -> None:
+        handle_all(lambda *_: None)
+        raise KeyboardInterrupt
+
+    handle_all(interrupt)
+    try:
+        yield
+    finally:
+        handle_all(signal.default_int_handler)
+
+
 class RigSession:
     """Get one from `open_rig`. It runs any number of episodes, reconnecting when the board resets."""
 
@@ -81,6 +106,7 @@ class RigSession:
         self._open(controller.interface)
         return Timing(*json.loads(self._ask(request.LOAD, controller.image)))
 
+    @_interrupted_only_once()
     def run(
         self,
         controller: Controller,

@@ -15,6 +15,7 @@ from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.cache import cache_folder
 from evoboard_sim.io.files import write_atomically
+from evoboard_sim.noise import global_generators_seeded
 from evoboard_sim.problem import Problem, Sample
 from evoboard_sim.translator.entries import PlantCode, translate
 from evoboard_sim.translator.faults import Unsupported
@@ -49,7 +50,7 @@ class Plant:
         self.steps = problem.steps
         self.interface = interface or problem.interface
         self._width = vector_width() if problem.actuators else 1
-        with self._blaming_start():
+        with self._blaming_start(), global_generators_seeded(0):
             samples = problem.sample_starts()
             worlds = [World(state=sample.state) for sample in samples]
             self.layout = layout_of(worlds, "the state")
@@ -113,7 +114,7 @@ class Plant:
         if not 1 <= count <= most:
             raise EvoboardError(f"the number of cases must be between 1 and {most:,}, not {count}")
         packer = Packer(self.layout, "the state")
-        with self._blaming_start():
+        with self._blaming_start(), global_generators_seeded(seed):
             rows = packer.pack_all(self.starts(np.random.default_rng(seed), range(count)), count)
             for side in {side for pair in packer.shared - self.findings.shared for side in pair}:
                 if any(each.may_lie_in(side) for each in self.findings.changed_in_place):
@@ -128,7 +129,7 @@ class Plant:
             if use := self.findings.constants.changed(drawn <= CLOSELY_WATCHED_CASES or drawn == len(cases)):
                 raise EvoboardError(
                     f"{use.position}: {use.name} is compiled as a constant, but drawing a case changes it; "
-                    "make it a field of the state"
+                    "make it a field of the state, or make it anew in __post_init__"
                 )
             yield world
 

@@ -1,9 +1,11 @@
 """`gym:ID`."""
 
+import inspect
 import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import InitVar, dataclass, replace
+from pathlib import Path
 from typing import Any, Self, cast
 
 import gymnasium
@@ -11,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from evoboard_sim.engine.episode import Episode
 from evoboard_sim.engine.external import ExternalProblem
-from evoboard_sim.errors import EvoboardError
+from evoboard_sim.errors import EvoboardError, error_in_users_file
 from evoboard_sim.gym.period import period_of
 from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for, with_choices
 from evoboard_sim.io.user_modules import fresh_imports
@@ -58,7 +60,7 @@ class GymProblem(ExternalProblem):
     def __post_init__(self, environment_id: str) -> None:
         if self.steps < 0:
             raise EvoboardError(f"steps must be 0 or more, not {self.steps}")
-        with fresh_imports() as self._user_sources:
+        with fresh_imports(Path.cwd() if ":" in environment_id else None) as self._user_sources:
             self._find(environment_id)
             with self._make() as environment:
                 spec, action_space = environment.spec, environment.action_space
@@ -110,7 +112,12 @@ class GymProblem(ExternalProblem):
     def play(self, episodes: Iterable[Episode]) -> None:
         with self._make() as environment:
             for episode in episodes:
-                self._play_one(environment, episode)
+                try:
+                    self._play_one(environment, episode)
+                except EvoboardError:
+                    raise
+                except Exception as error:
+                    raise error_in_users_file(error, inspect.getfile(type(environment.unwrapped))) from error
 
     def _play_one(self, environment: gymnasium.Env[Any, Any], episode: Episode) -> None:
         space = environment.action_space

@@ -18,6 +18,7 @@ from evoboard_sim.machines.wiring import Wiring, field_of
 from evoboard_sim.noise import Noise
 from evoboard_sim.problem import Problem, Sample, State
 from evoboard_sim.recipe import Recipe
+from evoboard_sim.translator.harness import in_place
 
 AnyProblem = TypeVar("AnyProblem", bound=Problem[Any])
 SET_BY = {"total": "penalty", "worst": "penalty", "readings": "measure"}
@@ -217,7 +218,7 @@ class Machine(Problem[Case[State]]):
         case.total += penalty
         case.worst = max(case.worst, penalty)
         case.steps += 1
-        case.machine.advance(case.state, *self._deliver(case, driven))
+        in_place(case.machine.advance, case.state, *self._deliver(case, driven))
         for at, each in enumerate(wiring.exogenous):
             case.timers[at] -= 1
             fresh = case.noise.uniform(each.low, each.high)

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
+import os
 import pkgutil
 import sys
 import typing
@@ -17,8 +18,9 @@ from evoboard_sim.errors import EvoboardError, error_in_users_file
 from evoboard_sim.io.files import read_text
 from evoboard_sim.io.options import convert, plain
 from evoboard_sim.io.user_modules import Sources, compile_source, fresh_imports
+from evoboard_sim.noise import global_generators_seeded
 from evoboard_sim.problem import Problem
-from evoboard_sim.recipe import parameter
+from evoboard_sim.recipe import Recipe, parameter
 
 MAX_FILE_BYTES = 1_000_000
 FILE_MODULE = "evoboard_problem_"
@@ -31,6 +33,8 @@ def problem_names() -> list[str]:
 
 
 def problem_class(name_or_path: str | Path) -> type[Problem[Any]]:
+    if not isinstance(name_or_path, str | os.PathLike):
+        raise EvoboardError("give a problem's name or file here; to use a class, call it with its parameters")
     name = str(name_or_path)
     if name.lower().startswith(GYM):
         module = importlib.import_module("evoboard_sim.gym.problem")
@@ -62,7 +66,7 @@ def load_problem(name_or_path: str | Path, /, **parameters: Any) -> Problem[Any]
     )
     if str(name_or_path).lower().startswith(GYM):
         values["environment_id"] = str(name_or_path)[len(GYM) :]
-    with _blaming(cls):
+    with _blaming(cls), global_generators_seeded(0):
         return cls(**values)
 
 
@@ -102,6 +106,15 @@ def parameters_of(problem: Problem[Any]) -> dict[str, Any]:
         if not is_array and all(isinstance(each, str | int | float | None) for each in items):
             found[name] = value
     return found
+
+
+def parameters_to_store(problem: Problem[Any]) -> dict[str, Any]:
+    """Without those that are worked out, since given back as numbers they would no longer follow `Vary`."""
+    found = parameters_of(problem)
+    if not problem.control_task.robustness:
+        return found
+    recipe = Recipe(problem)
+    return {name: value for name, value in found.items() if not recipe.is_worked_out(name)}
 
 
 def user_sources(problem: Problem[Any]) -> Sources:

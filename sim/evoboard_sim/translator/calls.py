@@ -7,12 +7,23 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.translator import harness
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.source import Definition, SourceModule, definition_of
-from evoboard_sim.translator.flow.things import Cell, Fields, Function, Method, Ref, is_constant, usable
+from evoboard_sim.translator.flow.things import (
+    Cell,
+    Fields,
+    Function,
+    Method,
+    Ref,
+    class_of,
+    is_constant,
+    options_of,
+    usable,
+)
 from evoboard_sim.translator.library import math_library, numpy_library, python_library
-from evoboard_sim.translator.semantics import heap, objects
+from evoboard_sim.translator.semantics import heap, objects, storing
 from evoboard_sim.translator.state.inspection import TEMPLATE, is_from_a_library
 from evoboard_sim.translator.statements import Call
 
@@ -28,7 +39,9 @@ class Translator(Context):
     def translate(self, function: Callable[..., Any], *args: Any) -> Any:
         """Compile a call from outside, where an error is the user's to hear of."""
         try:
-            return self.call(function, *args)
+            result = self.call(function, *args)
+            storing.require_settled(self)
+            return result
         except (Unsupported, Raised) as error:
             raise EvoboardError(f"{self.position}: {error}") from error
         except RecursionError as error:
@@ -46,6 +59,8 @@ class Translator(Context):
             return self._call(function.__func__, (function.__self__, *args), keywords)
         if isinstance(function, functools.partial):
             return self._call(function.func, (*function.args, *args), function.keywords | keywords)
+        if isinstance(function, functools._lru_cache_wrapper):
+            return self._call(function.__wrapped__, args, keywords)
         if isinstance(function, Function):
             return self._inline(function, args, keywords)
         if isinstance(function, Ref) and function.cls in (types.FunctionType, types.MethodType):
@@ -54,6 +69,8 @@ class Translator(Context):
             )
         if isinstance(function, Hashable) and function in LIBRARY:
             return self._from_library(function, args, keywords)
+        if function is harness.in_place:
+            return self._in_place(*args)
         if function is super:
             return objects.Inherited(*args)
         if isinstance(function, type):
@@ -61,12 +78,21 @@ class Translator(Context):
         if method := objects.own_method(function, "__call__"):
             return self._call(method, args, keywords)
         if not isinstance(function, types.FunctionType) or is_from_a_library(function):
-            return _call_now(function, args, keywords)
+            return self.each_combination(args, lambda *known: _call_now(function, known, keywords))
         if objects.is_generated(function) and function.__name__ == "__init__":
             return objects.initialise_dataclass(self, function, *args, **keywords)
         cells = (cell.cell_contents for cell in function.__closure__ or ())
         closure = dict(zip(function.__code__.co_freevars, cells, strict=True))
         return self._inline(self._with_source(function, closure), args, keywords)
+
+    def _in_place(self, method: Any, state: Any, *inputs: Any) -> None:
+        changes = self.changes_of_state
+        for _, result in options_of(self.call(method, state, *inputs)):
+            is_local = isinstance(result, Ref) and isinstance(result.value, Fields)
+            if result is not None and (
+                changes == self.changes_of_state or (is_local and result.cls is class_of(state))
+            ):
+                raise Unsupported("what this returns is not used; change the state's fields in place")
 
     def _by_case(self, parts: Mapping[str, Any]) -> Any:
         """A function or bound method whose closure or owner holds parameters that differ by case."""
@@ -127,10 +153,11 @@ def _call_now(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) ->
     remedy = "write it as a function of your own"
     if not is_of_math:
         remedy = (
-            "call `math`, NumPy's common functions or your own, "
+            "call `math`, NumPy's common functions (`np.interp` for a table) or your own, "
             "and draw random numbers in start() or from a Noise in the state"
         )
-    raise Unsupported(f"{getattr(function, '__name__', 'this')}() is not compiled; {remedy}")
+    name = f"{function.__name__}()" if hasattr(function, "__name__") else f"a {type(function).__name__}"
+    raise Unsupported(f"{name} is not compiled; {remedy}")
 
 
 @functools.lru_cache(4096)

@@ -1,6 +1,6 @@
 """What surrounds a problem's own methods in compiled code. It goes through the same translator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,11 +66,20 @@ def saturate(interface: Interface, readings: Sequence[float], world: World, wire
             world.out_of_range += is_outside(sensor, reading)
 
 
+def in_place(method: Callable[..., Any], state: Any, *inputs: Any) -> None:
+    """Compiled, it refuses a method that returns the new state, which would leave the plant at rest."""
+    method(state, *inputs)
+
+
 def act(problem: Problem[Any], interface: Interface, world: World, outputs: Sequence[Any]) -> None:
     if interface.actuators:
-        problem.step(world.state, *[each.decode(outputs[at]) for at, each in enumerate(interface.actuators)])
+        in_place(
+            problem.step,
+            world.state,
+            *[each.decode(outputs[at]) for at, each in enumerate(interface.actuators)],
+        )
     else:
-        problem.step(world.state, outputs[0], *[argument / fixed.ONE for argument in outputs[1:]])
+        in_place(problem.step, world.state, outputs[0], *[argument / fixed.ONE for argument in outputs[1:]])
     world.clock += 1
 
 

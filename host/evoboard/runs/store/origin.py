@@ -11,7 +11,7 @@ from evoboard.compiling import ProblemLike, as_problem
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem, parameters_of, source_of
+from evoboard_sim.problems import load_problem, parameters_of, parameters_to_store, source_of
 
 NEARBY = (".", "..", "../..")
 """Seen from a run folder, where the files of a plan that lists no places are looked for."""
@@ -28,7 +28,7 @@ class Origin:
 
     @classmethod
     def of(cls, problem: Problem[Any]) -> Self:
-        return cls(source_of(problem), parameters_of(problem))
+        return cls(source_of(problem), parameters_to_store(problem))
 
     def to_dict(self, folder: Path) -> dict[str, Any]:
         """Each file is placed from the folder, in case both move, and absolutely, in case only one does."""

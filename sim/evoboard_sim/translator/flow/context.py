@@ -79,6 +79,9 @@ class Context(Flow):
         self.state_memory = fault_word.memory
         self.sharing = Cell(findings.shared)
         self.has_copies = False
+        self.changes_of_state = 0
+        self.resized: dict[Region, Cell] = {}
+        """For a list in the state, the local list that stands in for it while its length differs; or None."""
         self.calls: list[Position] = []
         self.last_users_call: Position | None = None
         self._table_memory = table_memory

@@ -1,4 +1,4 @@
-"""NumPy's routines that branch on their numbers, in plain Python that is compiled with the plant."""
+"""Library routines that branch on their numbers, in plain Python that is compiled with the plant."""
 
 import math
 from typing import Any
@@ -55,6 +55,18 @@ def interp(x: Any, xp: Any, fp: Any) -> Any:
             low, value, slope = xp[at], fp[at], (fp[at + 1] - fp[at]) / np.float64(xp[at + 1] - xp[at])
     inside = value if x < xp[0] else value + slope * (x - low)
     return np.float64(fp[-1] if x >= xp[-1] else math.nan if x != x else inside)
+
+
+def count_below(a: Any, x: float) -> int:
+    return sum([int(each < x) for each in a])
+
+
+def count_up_to(a: Any, x: float) -> int:
+    return sum([int(not x < each) for each in a])
+
+
+def searchsorted(a: Any, v: float, side: str = "left") -> Any:
+    return np.int64(len(a) if v != v else count_below(a, v) if side == "left" else count_up_to(a, v))
 
 
 def argmin(a: Any) -> Any:

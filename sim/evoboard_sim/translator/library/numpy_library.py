@@ -1,5 +1,6 @@
 """NumPy's functions and methods. To offer another, add its name to the table for its kind."""
 
+import bisect
 import functools
 import operator
 from collections.abc import Callable
@@ -228,11 +229,16 @@ FUNCTIONS: dict[Any, Compiler] = {
     **_each("reshape ravel transpose squeeze diagonal flatten", _rearranging, np.ndarray),
     **_each(OF_CONSTANTS, _of_constants),
     **{cls: functools.partial(arrays.converted, dtype=cls) for cls in (np.float64, np.float32, np.int64)},
-    **{getattr(np, name): _in_python(getattr(numerics, name)) for name in ("interp", "argmin", "argmax")},
+    **{
+        getattr(np, name): _in_python(getattr(numerics, name))
+        for name in ("interp", "argmin", "argmax", "searchsorted")
+    },
     **{getattr(np.linalg, name): _in_python(getattr(numerics, name)) for name in ("solve", "inv", "norm")},
     np.where: _ufunc(
         _chosen, lambda context, test, x, y: context.emit.select(context.emit.truth(test), x, y)
     ),
+    bisect.bisect_left: _in_python(numerics.count_below),
+    bisect.bisect_right: _in_python(numerics.count_up_to),
     np.clip: _clip,
     np.round: _round,
     np.min: _reduction(np.minimum),

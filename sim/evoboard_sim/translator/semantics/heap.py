@@ -39,6 +39,7 @@ SHARED = (
     "this changes a list, array or object that is also in another field or a constant; "
     "give each its own, with list(x), x.copy() or copy.copy(x)"
 )
+FIXED_LENGTH = "a list in the state must have its first length again when the method returns"
 STALE = Unusable("this shares its items with a field that has changed since; give the field a copy")
 
 
@@ -56,6 +57,17 @@ def read(context: Context, place: Place) -> Any:
         return layout.value
     if isinstance(layout, Variant):
         return _read_variant(context, place, layout)
+    for region, cell in context.resized.items():
+        if cell.value is not None and region.layout is layout:
+            if region != place.region:
+                raise Unsupported(FIXED_LENGTH)
+            return context.each_option(
+                cell.value, lambda stand_in: stand_in or _reference(context, place, layout)
+            )
+    return _reference(context, place, layout)
+
+
+def _reference(context: Context, place: Place, layout: Container) -> Ref | Array:
     ref = Ref(layout.cls, place)
     context.watch(ref)
     return as_thing(ref, layout)
@@ -163,6 +175,7 @@ def before_changing(context: Context, container: Place) -> None:
         return
     region = container.region
     context.findings.changed_in_place.add(region)
+    context.changes_of_state += 1
     if any(side and region.may_lie_in(side) for pair in context.sharing.value for side in pair):
         raise Unsupported(SHARED)
     for ref in dict.fromkeys(context.in_memory if context.has_copies else ()):

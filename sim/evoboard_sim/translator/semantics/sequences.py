@@ -23,8 +23,6 @@ from evoboard_sim.translator.semantics import arrays, heap, storing
 from evoboard_sim.translator.semantics.indices import checked_index
 from evoboard_sim.translator.state.layout import Record, Repeated
 
-FIXED_LENGTH = "lists in the state have a fixed length; shift one with `s.a = [*s.a[1:], new]`"
-
 
 def is_sequence(thing: Any) -> bool:
     return issubclass(class_of(thing), list | tuple) or class_of(thing) is Sequence
@@ -125,8 +123,9 @@ def edit(context: Context, sequence: Any, method: Callable[..., Any], *args: Any
         result = as_python(method, after, *args)
         if not isinstance(contents, Place):
             heap.replace_contents(context, owner, tuple(after))
+            storing.put_back(context, owner)
         elif len(after) != len(before):
-            raise Unsupported(FIXED_LENGTH)
+            storing.lift_out(context, contents, after)
         else:
             for at, (old, new) in enumerate(zip(before, after, strict=True)):
                 if new is not old:

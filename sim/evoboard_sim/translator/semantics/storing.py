@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.faults import Raised, Unsupported
+from evoboard_sim.translator.faults import Raised, Severity, Unsupported
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.merging import MAX_OPTIONS, TOO_VARIED
 from evoboard_sim.translator.flow.things import (
     Array,
+    Cell,
     Copy,
     Either,
     Fields,
@@ -46,8 +47,47 @@ def store(context: Context, container: Place, part: Place, value: Any) -> None:
     """Assign to a field or an item."""
     heap.before_changing(context, container)
     if isinstance(part.layout, Container):
+        require_settled(context, part.region)
         _evacuate(context, part)
     _fill(context, part, value)
+
+
+def lift_out(context: Context, place: Place, items: Sequence[Any]) -> None:
+    """Give a list of the state another length for a while, as between `append` and `pop`."""
+    if isinstance(place.offset, Value) or not all(map(is_number, items)):
+        raise Unsupported("this list has a fixed length; shift it with `a[:] = [*a[1:], new]`")
+    heap.before_changing(context, place)
+    stand_in = Ref(list, tuple(items))
+    for ref in dict.fromkeys(context.in_memory):
+        options = options_of(ref.value)
+        if any(isinstance(each, Place) and each.layout is place.layout for _, each in options):
+            moved = [each for option in options for each in _redirected(context, option, [(place, stand_in)])]
+            context.set(ref, _gathered(context, moved))
+    if place.region not in context.resized:
+        context.resized[place.region] = Cell(None)
+        context.resized[place.region].serial = -1  # Older than every branch, so that they all merge it.
+    context.set(context.resized[place.region], stand_in)
+
+
+def put_back(context: Context, owner: Ref) -> None:
+    """If this list stands in for one of the state, and has the right length again."""
+    for region, cell in context.resized.items():
+        is_it = any(each is owner for _, each in options_of(cell.value))
+        if is_it and len(owner.value) == region.layout.words:
+            place = Place(context.state_memory, region.layout, region.starts[0], region.starts)
+            context.set(cell, None)
+            _fill(context, place, owner)
+            # Straight to the place, or each turn of a loop would lengthen the chain.
+            for ref in [each for each in context.in_memory if each.value is owner]:
+                context.set(ref, place)
+
+
+def require_settled(context: Context, within: Region | None = None) -> None:
+    for region, cell in context.resized.items():
+        for holds, stand_in in options_of(cell.value) if within is None or region.may_lie_in(within) else ():
+            if stand_in and holds is True:
+                raise Unsupported(heap.FIXED_LENGTH)
+            context.fault(stand_in and holds, heap.FIXED_LENGTH, Severity.MISTAKE)
 
 
 def _fill(context: Context, place: Place, value: Any) -> None:
@@ -258,7 +298,7 @@ def _redirected(context: Context, option: Option, moves: Sequence[tuple[Place, R
     emit, (holds, held) = context.emit, option
     options = []
     for old, copy in moves:
-        if old.layout is held.layout and held.region.may_lie_in(old.region):
+        if isinstance(held, Place) and old.layout is held.layout and held.region.may_lie_in(old.region):
             is_here = emit.apply("==", held.offset, old.offset)
             options.append(Option(emit.all(holds, is_here), copy))
             holds = emit.all(holds, emit.negation(is_here))
