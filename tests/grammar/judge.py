@@ -1,7 +1,7 @@
 """Holds a compiled program to CPython.
 
 Where CPython ends with finite numbers, compiled code gives the same, or is refused with file and line:
-when it is compiled, or when it meets one of the limits on numbers.
+when it is compiled, or when it meets a stated limit on numbers or on a list's length.
 Where CPython leaves NaN or infinity, the cost is infinite. Where CPython raises, the cost is infinite, or the
 evaluation stops with file and line.
 """
@@ -15,6 +15,7 @@ import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.translator.calls import UNFORESEEN
+from evoboard_sim.translator.semantics.heap import FIXED_LENGTH
 from grammar.compiled import Compiled
 from grammar.program import CASES
 from grammar.reference import are_close, run_reference
@@ -74,6 +75,8 @@ def judge_mode(program, module, starts, expected, in_lanes):
         return Verdict(Outcome.RAISED_ALIKE if always_raises else Outcome.REFUSED, located(error))
     for case, found in run_cases(compiled, expected).items():
         if difference := compare(expected[case], found, program.labels):
+            if isinstance(found, str) and found == FIXED_LENGTH:
+                return Verdict(Outcome.REFUSED, found)
             if not isinstance(found, str) and np.isposinf(found).all() and (limits := compiled.limits_met()):
                 return Verdict(Outcome.REFUSED, located(EvoboardError(limits[0])))
             return Verdict(Outcome.DIFFERENT, f"{difference}\nfrom {starts[case]}")
