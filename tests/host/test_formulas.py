@@ -190,4 +190,5 @@ def test_seeds_and_baseline_terms_may_be_formulas(tmp_path):
 
 def test_the_functions_of_a_formula_are_explained():
     explained = explanations("X + lowpass(min(X, V), 2)", Calculator().interface)
-    assert set(explained) == {"lowpass(a, b)", "min(a, b)"} and "time constant" in explained["lowpass(a, b)"]
+    assert set(explained) == {"clip(a, b, c)", "lowpass(a, b)", "min(a, b)"}
+    assert "time constant" in explained["lowpass(a, b)"]

@@ -375,6 +375,15 @@ def test_the_answer_follows_the_evidence(tmp_path, law, verdict):
     assert (checks["Where the baseline is better"].figure == "in no case") == (law == "baseline")
 
 
+def test_just_the_functions_that_the_formula_shows_are_explained(tmp_path):
+    switching = evoboard.report("(GT (* -1 X) (* V (ABS V)))", problem="cart").content
+    assert list(switching.glossary) == ["abs(a)"]
+    arm = evoboard.load_problem(evoboard.new(tmp_path / "arm")[0], steps=100)
+    smoothing = evoboard.report("(LOWPASS TARGET 0.1)", problem=arm)
+    assert set(smoothing.content.glossary) == {"lowpass(a, b)", "clip(a, b, c)"}
+    assert "time constant" in smoothing.html
+
+
 def test_the_direction_of_a_raw_score_is_told_from_the_costs(tmp_path):
     (tmp_path / "tank.py").write_text(
         f"{TANK}    def raw(self, state):\n        return 5 - abs(state.level)\n"

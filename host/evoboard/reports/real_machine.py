@@ -54,7 +54,7 @@ def _episode_replay(path: Path, controller: Controller, episode: int, trial: Tri
         every = math.ceil(len(rows) / (MOST_FRAMES - 1))
         kept = np.append(np.arange(0, len(rows) - 1, every), len(rows) - 1)
         ticks = np.round(columns["time"][kept] / interface.period).astype(np.int64)
-        timeline = Timeline.of_ticks(ticks, interface.period)
+        timeline = Timeline.of_ticks(ticks, interface.period, is_machine=True)
         plots = []
         for _, signal in plotted(interface, controller.program):
             values = columns[signal.name if signal else ACTION]

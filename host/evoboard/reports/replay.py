@@ -54,7 +54,8 @@ class Footage:
         rows = (
             physical(problem.interface, each) for each in (recording.wires, recording.least, recording.most)
         )
-        return cls(Timeline.of_ticks(recording.ticks, problem.period), recording.states, *rows)
+        timeline = Timeline.of_ticks(recording.ticks, problem.period, problem.control_task.is_continuing)
+        return cls(timeline, recording.states, *rows)
 
     @classmethod
     def of_single_steps(cls, problem: Problem[Any], recordings: Sequence[Recording]) -> Self:

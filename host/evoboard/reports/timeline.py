@@ -37,9 +37,10 @@ class Timeline:
     pace_unit: str
 
     @classmethod
-    def of_ticks(cls, ticks: Integers, period: float) -> Self:
+    def of_ticks(cls, ticks: Integers, period: float, is_machine: bool) -> Self:
+        """A period of 1 is the default, which means a second only to a machine."""
         times = ticks.astype(np.float64) * period
-        if period == 1:
+        if period == 1 and not is_machine:
             return cls(times, "step", [f"step {tick:,}" for tick in ticks], STEPS_PER_SECOND, " steps/s")
         decimals = max(math.ceil(-math.log10(period)), 0)
         clock = [f"{time:,.{decimals}f} s" for time in times]

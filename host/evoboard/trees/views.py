@@ -1,5 +1,7 @@
 """Ways to read a controller: as an infix formula, or as bytecode."""
 
+import re
+
 from evoboard.trees.infix.printing import formula_lines
 from evoboard.trees.infix.reading import read_program
 from evoboard.trees.meanings import meanings_for
@@ -24,8 +26,10 @@ def formula(program: str, interface: Interface) -> str:
 def explanations(program: str, interface: Interface) -> dict[str, str]:
     """What each function in the formula means, by how it is written."""
     used = {each.name for form in _outline(program, interface).forms() for each in form.walk()}
-    meanings = [meaning for name, meaning in meanings_for(interface).items() if name in used]
-    return {each.written: each.words for each in reversed(meanings) if "(" in each.written}
+    # The formula adds a clip to an output, and writes some functions as operators.
+    calls = set(re.findall(r"\w+\(", formula(program, interface)))
+    meanings = [meaning for name, meaning in meanings_for(interface).items() if name in used | {"CLIP"}]
+    return {each.written: each.words for each in reversed(meanings) if each.written.startswith(tuple(calls))}
 
 
 def _outline(program: str, interface: Interface) -> Outline:
