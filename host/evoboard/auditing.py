@@ -2,12 +2,15 @@
 
 import contextlib
 import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
 
 from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
-from evoboard.baseline import best_attempt
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
+from evoboard.json_text import to_json
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.seeds import TRAINING, stream
 from evoboard_sim.command_scope import one_command
@@ -23,35 +26,56 @@ def audit(problem: ProblemLike, program: ProgramLike, *, workers: int | None = N
     """Try a controller outside its training cases, beside the baseline. See `passed`, or print it."""
     problem = as_problem(problem)
     controller = load_controller(program, problem)
-    return auditor_for(simulation_of(problem, workers)).audit(controller)
+    simulation = simulation_of(problem, workers)
+    auditor = auditor_for(simulation)
+    own = auditor.audit(controller, beside_baseline=False)
+    return own if own.exemption else replace(own, baseline=_baseline_audit(simulation, auditor))
 
 
 def auditor_for(simulation: Simulation) -> Auditor:
-    return Auditor(simulation, lambda: _remembered_baseline(simulation))
-
-
-def _remembered_baseline(simulation: Simulation) -> Controller | None:
-    """Designing it takes longer than an audit, and gives the same each time, so it is kept on disk."""
-    problem = simulation.problem
-    if not simulation.plant:
-        return _baseline(simulation)
-    cases = simulation.cases(stream(0, TRAINING))
-    facts = (
-        simulation.digest(cases),
-        problem.name,
-        problem.interface,
-        problem.control_task,
-        problem.constants,
-    )
-    key = hashlib.sha256(repr((facts, source_digest(__name__))).encode()).hexdigest()[:40]
-    path = cache_folder("baselines") / f"{key}.evb"
-    with contextlib.suppress(EvoboardError):
-        return Controller.load(path)
-    if controller := _baseline(simulation):
-        write_atomically(path, controller.to_bytes())
-    return controller
+    return Auditor(simulation, lambda: _baseline(simulation))
 
 
 def _baseline(simulation: Simulation) -> Controller | None:
+    path = _cache_file(simulation, "evb")
+    if path:
+        with contextlib.suppress(EvoboardError):
+            return Controller.load(path)
+    from evoboard.baseline import best_attempt  # Its optimiser takes a second to load.
+
     found = best_attempt(simulation)
-    return found.controller if found.cost < found.idle_cost else None
+    if not found.cost < found.idle_cost:
+        return None
+    if path:
+        write_atomically(path, found.controller.to_bytes())
+    return found.controller
+
+
+def _baseline_audit(simulation: Simulation, auditor: Auditor) -> Audit | None:
+    path = _cache_file(simulation, "json")
+    if path:
+        with contextlib.suppress(OSError, ValueError):
+            return Audit.from_dict(json.loads(path.read_bytes()))
+    if not auditor.baseline:
+        return None
+    found = auditor.audit(auditor.baseline, beside_baseline=False)
+    if path:
+        write_atomically(path, to_json(found.to_dict()).encode())
+    return found
+
+
+def _cache_file(simulation: Simulation, suffix: str) -> Path | None:
+    """The baseline takes longer to design than an audit to run, and is the same for the same compiled plant."""
+    if not simulation.plant:
+        return None
+    problem = simulation.problem
+    plant = simulation.digest(simulation.cases(stream(0, TRAINING)))
+    facts = (
+        plant,
+        problem.name,
+        problem.interface,
+        problem.control_task,
+        problem.reference,
+        source_digest(__name__),
+    )
+    return cache_folder("baselines") / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:40]}.{suffix}"

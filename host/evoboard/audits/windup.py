@@ -63,6 +63,8 @@ def _judge(subject: Subject, trial: str, blockage: Phase) -> Finding:
     held = _releases(subject, replace(blockage, forced={}, is_held=True)) if subject.is_compiled else []
     if text := _story(subject, [each for each in held if each.is_wound_up]):
         return Finding(trial, "warning", f"{excuse} Held still and let go {text}")
+    if len(held) >= len(subject.cases) / 2:
+        return Finding(trial, "passed", f"{excuse} Held still and let go, it recovers.")
     return Finding(trial, "not tried", excuse)
 
 
