@@ -65,7 +65,7 @@ def _baseline_audit(simulation: Simulation, auditor: Auditor) -> Audit | None:
 
 
 def _cache_file(simulation: Simulation, suffix: str) -> Path | None:
-    """The baseline takes longer to design than an audit to run, and is the same for the same compiled plant."""
+    """A baseline takes longer to design than an audit to run, and depends only on the compiled plant."""
     if not simulation.plant:
         return None
     problem = simulation.problem
