@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
+from evoboard.baseline import best_attempt
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.json_text import to_json
@@ -41,8 +42,6 @@ def _baseline(simulation: Simulation) -> Controller | None:
     if path:
         with contextlib.suppress(EvoboardError):
             return Controller.load(path)
-    from evoboard.baseline import best_attempt  # Its optimiser takes a second to load.
-
     found = best_attempt(simulation)
     if not found.cost < found.idle_cost:
         return None

@@ -170,6 +170,8 @@ BOUNDED_PI = f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) 0 100))"
         (f"(+ (* 8 {COLD}) (INTEGRAL (* 0.03 {COLD})))", "wind-up"),
         (f"(+ (* 8 {COLD}) (CLIP (INTEGRAL (* 0.03 {COLD})) 0 100))", "wind-up"),
         (f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) -5000 5000))", "wind-up"),
+        (f"(+ (* 8 {COLD}) (* 0.002 (INTEGRAL {COLD})))", "wind-up"),
+        (f"(* (MIN 1 (INTEGRAL 2)) (* 10 {COLD}))", None),
         (f"(* 8 (ABS {COLD}))", "runaway"),
         (f"(+ (* 8 {COLD}) (INTEGRAL 0.005))", "drift"),
     ],

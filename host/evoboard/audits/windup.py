@@ -21,8 +21,6 @@ RECOVERY_LENGTHS = 3
 SETPOINT_SHARES = (0.9, 0.1)
 HARM_IF_UNBOUNDED, HARM_IF_BOUNDED = 0.5, 6.0
 """The extra cost of recovering that counts as wind-up, as a multiple of a usual case's or a fresh start's."""
-HARM_IF_OVERFLOWING = 0.1
-"""Where only the largest number stops an integral, its formula would do far more harm."""
 LONGER_BLOCKAGE = 5
 HARM_WORTH_A_WARNING = 2.0
 
@@ -73,7 +71,10 @@ def _story(subject: Subject, harmful: list[_Release]) -> str | None:
     if len(harmful) < len(subject.cases) / 3:
         return None
     worst = max(harmful, key=lambda each: each.harm)
-    return f"after {subject.time(worst.blocked_steps)}, {_difference(subject, worst.wound, worst.fresh)}."
+    outcome = _difference(subject, worst.wound, worst.fresh)
+    if worst.harm < HARM_IF_UNBOUNDED and _unwinds_from_overflow(worst.wound):
+        outcome = "it recovers only because its integral has overflowed"
+    return f"after {subject.time(worst.blocked_steps)}, {outcome}."
 
 
 def _difference(subject: Subject, wound: Trace, fresh: Trace) -> str:
@@ -115,10 +116,16 @@ def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
     share = extra / subject.usual_badness
     is_wound_up = (
         harm > HARM_IF_BOUNDED
-        or (share > HARM_IF_OVERFLOWING and bool((np.abs(blocked.cells[-1]) == 1).any()))
+        or _unwinds_from_overflow(freed[0])
         or (share > HARM_IF_UNBOUNDED and _grows_without_bound(subject, case, blockage, blocked))
     )
     return _Release(blockage.steps, freed[0], fresh, harm, is_wound_up)
+
+
+def _unwinds_from_overflow(freed: Trace) -> bool:
+    """Only the largest number stopped that integral, so its formula is still wound up. A clock stays there."""
+    sizes = np.abs(freed.cells)
+    return bool(((sizes[0] == 1) & (sizes.min(axis=0) < 0.99)).any())
 
 
 def _grows_without_bound(subject: Subject, case: int, blockage: Phase, blocked: Trace) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from cmaes import CMA
 
 from evoboard.baseline.law import Law, Values
 from evoboard.controller import Controller
@@ -58,6 +57,8 @@ def tune(
         )
     law = linear if start is None else linear.with_gains(start)
     rng = np.random.default_rng(seed)
+    from cmaes import CMA  # It takes a second to load, and most commands never get here.
+
     # CMA-ES needs two dimensions, so a lone constant gets an idle companion.
     origin = np.zeros(max(count, 2))
     centre = origin
