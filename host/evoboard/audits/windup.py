@@ -123,7 +123,7 @@ def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
 
 
 def _unwinds_from_overflow(freed: Trace) -> bool:
-    """Only the largest number stopped that integral, so its formula is still wound up. A clock stays there."""
+    """Only the largest number stopped that integral, so its formula is still wound up. A clock stays put."""
     sizes = np.abs(freed.cells)
     return bool(((sizes[0] == 1) & (sizes.min(axis=0) < 0.99)).any())
 
