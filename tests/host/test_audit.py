@@ -172,6 +172,7 @@ BOUNDED_PI = f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) 0 100))"
         (f"(+ (* 8 {COLD}) (BOUNDED-INTEGRAL (* 0.03 {COLD}) -5000 5000))", "wind-up"),
         (f"(+ (* 8 {COLD}) (* 0.002 (INTEGRAL {COLD})))", "wind-up"),
         (f"(* (MIN 1 (INTEGRAL 2)) (* 10 {COLD}))", None),
+        ("(* 100 (- 1 TEMP))", "no control"),
         (f"(* 8 (ABS {COLD}))", "runaway"),
         (f"(+ (* 8 {COLD}) (INTEGRAL 0.005))", "drift"),
     ],
@@ -224,9 +225,9 @@ def test_what_no_controller_survives_fails_none():
     assert "runaway" in audited(Drone(), "0.3").faults
 
 
-def test_a_relay_is_sound_and_a_law_that_ignores_its_target_gets_a_warning():
+def test_a_relay_is_sound_and_a_law_that_stays_off_its_target_gets_a_warning():
     assert audited(Integrator(delay=0.0), "(* 4 (SIG (- TARGET X)))", "(* 9 (- TARGET X))").passed
-    assert finding(audited(Kettle(), "0"), "setpoint steps").outcome == "warning"
+    assert finding(audited(Kettle(), COLD), "setpoint steps").outcome == "warning"
 
 
 def test_the_figures_of_a_loop_that_can_be_worked_out():

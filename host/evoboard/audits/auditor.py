@@ -3,7 +3,17 @@
 import functools
 from collections.abc import Callable, Iterator
 
-from evoboard.audits import drift, margins, puzzles, responses, runaway, saturation, stuck_sensors, windup
+from evoboard.audits import (
+    drift,
+    idleness,
+    margins,
+    puzzles,
+    responses,
+    runaway,
+    saturation,
+    stuck_sensors,
+    windup,
+)
 from evoboard.audits.result import Audit, Finding
 from evoboard.audits.subject import Rival, Subject
 from evoboard.compiling import compile_text
@@ -13,6 +23,7 @@ from evoboard_sim.simulation import Simulation
 
 DECIDING_TRIALS = (
     runaway.usual_cases,
+    idleness.against_doing_nothing,
     saturation.formula_against_bytecode,
     windup.blockages,
     runaway.setpoint_steps,

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from evoboard.controller import Controller
 
-Fault = Literal["runaway", "wind-up", "drift", "hidden saturation"]
+Fault = Literal["runaway", "wind-up", "drift", "hidden saturation", "no control"]
 Outcome = Literal["passed", "warning", "failed", "not tried"]
 
 

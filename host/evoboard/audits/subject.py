@@ -110,6 +110,7 @@ class Subject:
         return {each.name: each.low + share * (each.high - each.low) for each in self.setpoints}
 
     def rivals(self) -> Iterator[Rival]:
+        """Doing nothing comes first."""
         actuators = self.problem.actuators
         yield Rival("doing nothing", forced={each.name: each.safe for each in actuators})
         yield from (each for each in self._examples() if each.image != self.image)
