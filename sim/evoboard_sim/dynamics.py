@@ -29,7 +29,10 @@ class Dynamics:
         held = {field_of(each.name): (each.low + each.high) / 2 for each in problem.control_task.setpoints}
         for name, value in held.items():
             setattr(self._start, name, value)
-        names = [field.name for field in dataclasses.fields(self._start)]
+        fields = dataclasses.fields(self._start)
+        for name in [field.name for field in fields if field.type in (float, "float")]:
+            setattr(self._start, name, float(getattr(self._start, name)))
+        names = [field.name for field in fields]
         self._is_integrated = hasattr(self._machine, "derivatives")
         if self._machine and self._is_integrated:
             safe = [each.safe for each in problem.actuators]

@@ -9,7 +9,7 @@ from evoboard.audits.auditor import Auditor
 from evoboard.baseline.design import designs
 from evoboard.baseline.law import Law
 from evoboard.baseline.linear import require_baseline
-from evoboard.baseline.trials import Trials
+from evoboard.baseline.trials import JUDGED_CASES, Trials
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.seeds import BREEDING, TRAINING, stream
@@ -28,9 +28,11 @@ class Allowance:
     cases_at_once: int
 
 
-COMPILED = Allowance(3000, 600, 80_000_000, 192, 16)
+COMPILED = Allowance(3000, 600, 80_000_000, 1200, 16)
 # An outside simulator's steps cost thousands of times as much.
 EXTERNAL = Allowance(300, 150, 200_000, 4, 2)
+POOLED_STEPS = 400_000
+"""Short cases are drawn in greater numbers, to find rare failures."""
 WORTHWHILE = 0.01
 """The share of the cost of doing nothing that a law must save."""
 
@@ -84,7 +86,7 @@ def best_attempt(
     require_baseline(problem)
     allowance = COMPILED if simulation.plant else EXTERNAL
     if cases is None and problem.varied:
-        cases = allowance.cases
+        cases = min(max(POOLED_STEPS // problem.steps, JUDGED_CASES), allowance.cases)
     pool = simulation.cases(stream(seed, TRAINING), cases)
     at_once = min(allowance.cases_at_once, len(pool)) if problem.varied else len(pool)
     if budget is None:

@@ -16,6 +16,7 @@ from evoboard_sim.simulation import Simulation
 
 SURVEYED_CASES = 6
 RIVALS = 3
+POLISHINGS = 3
 # Shares of the budget.
 GUESSING, EACH_RIVAL, WINNER, POLISHING = 0.1, 0.08, 0.25, 0.1
 # Small steps suit a stable plant; large ones find the gains that hold up an unstable one.
@@ -86,10 +87,11 @@ def _finished(trials: Trials, law: Law, budget: int, prunes: bool) -> Law:
     trials.dwell_on_failures(law)
     law = trials.tuned(law, round(WINNER * budget), 0.3)
     law = _pruned(trials, law) if prunes else law
-    trials.dwell_on_failures(law)
-    law = trials.tuned(law, round(POLISHING * budget), 0.15)
-    if trials.dwell_on_failures(law):
-        law = trials.tuned(law, round(POLISHING * budget), 0.15)
+    for attempt in range(POLISHINGS):
+        if trials.dwell_on_failures(law) or not attempt:
+            law = trials.tuned(law, round(POLISHING * budget), 0.15)
+        else:
+            break
     return _with_tight_integrals(trials, law)
 
 

@@ -12,8 +12,8 @@ from evoboard_sim.problem import Problem
 
 NEGLIGIBLE = 0.01
 """An operating point this near zero, as a share of the signal's size, is zero."""
-LONGEST_RESET = 2.0
-"""The longest integral time, in cases. Training would let a slower one pass for a constant."""
+LONGEST_RESET, LONGEST_RESET_WHILE_AIMING = 2.0, 0.25
+"""The longest integral time, in cases. With a slower one, a wrong aim would not show in training."""
 SMALLEST_BAND = 0.005
 """The least error that may swing an actuator from end to end, as a share of the signal's size."""
 
@@ -47,8 +47,7 @@ def wrapped(angle: str, turn: float) -> str:
 
 
 class Draft:
-    """Collects the terms of one law. Gains are those of negative feedback: positive if more input raises
-    the reading."""
+    """Collects the terms of one law. A gain is positive if more input raises the reading."""
 
     def __init__(self, problem: Problem[Any], survey: Survey, model: LinearModel | None) -> None:
         self._problem = problem
@@ -64,7 +63,8 @@ class Draft:
         error = self._error(loop)
         duration = self._problem.steps * self._problem.period
         proportional = self._constants.get(Term(output, error).name)
-        least = abs(proportional.value) / (LONGEST_RESET * duration) if proportional else 0.0
+        longest = duration * (LONGEST_RESET_WHILE_AIMING if "{aim" in error else LONGEST_RESET)
+        least = abs(proportional.value) / longest if proportional else 0.0
         size = self._survey.sizes[loop.sensor] * duration / 20
         self._held(Term(output, error, "integral"), gain, size, least)
 

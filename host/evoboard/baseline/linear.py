@@ -77,7 +77,8 @@ def _usual_terms(problem: Problem[Any]) -> Mapping[str, float]:
         follower, command = problem.sensors[loop.sensor].name, problem.sensors[loop.setpoint].name
         error = f"(- {command} {follower})"
         terms.pop(follower, None)
-        terms |= dict.fromkeys((error, f"(INTEGRAL {error})"), extents[command])
+        terms[error] = extents[command]
+        terms[f"(INTEGRAL {error})"] = extents[command] * max(problem.steps * problem.period / 20, 1)
     commands = [each.name for each in problem.control_task.setpoints]
     measured: Sequence[str] = [name for name in extents if name not in commands]
     if len(measured) == 1:

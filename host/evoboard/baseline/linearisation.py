@@ -20,7 +20,7 @@ DESCENT_STEPS = 40
 STATE_STRIDE, INPUT_STRIDE = 0.02, 0.1
 AT_REST = 1e-4
 """The most that a state at equilibrium moves in a case's time, as a share of its size."""
-PLANT_ERRORS = (ArithmeticError, ValueError, IndexError, AssertionError)
+PLANT_ERRORS = (ArithmeticError, ValueError, LookupError, TypeError, AssertionError)
 """What a plant may raise in a state that it would never reach."""
 
 

@@ -13,13 +13,14 @@ from evoboard_sim.simulation import Simulation
 POPULATION = 12
 GAIN_CHARGE = 0.015
 """A loop gain e times as high must lower the cost by this share. It keeps margins where noise does not."""
+JUDGED_CASES = 192
 HARD_CASES = 3
 HARD = 8.0
 """A case is hard if it costs this many times the median, as a failure does."""
 
 
 class Trials:
-    """Tuning draws a few cases afresh from the pool for each generation; judging uses the whole pool."""
+    """Each generation is tuned on a few fresh cases, and laws are judged on more. Both add the hard ones."""
 
     def __init__(
         self, simulation: Simulation, pool: Integers, at_once: int, rng: np.random.Generator
@@ -31,15 +32,16 @@ class Trials:
         self._rng = rng
         self._hard = np.zeros(0, np.int64)
 
-    def case_costs(self, laws: Sequence[Law], cases: int | None = None) -> Floats:
+    def case_costs(self, laws: Sequence[Law], cases: int = JUDGED_CASES) -> Floats:
         self.evaluations += len(laws)
         images = Images.join([law.images([law.gains]) for law in laws])
-        return self._simulation.evaluate(images, self._pool[:cases]).case_costs
+        chosen = np.union1d(np.arange(min(cases, len(self._pool))), self._hard)
+        return self._simulation.evaluate(images, self._pool[chosen]).case_costs
 
     def mean_cost(self, law: Law) -> float:
-        return float(self.case_costs([law]).mean())
+        return float(self.case_costs([law], len(self._pool)).mean())
 
-    def judge(self, laws: Sequence[Law], cases: int | None = None) -> Floats:
+    def judge(self, laws: Sequence[Law], cases: int = JUDGED_CASES) -> Floats:
         """Each law's mean cost, with the charge for its gain."""
         costs = self.case_costs(laws, cases).mean(axis=1)
         return np.array([_charged(cost, law, law.gains) for cost, law in zip(costs, laws, strict=True)])
@@ -48,7 +50,7 @@ class Trials:
         return self.judge(laws, self._at_once)
 
     def tuned(self, law: Law, budget: int, step: float) -> Law:
-        """Never worse on the pool than the law that it starts from."""
+        """Never judged worse than the law that it starts from."""
         if budget < POPULATION or not law.constants:
             return law
 
@@ -66,7 +68,7 @@ class Trials:
 
     def dwell_on_failures(self, law: Law) -> bool:
         """From now on, train on the few cases that this law does far worse on. False if it has none."""
-        costs = self.case_costs([law])[0]
+        costs = self.case_costs([law], len(self._pool))[0]
         worst = np.argsort(-costs)[: min(HARD_CASES, self._at_once // 4)]
         usual = np.median(costs)
         hard = worst[costs[worst] > HARD * usual] if usual > 0 else worst[:0]
