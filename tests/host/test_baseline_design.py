@@ -119,12 +119,11 @@ def test_it_says_so_when_nothing_helps():
 
 
 def test_a_law_that_fails_the_audit_is_neither_returned_nor_saved(tmp_path):
-    source = (MACHINES / "boat.py").read_text()
-    # Its last term grows with time, which cannot last.
-    terms = '    baseline_terms = (("(- TARGET HEADING)", "RATE", "(* 0.01 (+ (INTEGRAL 1) RATE))"),)\n'
-    (tmp_path / "boat.py").write_text(source.replace("    period =", f"{terms}    period ="))
+    source = (MACHINES / "hot_end.py").read_text()
+    winding_up = '    baseline_terms = (("WANTED - NOZZLE + 0.01 * integral(WANTED - NOZZLE)",),)\n'
+    (tmp_path / "mine.py").write_text(source.replace("    period =", f"{winding_up}    period ="))
     saved = tmp_path / "law.evb"
-    result = CliRunner().invoke(app, ["baseline", str(tmp_path / "boat.py"), "-o", str(saved), "--json"])
+    result = CliRunner().invoke(app, ["baseline", str(tmp_path / "mine.py"), "-o", str(saved), "--json"])
     assert "fails the audit" in json.loads(result.stdout)["caveat"]
     assert result.exit_code == 1 and not saved.exists()
 
