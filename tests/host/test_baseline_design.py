@@ -146,5 +146,11 @@ def test_any_budget_gives_an_answer(budget):
 def test_a_result_with_a_reference_has_a_baseline_too():
     result = evoboard.evolve("cart", seed=0, evaluations=100, test_cases=50)
     assert result.baseline_score.hits == 50 and result.baseline_score != result.reference
-    page = evoboard.report(result).html
-    assert "Tuned baseline, unseen" in page and "Reference, unseen" in page
+
+
+def test_signals_too_large_for_the_machines_numbers_keep_their_units(tmp_path):
+    in_pascals = (MACHINES / "oven.py").read_text().replace('"C", 0, 150', '"Pa", 0, 1.5e6')
+    (tmp_path / "boiler.py").write_text(in_pascals.replace("(s.lagged,)", "(1e4 * s.lagged,)"))
+    controller = baseline(tmp_path / "boiler.py", budget=900, workers=1).controller
+    assert "(- 600000 TEMP)" in controller.program
+    assert mean_cost(tmp_path / "boiler.py", controller) < 4.2

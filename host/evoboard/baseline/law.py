@@ -13,14 +13,13 @@ from evoboard.compiling import compile_text, machine_program
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import CONSTANT_OFFSET, Language, constant_node
-from evoboard.trees.notation import parse
+from evoboard.trees.notation import LARGEST_IN_A_FORMULA, parse
 from evoboard.trees.programs import Programs
 from evoboard.trees.scaling.forms import rounded
 from evoboard_sim.evaluator import Floats, Images, Words
 from evoboard_sim.interface import Actuator
 from evoboard_sim.problem import Problem
 
-LARGEST_CONSTANT = 16000.0
 DIGITS = 3
 ONE = "1"
 NUMBER = re.compile(r"(?<![^\s(])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![^\s)])")
@@ -37,7 +36,7 @@ class Constant:
     keeps_sign: bool = False
     """It is tuned by factors, between `least` and `most` in size."""
     least: float = 0.0
-    most: float = LARGEST_CONSTANT
+    most: float = LARGEST_IN_A_FORMULA
     digits: int = DIGITS
 
     def at(self, distance: float) -> float:
@@ -74,7 +73,7 @@ def smoothing_name(output: int) -> str:
 
 
 def number(value: float, digits: int = DIGITS) -> str:
-    value = min(max(value, -LARGEST_CONSTANT), LARGEST_CONSTANT)
+    value = min(max(value, -LARGEST_IN_A_FORMULA), LARGEST_IN_A_FORMULA)
     return f"{float(f'{value:.{digits}g}') + 0.0:.12g}"
 
 
