@@ -31,11 +31,20 @@ class Recipe(Generic[Made]):
         self._arguments = dict(problem.made_with)
         self._cached = members_of(cls, functools.cached_property)
         self._parameters = {field.name: field for field in dataclasses.fields(cls) if field.init}
+        self._as_read = self._held()
         as_made = vars(cls(**self._arguments))
         self._attributes: dict[str, Any] = {}
-        for name, value in vars(problem).items():
-            if name not in ("made_with", *self._cached) and not are_equal(value, as_made.get(name, self)):
+        for name, value in self._as_read.items():
+            if name != "made_with" and not are_equal(value, as_made.get(name, self)):
                 (self._arguments if name in self._parameters else self._attributes)[name] = value
+
+    def _held(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self._problem).items() if name not in self._cached}
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether something has been set on the problem since."""
+        return not are_equal(self._held(), self._as_read)
 
     def given(self, name: str) -> Any:
         """A parameter as the constructor takes it."""

@@ -154,6 +154,12 @@ def test_a_parameter_that_is_set_between_runs_counts():
     assert costs(machine) == pytest.approx(10 * before)
 
 
+def test_two_plants_may_share_a_machine():
+    machine = Scale()
+    first, second = Plant(machine), Plant(machine)
+    assert first.cases(0).tolist() == second.cases(0).tolist()
+
+
 def test_a_parameter_that_post_init_overwrites_is_refused():
     @dataclass
     class Overwritten(Scale):

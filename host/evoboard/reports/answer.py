@@ -116,7 +116,9 @@ def _audit_check(audit: Audit | None) -> Check:
         return Check("Audit", "failed", ", ".join(audit.faults), "bad")
     if warnings := _warnings(audit):
         return Check("Audit", "passed", f"with warnings: {', '.join(warnings)}", "caution")
-    return Check("Audit", "passed", "no runaway, wind-up, drift or hidden saturation", "good")
+    return Check(
+        "Audit", "passed", "it controls, with no runaway, wind-up, drift or hidden saturation", "good"
+    )
 
 
 def _rivals_audit_leads(audit: Audit | None, rivals: Audit | None) -> list[str]:

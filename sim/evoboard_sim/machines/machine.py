@@ -174,7 +174,8 @@ class Machine(Problem[Case[State]]):
 
     def sample_starts(self) -> list[Sample]:
         """Besides random ones, the corners of the ranges, where what is worked out from them differs most."""
-        vars(self).pop("wiring", None)  # A parameter may have been set since.
+        if self.wiring.recipe.is_stale:
+            del self.wiring
         ranges = self.wiring.ranges
         lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
 

@@ -72,7 +72,7 @@ class Wiring:
                 raise EvoboardError(f"robustness lists Vary, Reading, Drive and Disturbance, not {each}")
         self.fields = tuple(field.name for field in dataclasses.fields(state))
         self._machine = machine
-        self._recipe = recipe
+        self.recipe = recipe
         self._rig = _read_rig(machine)
         sensors = [sensor.name for sensor in machine.sensors]
         parameters = [
@@ -116,7 +116,7 @@ class Wiring:
     def machine_with(self, drawn: Mapping[str, float]) -> Any:
         """The machine of one case."""
         varied = {name: value for name, value in drawn.items() if self.ranges[name][0] < self.ranges[name][1]}
-        machine = self._recipe.make(**varied)
+        machine = self.recipe.make(**varied)
         machine.wiring = self
         return machine
 
@@ -138,7 +138,7 @@ class Wiring:
     def _range(self, vary: Vary) -> tuple[float, float]:
         if not 0 <= self._machine.spread * vary.share < 1 or self._machine.spread < 0:
             raise EvoboardError(f"spread must be 0 or more, and keep the share of {vary} below 1")
-        value = self._recipe.given(vary.name)
+        value = self.recipe.given(vary.name)
         reach = self._machine.spread * (vary.share * abs(value) + vary.by)
         return max(value - reach, 0.0 if vary.name == "delay" else -math.inf), value + reach
 
