@@ -147,6 +147,49 @@ class Integrator(Machine[Level]):
         return abs(state.target - state.x)
 
 
+@dataclass
+class Mass:
+    x: float = 0.0
+    speed: float = 0.0
+    target: float = 0.0
+    load: float = 0.0
+
+
+@dataclass
+class Slide(Machine[Mass]):
+    """A mass that a load jolts. Under a gain of 100, the delay uses up a damping of 2.5."""
+
+    delay: float = 0.02
+    steps: int = 500
+    period = 0.01
+    sensors = (Sensor("X", "m", -4, 4), Sensor("TARGET", "m", -4, 4))
+    actuators = (Actuator("FORCE", "N", -400, 400),)
+    setpoints = (Setpoint("TARGET", -0.5, 0.5, followed_by="X"),)
+    robustness = (Disturbance("load", 4, hold=2), Reading("X", noise=0.0005))
+
+    def initial(self, rng):
+        return Mass()
+
+    def derivatives(self, state, force):
+        return state.speed, force + state.load
+
+    def penalty(self, state, force):
+        return abs(state.target - state.x)
+
+    def failed(self, state):
+        return abs(state.x) > 3
+
+
+@dataclass
+class SwitchedKettle(Kettle):
+    actuators = (Actuator("HEAT", "%", 0, 100, wrapper="bang-bang"),)
+
+
+@dataclass
+class CoarseKettle(Kettle):
+    robustness = (Reading("TEMP", noise=0.1, quantum=0.5),)
+
+
 def audited(problem, law, baseline=None):
     auditor = Auditor(simulation_of(problem, 1), baseline and evoboard.compile(problem, baseline))
     return auditor.audit(evoboard.compile(problem, law), beside_baseline=False)
@@ -154,6 +197,14 @@ def audited(problem, law, baseline=None):
 
 def finding(audit, trial):
     return next(each for each in audit.findings if each.trial == trial)
+
+
+def figure(audit, name):
+    return next(each for each in audit.figures if each.name == name)
+
+
+def sliding(damping):
+    return f"FORCE = 100 * (TARGET - X) - {damping} * derivative(X)"
 
 
 COLD = "(- TARGET TEMP)"
@@ -242,6 +293,70 @@ def test_the_figures_of_a_loop_that_can_be_worked_out():
     # With a gain of 1 / delay, it overshoots by half.
     brisk = {each.name: each.value for each in audited(Integrator(), "(* 4.9 (- TARGET X))").figures}
     assert brisk["X overshoot"] == pytest.approx(50, abs=3)
+
+
+@pytest.mark.parametrize(
+    ("problem", "law"), [(Integrator(), "(* 12 (- TARGET X))"), (Kettle(), f"(* 400 {COLD})")]
+)
+def test_a_loop_in_a_limit_cycle_has_no_margins(problem, law):
+    audit = audited(problem, law)
+    assert finding(audit, "margins").outcome == "warning"
+    assert figure(audit, "gain margin").text == figure(audit, "delay margin").text == "none: it already hunts"
+    assert audit.figures[1].text == "it does not settle"
+
+
+def test_the_gain_margin_is_where_a_small_limit_cycle_begins():
+    margin = figure(audited(Kettle(), f"(* 20 {COLD})"), "gain margin").value
+    assert figure(audited(Kettle(), f"(* {20 * margin * 0.85} {COLD})"), "gain margin").value < 1.5
+    assert "hunts" in figure(audited(Kettle(), f"(* {20 * margin * 1.25} {COLD})"), "gain margin").text
+
+
+def test_neither_a_switch_nor_a_coarse_sensor_is_hunting():
+    assert finding(audited(SwitchedKettle(), COLD), "margins").outcome == "passed"
+    assert finding(audited(CoarseKettle(), f"(* 25 {COLD})"), "margins").outcome == "passed"
+
+
+def test_a_law_that_runs_away_has_no_margins():
+    audit = audited(Kettle(), f"(* 8 (ABS {COLD}))")
+    assert figure(audit, "gain margin").text.startswith("none")
+    assert finding(audit, "margins").outcome == "warning"
+
+
+def test_thin_margins_get_a_warning():
+    assert finding(audited(Integrator(), "(- TARGET X)"), "margins").outcome == "passed"
+    assert "1.5 times the gain" in finding(audited(Integrator(), "(* 6 (- TARGET X))"), "margins").text
+    touchy = audited(Slide(), sliding(3.4))
+    assert touchy.passed
+    assert "one more period" in finding(touchy, "margins").text
+
+
+def test_later_disturbances_are_no_part_of_the_settling_time():
+    calm, jolted = (audited(Slide(robust=each), sliding(14)) for each in (False, True))
+    for name in ("X settling time", "X overshoot"):
+        assert figure(jolted, name).value == pytest.approx(figure(calm, name).value, rel=0.05, abs=0.05)
+
+
+def test_a_steady_output_is_no_control_and_never_reaches_the_target():
+    audit = audited(Kettle(), "27", BOUNDED_PI)
+    assert audit.faults == ["no control"]
+    assert figure(audit, "TEMP settling time").text == "it does not reach the target"
+    assert "stays" in finding(audit, "other starts").text
+    assert "comes back" in finding(audited(Kettle(), BOUNDED_PI), "other starts").text
+
+
+def test_a_swing_that_builds_up_slowly_is_no_drift():
+    audit = audited(Slide(), sliding(2.95), sliding(14))
+    assert audit.faults == ["runaway"]
+    assert "add damping" in finding(audit, "long run").text
+
+
+@pytest.mark.parametrize(
+    ("integral", "remedy"),
+    [("(INTEGRAL {})", "Bound what it integrates"), ("(BOUNDED-INTEGRAL {} -5000 5000)", "too wide")],
+)
+def test_the_remedy_for_wind_up_fits_the_law(integral, remedy):
+    audit = audited(Kettle(), f"(+ (* 8 {COLD}) {integral.format(f'(* 0.03 {COLD})')})")
+    assert remedy in finding(audit, "HEAT blocked").text
 
 
 def test_it_says_which_stuck_sensors_the_rig_would_catch(tmp_path):

@@ -14,6 +14,7 @@ from evoboard.audits import (
     stuck_sensors,
     windup,
 )
+from evoboard.audits.hunting import StirredLoop
 from evoboard.audits.result import Audit, Finding
 from evoboard.audits.subject import Rival, Subject
 from evoboard.compiling import compile_text
@@ -31,7 +32,6 @@ DECIDING_TRIALS = (
     drift.long_runs,
 )
 """Those that can fail a controller, the quickest first."""
-FIGURES = (responses.response_figures, responses.chatter_figures, margins.margin_figures)
 
 
 class NothingPassed(EvoboardError):
@@ -97,8 +97,17 @@ class Auditor:
 
     def _audit(self, controller: Controller, baseline: Audit | None = None) -> Audit:
         subject = self._subject(controller)
-        findings = [*self._deciding(controller), *stuck_sensors.stuck_sensors(subject)]
-        return Audit(findings, [each for take in FIGURES for each in take(subject)], baseline=baseline)
+        deciding, loop = list(self._deciding(controller)), StirredLoop(subject)
+        room, margin_figures = margins.margins(subject, loop, Audit(deciding).faults)
+        return Audit(
+            [*deciding, room, *stuck_sensors.stuck_sensors(subject)],
+            [
+                *responses.response_figures(subject, loop.hunts),
+                *responses.chatter_figures(subject),
+                *margin_figures,
+            ],
+            baseline=baseline,
+        )
 
     def _subject(self, controller: Controller) -> Subject:
         if controller.image not in self._subjects:

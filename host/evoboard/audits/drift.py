@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from evoboard.audits.result import Finding
-from evoboard.audits.subject import Subject
+from evoboard.audits.subject import Subject, window
 from evoboard.audits.words import rounded
 from evoboard_sim.engine.phases import Phase
 
@@ -16,6 +18,7 @@ SETPOINT_SHARES = (0.15, 0.65, 0.9)
 TOLERATED_RISE = 1.5
 FAR_BETTER = 2.0
 LATE = 0.8
+FEWEST_SWINGS = 6
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class _Decline:
     course: str
     rival: str | None
     """One that keeps the task up, which shows that it can be done."""
+    is_swing: bool
 
 
 def long_runs(subject: Subject) -> Iterator[Finding]:
@@ -48,6 +52,9 @@ def long_runs(subject: Subject) -> Iterator[Finding]:
         if len(proven) >= len(runs) / 2:
             text = f"Over {span}, {proven[0].course}. {proven[0].rival} does far better."
             finding = Finding(TRIAL, "failed", text, "drift")
+            if proven[0].is_swing:
+                text += " A swing builds up: lower its gains, or add damping."
+                finding = Finding(TRIAL, "failed", text, "runaway")
             break
         if len(declines) >= len(runs) / 2:
             text = f"Over {span}, {declines[0].course}. Nothing else that was tried keeps it up."
@@ -70,15 +77,36 @@ def _decline(subject: Subject, case: int, setpoints: Mapping[str, float], length
     if late < math.inf and subject.has_running_cost:
         course += f", and the cost rises from {rounded(at_first)} to {rounded(late)}"
     bar = min(late / FAR_BETTER, FAR_BETTER * at_first)
-    return _Decline(course, _lasting_rival(subject, case, phase, bar))
+    is_swing = _ends_swinging(subject, case, replace(phase, steps=max(int(trace.ticks[-1]), 1)))
+    if not is_swing and _lasts_if_cleared(subject, case, phase, bar):
+        return _Decline(course, "Clearing its memory now and then", is_swing)
+    return _Decline(course, _lasting_rival(subject, case, phase, bar), is_swing)
 
 
-def _lasting_rival(subject: Subject, case: int, phase: Phase, bar: float) -> str | None:
+def _ends_swinging(subject: Subject, case: int, phase: Phase) -> bool:
+    """Whether the reading that moves most goes to and fro ever more widely, rather than away."""
+    trace = subject.run(case, replace(phase, most_frames=4000))[0]
+    shares = [
+        subject.readings(trace, each) / (each.high - each.low)
+        for each in subject.followed or subject.measured
+    ]
+    if not shares:
+        return False
+    readings = max(shares, key=np.ptp)
+    early, late = readings[window(trace, 0, 1 - LATE)], readings[window(trace, LATE)]
+    offsets = late - late.mean()
+    swings = np.count_nonzero(np.diff(np.sign(offsets[np.abs(offsets) > late.std()])))
+    return bool(swings >= FEWEST_SWINGS and late.std() > max(early.std(), abs(late.mean() - early.mean())))
+
+
+def _lasts_if_cleared(subject: Subject, case: int, phase: Phase, bar: float) -> bool:
     lengths = phase.steps // subject.length
     restarts = [replace(phase, steps=subject.length, most_frames=4)] * lengths
     last = subject.run(case, *restarts)[int(LATE * lengths) :]
-    if last and sum(subject.badness(case, each) for each in last) / len(last) <= bar:
-        return "Clearing its memory now and then"
+    return bool(last) and sum(subject.badness(case, each) for each in last) / len(last) <= bar
+
+
+def _lasting_rival(subject: Subject, case: int, phase: Phase, bar: float) -> str | None:
     for rival in subject.rivals():
         # Without a cost, nothing shows that a steady output does the task.
         is_telling = rival.image or subject.has_running_cost

@@ -22,19 +22,28 @@ def against_doing_nothing(subject: Subject) -> Iterator[Finding]:
         phase = rival.taking(Phase(subject.case_steps, subject.image))
         return _shortfall(subject, [subject.run(case, phase)[0] for case in subject.cases])
 
-    rivals = subject.rivals()
-    own = _shortfall(subject, subject.usual[: len(subject.cases)])
+    usual = subject.usual[: len(subject.cases)]
+    own = _shortfall(subject, usual)
     if own == np.inf:
         yield Finding(TRIAL, "not tried", "It does not last a usual case.")
-    elif own < NO_BETTER * shortfall_of(next(rivals)):
-        yield Finding(TRIAL, "passed", "It does better than doing nothing.")
-    elif better := next((each for each in rivals if FAR_BETTER * shortfall_of(each) < own), None):
-        text = f"It does no better than doing nothing. {better.name.capitalize()} does far better."
+        return
+    idlers = subject.doing_nothing(), _at_its_mean(subject, usual), *subject.steady_outputs()
+    equal = next((each for each in idlers if own >= NO_BETTER * shortfall_of(each)), None)
+    if not equal:
+        yield Finding(TRIAL, "passed", "It does better than doing nothing, or a steady output.")
+    elif better := next((each for each in subject.rivals() if FAR_BETTER * shortfall_of(each) < own), None):
+        text = f"It does no better than {equal.name}. {better.name.capitalize()} does far better."
         yield Finding(TRIAL, "failed", text, "no control")
     else:
         yield Finding(
-            TRIAL, "warning", "It does no better than doing nothing, but nothing tried does far better."
+            TRIAL, "warning", f"It does no better than {equal.name}, but nothing tried does far better."
         )
+
+
+def _at_its_mean(subject: Subject, usual: Sequence[Trace]) -> Rival:
+    means = np.concatenate([each.commands[1:] for each in usual]).mean(axis=0).tolist()
+    names = [each.name for each in subject.problem.actuators]
+    return Rival("its mean output, held steady", forced=dict(zip(names, means, strict=True)))
 
 
 def _shortfall(subject: Subject, traces: Sequence[Trace]) -> float:

@@ -1,48 +1,67 @@
 """Gain and delay margins, found by raising each in the simulator until the loop hunts or fails."""
 
+import functools
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection
 
-import numpy as np
-
-from evoboard.audits.result import Figure
-from evoboard.audits.subject import Subject, window
+from evoboard.audits.hunting import StirredLoop
+from evoboard.audits.result import Fault, Figure, Finding
+from evoboard.audits.subject import Subject
 from evoboard.audits.words import duration, rounded
-from evoboard_sim.engine.phases import Phase, Trace
-from evoboard_sim.evaluator import Floats
 
+TRIAL = "margins"
+GAIN, DELAY = "gain margin", "delay margin"
 MOST_GAIN = 16.0
+THIN_GAIN = 1.5
 MOST_DELAY_LENGTHS = 0.25
 HALVINGS = 6
-CASES = 3
-HUNTING_RISE = 3.0
-SMALLEST_HUNTING = 0.1
-"""The deviation of a command, as a share of its range."""
-SMALLEST_SWAY = 0.003
-"""The same for a reading."""
 
 
-def margin_figures(subject: Subject) -> Iterator[Figure]:
-    loop = _Loop(subject)
-    if not loop.calm:
-        yield Figure("gain margin", None, "times", "the case fails")
-        yield Figure("delay margin", None, "s", "the case fails")
-        return
+def margins(subject: Subject, loop: StirredLoop, faults: Collection[Fault]) -> tuple[Finding, list[Figure]]:
+    if reason := _why_none(loop, faults):
+        figures = [
+            Figure(name, None, unit, f"none: {reason}") for name, unit in ((GAIN, "times"), (DELAY, "s"))
+        ]
+        remedy = " Lower its gains, or add damping." * loop.hunts
+        return Finding(TRIAL, "warning", f"It has none: {reason}.{remedy}"), figures
+    gain, delay = _gain_margin(subject, loop), _delay_margin(subject, loop)
+    risks = []
+    if gain.value is not None and gain.value < THIN_GAIN:
+        risks.append(f"under {THIN_GAIN:g} times the gain")
+    if delay.value == 0:
+        risks.append("one more period of delay")
+    if risks:
+        finding = Finding(TRIAL, "warning", f"It hunts or fails with {', or with '.join(risks)}.")
+    else:
+        finding = Finding(TRIAL, "passed", "It has room for an error in the model's gain or delay.")
+    return finding, [gain, delay]
+
+
+def _why_none(loop: StirredLoop, faults: Collection[Fault]) -> str | None:
+    if loop.fails:
+        return "the case fails"
+    if loop.hunts:
+        return "it already hunts"
+    if "runaway" in faults:
+        return "it runs away"
+    return "it does not control" if "no control" in faults else None
+
+
+def _gain_margin(subject: Subject, loop: StirredLoop) -> Figure:
     if all(each.wrapper == "bang-bang" for each in subject.problem.actuators):
-        yield Figure("gain margin", None, "times", "it only switches")
-    elif gain := _largest(lambda gain: loop.is_steady(gain=gain), MOST_GAIN):
-        yield Figure("gain margin", gain, "times", f"{rounded(gain, 2)} times")
-    else:
-        yield Figure("gain margin", None, "times", f"over {MOST_GAIN:g} times")
+        return Figure(GAIN, None, "times", "it only switches")
+    if gain := _largest(lambda gain: loop.is_steady(gain=gain), MOST_GAIN):
+        return Figure(GAIN, gain, "times", f"{rounded(gain, 2)} times")
+    return Figure(GAIN, None, "times", f"over {MOST_GAIN:g} times")
+
+
+def _delay_margin(subject: Subject, loop: StirredLoop) -> Figure:
     most, period = subject.steps(MOST_DELAY_LENGTHS), subject.problem.period
-    if steps := _largest(lambda steps: loop.is_steady(delay=int(steps) - 1), most + 1):
+    bears = functools.cache(lambda delay: loop.is_steady(delay=delay))
+    if steps := _largest(lambda steps: bears(int(steps) - 1), most + 1):
         seconds = (int(steps) - 1) * period
-        yield Figure(
-            "delay margin", seconds, "s", duration(seconds) if seconds else f"under {duration(period)}"
-        )
-    else:
-        yield Figure("delay margin", None, "s", f"over {duration(most * period)}")
+        return Figure(DELAY, seconds, "s", duration(seconds) if seconds else f"under {duration(period)}")
+    return Figure(DELAY, None, "s", f"over {duration(most * period)}")
 
 
 def _largest(holds: Callable[[float], bool], most: float) -> float | None:
@@ -56,41 +75,3 @@ def _largest(holds: Callable[[float], bool], most: float) -> float | None:
         middle = math.sqrt(low * high)
         low, high = (middle, high) if holds(middle) else (low, middle)
     return low
-
-
-class _Loop:
-    """The settled loop, which a change of setpoint or a short push then stirs up."""
-
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._settling = Phase(subject.length, subject.image, subject.setpoints_at(0.5))
-        self._push = Phase(1, forced={each.name: each.high for each in subject.problem.actuators})
-        self._test = Phase(subject.steps(2), setpoints=subject.setpoints_at(0.6))
-        traces = {case: self._run(case, self._test) for case in subject.cases[:CASES]}
-        self.calm = {case: self._deviations(trace) for case, trace in traces.items() if trace}
-        actuators = len(subject.problem.actuators)
-        self._floors = np.array([SMALLEST_HUNTING] * actuators + [SMALLEST_SWAY] * len(subject.measured))
-
-    def _run(self, case: int, test: Phase) -> Trace | None:
-        push = [] if self._subject.setpoints else [self._push]
-        trace = self._subject.finale(case, self._settling, *push, test)
-        return trace if trace and not trace.has_ended else None
-
-    def _deviations(self, trace: Trace) -> Floats:
-        """Of each command and then each reading, late in the test, about its trend."""
-        subject, late = self._subject, window(trace, 0.6)
-        columns = [*trace.commands.T, *(subject.readings(trace, each) for each in subject.measured)]
-        signals = [*subject.problem.actuators, *subject.measured]
-        shares = np.array(columns).T[late] / [each.high - each.low for each in signals]
-        slopes, offsets = np.polyfit(trace.ticks[late], shares, 1)
-        return np.asarray((shares - np.outer(trace.ticks[late], slopes) - offsets).std(axis=0))
-
-    def is_steady(self, gain: float = 1.0, delay: int = 0) -> bool:
-        """In most cases. More gain passes more noise to the commands, which alone is not hunting."""
-        actuators, steady = len(self._subject.problem.actuators), 0
-        for case, calm in self.calm.items():
-            if trace := self._run(case, replace(self._test, gain=gain, delay=delay)):
-                limits = np.maximum(HUNTING_RISE * calm, self._floors)
-                limits[:actuators] = np.maximum(limits[:actuators], 2 * gain * calm[:actuators])
-                steady += bool((self._deviations(trace) <= limits).all())
-        return steady > len(self.calm) / 2

@@ -73,25 +73,32 @@ def setpoint_steps(subject: Subject) -> Iterator[Finding]:
         finding = _judge(
             subject, trial, situations, "It comes through steps both ways, over the whole range."
         )
-        shortfall = finding.outcome == "passed" and next(_shortfalls(subject), None)
-        yield Finding(trial, "warning", shortfall) if shortfall else finding
+        yield _unless_off_target(subject, finding, STEPS[:2], fresh=False)
     elif subject.task.setpoints:
         yield Finding(trial, "not tried", "Only a compiled plant can be given setpoints.")
     else:
         yield Finding(trial, "not tried", "The problem declares no setpoint.")
 
 
-def _shortfalls(subject: Subject) -> Iterator[str]:
+def _unless_off_target(
+    subject: Subject, finding: Finding, changes: Sequence[tuple[float, float]], fresh: bool
+) -> Finding:
+    shortfall = finding.outcome == "passed" and next(_shortfalls(subject, changes, fresh), None)
+    return Finding(finding.trial, "warning", shortfall) if shortfall else finding
+
+
+def _shortfalls(subject: Subject, changes: Sequence[tuple[float, float]], fresh: bool) -> Iterator[str]:
     """A loop that stays off its target, or hunts about it, is no runaway but is of little use."""
     for setpoint in subject.setpoints:
-        for shares in STEPS[:2] if setpoint.followed_by and setpoint.low < setpoint.high else ():
+        for shares in changes if setpoint.followed_by and setpoint.low < setpoint.high else ():
             sensor = subject.sensor(str(setpoint.followed_by))
-            _, after, phases = _change(subject, setpoint, shares, fresh=False)
+            before, after, phases = _change(subject, setpoint, shares, fresh)
             traces = [each for case in subject.cases if (each := subject.finale(case, *phases))]
             errors = [subject.tracking_error(each, window(each, 0.75), setpoint) for each in traces]
             error = float(np.median(errors or [0])) * (sensor.high - sensor.low)
             if error > FAR_OFF * (setpoint.high - setpoint.low):
-                yield f"With {setpoint.name} at {after}, {sensor.name} stays {amount(error, sensor)} off."
+                start = f"Started near {before} with" if fresh else "With"
+                yield f"{start} {setpoint.name} at {after}, {sensor.name} stays {amount(error, sensor)} off."
 
 
 def other_starts(subject: Subject) -> Iterator[Finding]:
@@ -102,11 +109,13 @@ def other_starts(subject: Subject) -> Iterator[Finding]:
         for before, after, phases in (_change(subject, each, shares, fresh=True) for shares in OTHER_SIDES)
     ]
     success = "It comes back from starts on both sides of its target."
-    if not situations:
-        success = "It comes back from where an actuator at its limit takes the machine."
+    if not situations or not subject.followed:
+        success = "It does not run away from any start that was tried."
     situations += _pushes(subject)
     if situations:
-        yield _judge(subject, trial, situations, success)
+        yield _unless_off_target(
+            subject, _judge(subject, trial, situations, success), OTHER_SIDES, fresh=True
+        )
     else:
         yield Finding(trial, "not tried", "The machine is lost too soon to be driven to another start.")
 

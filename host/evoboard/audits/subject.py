@@ -110,10 +110,15 @@ class Subject:
         return {each.name: each.low + share * (each.high - each.low) for each in self.setpoints}
 
     def rivals(self) -> Iterator[Rival]:
-        """Doing nothing comes first."""
-        actuators = self.problem.actuators
-        yield Rival("doing nothing", forced={each.name: each.safe for each in actuators})
+        yield self.doing_nothing()
         yield from (each for each in self._examples() if each.image != self.image)
+        yield from self.steady_outputs()
+
+    def doing_nothing(self) -> Rival:
+        return Rival("doing nothing", forced={each.name: each.safe for each in self.problem.actuators})
+
+    def steady_outputs(self) -> Iterator[Rival]:
+        actuators = self.problem.actuators
         for share in STEADY_LEVELS if self.is_compiled else STEADY_LEVELS[:2]:
             forced = {each.name: each.low + share * (each.high - each.low) for each in actuators}
             yield Rival("a steady output", forced=forced)
@@ -190,7 +195,7 @@ class Subject:
             return self.is_compiled
         if not all((np.diff(each.costs[np.isfinite(each.costs)]) >= 0).all() for each in self.usual):
             return False
-        idle = self.run(0, next(self.rivals()).taking(Phase(self.steps(16), self.image)))[0]
+        idle = self.run(0, self.doing_nothing().taking(Phase(self.steps(16), self.image)))[0]
         if idle.has_ended:
             return any(each.costs[-2] > each.costs[1] for each in self.usual if len(each.costs) > 2)
         earlier, later = (_cost_per_step(idle, window(idle, start, start + 0.25)) for start in (0.25, 0.75))

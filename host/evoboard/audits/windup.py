@@ -52,7 +52,7 @@ def _judge(subject: Subject, trial: str, blockage: Phase) -> Finding:
     releases = _releases(subject, blockage)
     if len(releases) >= len(subject.cases) / 2:
         if text := _story(subject, [each for each in releases if each.is_wound_up]):
-            return Finding(trial, "failed", f"Freed {text} Bound what it integrates.", "wind-up")
+            return Finding(trial, "failed", f"Freed {text} {_remedy(subject)}", "wind-up")
         if text := _story(subject, [each for each in releases if each.harm > HARM_WORTH_A_WARNING]):
             return Finding(trial, "warning", f"Freed {text} A tighter bound would help.")
         longest = subject.time(max(each.blocked_steps for each in releases))
@@ -64,6 +64,15 @@ def _judge(subject: Subject, trial: str, blockage: Phase) -> Finding:
     if len(held) >= len(subject.cases) / 2:
         return Finding(trial, "passed", f"{excuse} Held still and let go, it recovers.")
     return Finding(trial, "not tried", excuse)
+
+
+def _remedy(subject: Subject) -> str:
+    program = subject.controller.program
+    if "(BOUNDED-INTEGRAL " not in program:
+        return "Bound what it integrates."
+    if "(INTEGRAL " in program:
+        return "Bound each integral to what the actuator needs."
+    return "Its integral's bounds are too wide: narrow them to what the actuator needs."
 
 
 def _story(subject: Subject, harmful: list[_Release]) -> str | None:
