@@ -157,7 +157,7 @@ class Mass:
 
 @dataclass
 class Slide(Machine[Mass]):
-    """A mass that a load jolts. Under a gain of 100, the delay uses up a damping of 2.5."""
+    """A mass that a load jolts. Under a gain of 100, the delay uses up a damping of about 2.7."""
 
     delay: float = 0.02
     steps: int = 500
@@ -345,7 +345,7 @@ def test_a_steady_output_is_no_control_and_never_reaches_the_target():
 
 
 def test_a_swing_that_builds_up_slowly_is_no_drift():
-    audit = audited(Slide(), sliding(2.95), sliding(14))
+    audit = audited(Slide(), sliding(2.6), sliding(14))
     assert audit.faults == ["runaway"]
     assert "add damping" in finding(audit, "long run").text
 
