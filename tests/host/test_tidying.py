@@ -5,7 +5,7 @@ import pytest
 
 import evoboard
 from evoboard import Actuator, Sensor
-from evoboard.tidying import tidy
+from evoboard.tidying import GROWTH, tidy
 from evoboard.tidying.algebra import Algebra
 from evoboard.trees.floats import run_in_floats
 from evoboard.trees.notation import to_text
@@ -74,6 +74,11 @@ def test_random_programs_keep_their_meaning_and_do_not_grow(typed, settings):
             before, after = (
                 evoboard.compile(problem, each) for each in (text, tidy(text, interface, typed=typed))
             )
-            assert len(after.image) <= len(before.image)
+            assert len(after.image) <= GROWTH * len(before.image)
             moved = [abs(before(row) - after(row)) for row in readings.reshape(-1, 2)]
             assert np.quantile(moved, 0.95) < 0.01, text
+
+
+def test_scale_factors_are_merged_into_the_gains():
+    vessel = Interface((Sensor("P", "Pa", 0, 1e6),), (Actuator("FEED", "kg/s", 0, 0.01),), period=2.0)
+    assert tidy("FEED = 0.0078125 * (P / 524288 + derivative(2.5))", vessel) == "(* 1.49e-08 P)"

@@ -19,6 +19,8 @@ TOLERANCE = 5e-4
 """Of an actuator's range."""
 NOISE = 2e-3
 """Fixed point rounds at other places in the tidy program, which may move an output by this share too."""
+GROWTH = 1.3
+"""The most that an image may grow for a formula with fewer terms."""
 FLIPPED = 0.005
 """At this share of the probes, the last bit may tip a comparison the other way."""
 
@@ -31,7 +33,7 @@ def tidy(
     *,
     tolerance: float = TOLERANCE,
 ) -> str:
-    """An S-expression that does the same, within `tolerance` of each actuator's range, in no more bytes."""
+    """An S-expression that does the same, within `tolerance` of each actuator's range."""
     language = Language(interface, constants, typed)
     plain = _simplified(text, language)
     if interface.actions or is_boolean(interface):
@@ -41,9 +43,15 @@ def tidy(
     spans = np.array([each.high - each.low for each in interface.actuators])
     for candidate in _candidates(plain.program, language, readings, tolerance):
         moved = np.abs(bytecode_outputs(candidate, readings) - wanted) > (tolerance + NOISE) * spans
-        if len(candidate.image) <= len(plain.image) and moved.mean(axis=(0, 1)).max() <= FLIPPED:
+        if _is_worth_its_bytes(candidate, plain) and moved.mean(axis=(0, 1)).max() <= FLIPPED:
             return candidate.program
     return plain.program
+
+
+def _is_worth_its_bytes(candidate: Controller, plain: Controller) -> bool:
+    """Scale factors that are merged into the gains read far better, but the compiler must part them again."""
+    terms, terms_before = (len(each.program.split()) for each in (candidate, plain))
+    return len(candidate.image) <= len(plain.image) * (GROWTH if terms < terms_before else 1)
 
 
 def _simplified(text: str, language: Language) -> Controller:

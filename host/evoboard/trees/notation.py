@@ -123,6 +123,8 @@ class _Parser:
         own = [each.name for each in self.language.primitives[self.language.first_own :]]
         remedy = hint_at(name[:40], [*(each for each in known if each not in MACHINE_ONLY), *local])
         remedy = remedy if remedy.endswith("?") else f"this problem has {', '.join(own)}"
+        if form.arguments and not remedy.endswith("?"):
+            remedy += "; the manual's page Programs lists the functions"
         raise self.error(form, f"unknown primitive {name[:40]!r}; {remedy}")
 
 
