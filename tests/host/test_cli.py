@@ -78,7 +78,7 @@ def test_a_file_named_without_its_suffix_is_pointed_out(capsys):
 
 
 def test_the_summary_shows_the_ends_of_a_long_front(capsys):
-    printed = run(capsys, "evolve", "cart", "--seed", 1, "--evaluations", 3000, "--workers", 1)[1]
+    printed = run(capsys, "evolve", "cart", "--seed", 1, "--evaluations", 6000, "--workers", 1)[1]
     sizes = [each["bytes"] for each in json.loads(Path("runs/cart-1/result.json").read_text())["front"]]
     shown = [int(size) for size in re.findall(r"(\d+) B:", printed)]
     assert len(shown) <= 7 < len(sizes) and (shown[0], shown[-1]) == (sizes[0], sizes[-1])

@@ -231,5 +231,5 @@ def test_the_command_exports_an_s_expression(tmp_path):
     ]
     printed = subprocess.check_output([*command, "--json"], cwd=tmp_path, timeout=300)
     controller = evoboard.compile("cart", "(- X V)")
-    assert json.loads(printed) == {"path": "cart.h", "bytes": len(controller.image)}
+    assert json.loads(printed) == {"path": "cart.h", "bytes": len(controller.image), "verdict": None}
     assert (tmp_path / "cart.h").read_text() == c_header(controller, "cart")

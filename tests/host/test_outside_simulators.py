@@ -127,8 +127,8 @@ def test_a_command_translates_a_plant_once_and_the_next_sees_a_change(tmp_path, 
     monkeypatch.setattr(plant, "translate", counted)
     arm = evoboard.load_problem(new(tmp_path / "arm")[0])
     evoboard.evolve(arm, start_from="baseline", validation_cases=20, test_cases=20, **TINY_SEARCH)
-    assert translated == [arm.steps, 100 * arm.steps]
+    assert translated == [arm.steps]
     before = evoboard.score(arm, "baseline")
-    assert len(translated) == 3
+    assert len(translated) == 2
     arm.steps //= 2
     assert evoboard.score(arm, "0").steps <= before.steps / 2
