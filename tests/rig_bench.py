@@ -50,7 +50,7 @@ def bench_script(rig_name, controller=None, rig=None):
 def run_micropython(folder, code):
     (folder / "script.py").write_text(code)
     environment = {**os.environ, "MICROPYPATH": f"{BENCH}:{DEVICE}"}
-    command = [micropython_path(), "script.py"]
+    command = [micropython_path(), "-X", "heapsize=16M", "script.py"]
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60)
     assert result.returncode in (0, 3), result.stdout + result.stderr
     return result.stdout
