@@ -19,7 +19,7 @@ from evoboard_sim.problems.{module} import {base}
 @dataclass
 class Mine({base}):
     data: str = "extra.txt"
-    steps: int = 4
+    steps: int = 25
 
     def __post_init__(self):
         self.extra = float({path}.read_text())

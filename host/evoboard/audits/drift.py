@@ -9,7 +9,7 @@ import numpy as np
 from evoboard.audits.result import Finding
 from evoboard.audits.subject import Subject, window
 from evoboard.audits.words import rounded
-from evoboard_sim.engine.phases import Phase
+from evoboard_sim.engine.phases import Phase, Trace
 
 TRIAL = "long run"
 MOST_STEPS = 3_000_000
@@ -71,16 +71,19 @@ def _decline(subject: Subject, case: int, setpoints: Mapping[str, float], length
         # Changing setpoints may ask more of it than a usual case does, but they do so from early on.
         is_changing = subject.setpoints and not setpoints
         at_first = max(at_first, subject.badness(case, trace, 0, (10 if is_changing else 1) / lengths))
-    if late <= TOLERATED_RISE * at_first:
+    if late <= TOLERATED_RISE * at_first or subject.has_succeeded(trace):
         return None
     course = subject.course(trace)
     if late < math.inf and subject.has_running_cost:
         course += f", and the cost rises from {rounded(at_first)} to {rounded(late)}"
     bar = min(late / FAR_BETTER, FAR_BETTER * at_first)
     is_swing = _ends_swinging(subject, case, replace(phase, steps=max(int(trace.ticks[-1]), 1)))
-    if not is_swing and _lasts_if_cleared(subject, case, phase, bar):
+    if not is_swing and _lasts_if_cleared(subject, case, phase, trace, bar):
         return _Decline(course, "Clearing its memory now and then", is_swing)
-    return _Decline(course, _lasting_rival(subject, case, phase, bar), is_swing)
+    rival = _lasting_rival(subject, case, phase, trace, bar)
+    # It may only have gone on to a target that a usual case is too short to reach.
+    may_be_home = subject.guesses_target and not (rival or is_swing or trace.has_ended)
+    return None if may_be_home else _Decline(course, rival, is_swing)
 
 
 def _ends_swinging(subject: Subject, case: int, phase: Phase) -> bool:
@@ -99,17 +102,20 @@ def _ends_swinging(subject: Subject, case: int, phase: Phase) -> bool:
     return bool(swings >= FEWEST_SWINGS and late.std() > max(early.std(), abs(late.mean() - early.mean())))
 
 
-def _lasts_if_cleared(subject: Subject, case: int, phase: Phase, bar: float) -> bool:
+def _lasts_if_cleared(subject: Subject, case: int, phase: Phase, own: Trace, bar: float) -> bool:
     lengths = phase.steps // subject.length
     restarts = [replace(phase, steps=subject.length, most_frames=4)] * lengths
     last = subject.run(case, *restarts)[int(LATE * lengths) :]
-    return bool(last) and sum(subject.badness(case, each) for each in last) / len(last) <= bar
+    if not last or not subject.cost_agrees(last[-1], own):
+        return False
+    return sum(subject.badness(case, each) for each in last) / len(last) <= bar
 
 
-def _lasting_rival(subject: Subject, case: int, phase: Phase, bar: float) -> str | None:
+def _lasting_rival(subject: Subject, case: int, phase: Phase, own: Trace, bar: float) -> str | None:
     for rival in subject.rivals():
         # Without a cost, nothing shows that a steady output does the task.
-        is_telling = rival.image or subject.has_running_cost
-        if is_telling and subject.badness(case, subject.run(case, rival.taking(phase))[0], LATE) <= bar:
-            return rival.name.capitalize()
+        if rival.image or subject.has_running_cost:
+            other = subject.run(case, rival.taking(phase))[0]
+            if subject.badness(case, other, LATE) <= bar and subject.cost_agrees(other, own):
+                return rival.name.capitalize()
     return None

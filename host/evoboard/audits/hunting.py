@@ -77,7 +77,7 @@ class StirredLoop:
         def deviations(run: Trace) -> tuple[Floats, Floats]:
             readings = run.readings / [each.high - each.low or 1 for each in subject.problem.sensors]
             measured = readings[late][:, [subject.columns[each.name] for each in subject.measured]]
-            return _deviations(self._shares(run.commands[late])), _deviations(measured)
+            return _deviations(run.commands[late] / subject.spans), _deviations(measured)
 
         (commands, readings), (calm_commands, calm_readings) = deviations(trace), deviations(calm)
         return bool(
@@ -87,7 +87,7 @@ class StirredLoop:
 
     def _stay_apart(self, trace: Trace, twin: Trace) -> bool:
         subject, late = self._subject, window(trace, LATE)
-        gaps = self._shares(trace.commands - twin.commands)
+        gaps = (trace.commands - twin.commands) / subject.spans
         earlier = _deviations(gaps[window(trace, 2 * LATE - 1, LATE)])
         if not (_deviations(gaps[late]) > np.maximum(SMALLEST_GAP, LASTING * earlier)).any():
             return False
@@ -97,9 +97,6 @@ class StirredLoop:
             )
             for each in subject.measured
         )
-
-    def _shares(self, commands: Floats) -> Floats:
-        return np.asarray(commands / [each.high - each.low for each in self._subject.problem.actuators])
 
 
 def _deviations(columns: Floats) -> Floats:

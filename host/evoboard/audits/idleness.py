@@ -14,30 +14,32 @@ FAR_BETTER = 2.0
 
 
 def against_doing_nothing(subject: Subject) -> Iterator[Finding]:
-    if not subject.followed and not subject.has_running_cost:
+    if subject.guesses_target:
         yield Finding(TRIAL, "not tried", "It needs a setpoint to follow, or a cost that is a sum over time.")
         return
+    finding = _judge(subject, subject.usual[: len(subject.cases)])
+    # A steady output may be lucky in a few cases.
+    yield finding if finding.outcome == "passed" else _judge(subject, subject.usual)
 
+
+def _judge(subject: Subject, usual: Sequence[Trace]) -> Finding:
     def shortfall_of(rival: Rival) -> float:
         phase = rival.taking(Phase(subject.case_steps, subject.image))
-        return _shortfall(subject, [subject.run(case, phase)[0] for case in subject.cases])
+        return _shortfall(subject, [subject.run(case, phase)[0] for case in range(len(usual))])
 
-    usual = subject.usual[: len(subject.cases)]
     own = _shortfall(subject, usual)
     if own == np.inf:
-        yield Finding(TRIAL, "not tried", "It does not last a usual case.")
-        return
+        return Finding(TRIAL, "not tried", "It does not last a usual case.")
     idlers = subject.doing_nothing(), _at_its_mean(subject, usual), *subject.steady_outputs()
     equal = next((each for each in idlers if own >= NO_BETTER * shortfall_of(each)), None)
     if not equal:
-        yield Finding(TRIAL, "passed", "It does better than doing nothing, or a steady output.")
-    elif better := next((each for each in subject.rivals() if FAR_BETTER * shortfall_of(each) < own), None):
+        return Finding(TRIAL, "passed", "It does better than doing nothing, or a steady output.")
+    if better := next((each for each in subject.rivals() if FAR_BETTER * shortfall_of(each) < own), None):
         text = f"It does no better than {equal.name}. {better.name.capitalize()} does far better."
-        yield Finding(TRIAL, "failed", text, "no control")
-    else:
-        yield Finding(
-            TRIAL, "warning", f"It does no better than {equal.name}, but nothing tried does far better."
-        )
+        return Finding(TRIAL, "failed", text, "no control")
+    return Finding(
+        TRIAL, "warning", f"It does no better than {equal.name}, but nothing tried does far better."
+    )
 
 
 def _at_its_mean(subject: Subject, usual: Sequence[Trace]) -> Rival:

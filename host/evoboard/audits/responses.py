@@ -125,5 +125,5 @@ def chatter_figures(subject: Subject) -> Iterator[Figure]:
             yield Figure(name, None, "%", "the case fails")
             continue
         travel = np.median([np.abs(np.diff(each.commands[:, at])).mean() for each in traces])
-        percent = 100 * float(travel) / (actuator.high - actuator.low)
+        percent = 100 * float(travel / subject.spans[at])
         yield Figure(name, percent, "%", f"{rounded(round(percent, 3), 2)}% of its range a step")

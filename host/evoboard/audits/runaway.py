@@ -14,6 +14,8 @@ from evoboard_sim.engine.phases import Phase, Trace
 
 MOST_AVOIDABLE_FAILURES = 0.1
 RECOVERY_LENGTHS = 3
+PATIENCE = 4
+"""Before it is called a runaway, a loop gets this many times as long to come back."""
 FAR_BETTER = 3.0
 FAR_OFF = 0.1
 """Of a setpoint's range."""
@@ -175,7 +177,9 @@ def _judge(subject: Subject, trial: str, situations: Sequence[_Situation], succe
         if len(proofs) >= len(runs) / 2:
             trace, rival = proofs[0]
             text = f"{situation.description}, {subject.course(trace)}. {rival.capitalize()} does far better."
-            return Finding(trial, "failed", text, "runaway")
+            if _stays_astray(subject, situation):
+                return Finding(trial, "failed", text, "runaway")
+            doubt = f"{text} It does come back in the end."
         for trace in [trace for _, trace in astray if subject.has_failed(trace)][:1]:
             doubt = f"{situation.description}, {subject.course(trace)}. It may be unavoidable."
     if not was_reached:
@@ -183,8 +187,26 @@ def _judge(subject: Subject, trial: str, situations: Sequence[_Situation], succe
     return Finding(trial, "warning", doubt) if doubt else Finding(trial, "passed", success)
 
 
+def _stays_astray(subject: Subject, situation: _Situation) -> bool:
+    """A loop that is only slow, or that a limit holds back, is on its way home."""
+    if subject.is_timed:
+        return True
+    *before, last = situation.phases
+    longer = replace(situation, phases=[*before, replace(last, steps=PATIENCE * last.steps)])
+    runs = [(case, subject.finale(case, *longer.phases)) for case in subject.cases]
+    lost = sum(
+        subject.has_failed(trace)
+        or bool(_is_astray(subject, case, trace) and _coping(subject, longer, case, trace))
+        for case, trace in runs
+        if trace
+    )
+    return lost >= len(runs) / 3
+
+
 def _is_astray(subject: Subject, case: int, trace: Trace) -> bool:
     """It fails, or ends far worse than it began, or does badly while flat out or swinging widely."""
+    if subject.has_succeeded(trace):
+        return False
     late = subject.badness(case, trace, 0.75)
     if late > max(2 * subject.usual_badness, 1.5 * subject.badness(case, trace, 0, 0.02)) or late == math.inf:
         return True
@@ -202,8 +224,7 @@ def _is_flat_out(subject: Subject, trace: Trace) -> bool:
 def _swings(subject: Subject, trace: Trace) -> bool:
     """A relay's command swings too, but what it controls does not."""
     late = window(trace, 0.75)
-    ranges = np.array([each.high - each.low for each in subject.problem.actuators])
-    return bool((trace.commands[late].std(axis=0) > SWINGING_COMMAND * ranges).any()) and any(
+    return bool((trace.commands[late].std(axis=0) > SWINGING_COMMAND * subject.spans).any()) and any(
         np.ptp(subject.readings(trace, each)[late]) > SWINGING_READING * (each.high - each.low)
         for each in subject.followed or subject.measured
     )
@@ -214,9 +235,10 @@ def _coping(subject: Subject, situation: _Situation, case: int, trace: Trace) ->
     *before, last = situation.phases
     if subject.has_failed(trace) and _wears_out(subject, situation, case, trace):
         return None
+    bar = subject.badness(case, trace, 0.75) / FAR_BETTER
     for rival in subject.rivals():
         other = subject.finale(case, *before, rival.taking(last))
-        if other and FAR_BETTER * subject.badness(case, other, 0.75) < subject.badness(case, trace, 0.75):
+        if other and subject.badness(case, other, 0.75) < bar and subject.cost_agrees(other, trace):
             return rival.name
     return None
 

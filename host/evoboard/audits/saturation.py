@@ -31,9 +31,7 @@ def formula_against_bytecode(subject: Subject) -> Iterator[Finding]:
     constants = dict(each for each in subject.problem.constants if isinstance(each, tuple))
     meant = run_in_floats(subject.controller.program, interface, readings, constants)
     computed = commands_of(respond(Images.of([subject.image]), wires, interface.outputs)[0], interface)
-    gaps = np.nan_to_num(np.abs(computed - meant), nan=np.inf) / [
-        each.high - each.low for each in interface.actuators
-    ]
+    gaps = np.nan_to_num(np.abs(computed - meant), nan=np.inf) / subject.spans
     share = float((gaps > TOLERANCE).any(axis=2).mean())
     if share <= MOST_DIFFERING:
         yield Finding(TRIAL, "passed", "The bytecode does what the formula says, over the declared ranges.")

@@ -70,6 +70,8 @@ class Subject:
         self.measured = [
             each for each in self.problem.sensors if each.type == "number" and each.name not in commands
         ]
+        self.spans = np.array([each.high - each.low for each in self.problem.actuators])
+        """Of the actuators' ranges."""
         self.followed = [self.sensor(each.followed_by) for each in self.task.setpoints if each.followed_by]
         self._starts = simulation.cases(stream(0, AUDIT), USUAL_CASES if self.is_compiled else 8)
         self.length = self.case_steps = self.problem.steps
@@ -97,8 +99,30 @@ class Subject:
         return traces[-1] if len(traces) == len(phases) else None
 
     def has_failed(self, trace: Trace) -> bool:
-        """A case that scores a hit by ending has not."""
-        return trace.has_ended and not (len(trace.hits) > 1 and trace.hits[-1] > trace.hits[-2])
+        return trace.has_ended and not self.has_succeeded(trace)
+
+    def has_succeeded(self, trace: Trace) -> bool:
+        """Whether the case ended because its task was done."""
+        if not trace.has_ended or trace.costs[-1] == math.inf:
+            return False
+        return bool(len(trace.hits) > 1 and trace.hits[-1] > trace.hits[-2]) or self._ends_at_a_goal
+
+    @functools.cached_property
+    def _ends_at_a_goal(self) -> bool:
+        """No steady output blunders into a goal, and getting there costs no more than doing nothing."""
+        if self.task.is_continuing:
+            return False
+        phase = Phase(self.steps(self.effort.blockage), self.image, most_frames=1)
+        for rival in self.steady_outputs():
+            if np.mean([self.run(case, rival.taking(phase))[0].has_ended for case in self.cases]) >= 0.5:
+                return False
+        savings = []
+        for case in self.cases:
+            own = self.run(case, replace(phase, steps=self.steps(self.effort.long_run)))[0]
+            if own.has_ended:
+                idle = self.doing_nothing().taking(replace(phase, steps=max(int(own.ticks[-1]), 1)))
+                savings.append(self.run(case, idle)[0].costs[-1] - own.costs[-1])
+        return bool(savings and np.median(savings) >= 0)
 
     def steps(self, lengths: float) -> int:
         return max(round(lengths * self.length), 1)
@@ -139,9 +163,18 @@ class Subject:
         """How badly a part of a phase went, given by shares of its length. Infinite if the case failed.
 
         It is what a case like that part would cost. Where the cost is no sum over time, it is how far the
-        readings are from their setpoints, or else from where a usual case leaves them.
+        readings are from their setpoints, or else from where a usual case leaves them. That is only a guess
+        at the target, so ask `cost_agrees` before holding it against the controller.
         """
         return math.inf if self.has_failed(trace) else self._badness(case, trace, start, end)
+
+    @property
+    def guesses_target(self) -> bool:
+        return not self.followed and not self.has_running_cost
+
+    def cost_agrees(self, better: Trace, worse: Trace) -> bool:
+        """Whether the problem's own cost bears out `badness`, for the ends of two trials of one length."""
+        return not self.guesses_target or self.has_failed(worse) or bool(better.costs[-1] < worse.costs[-1])
 
     def _badness(self, case: int, trace: Trace, start: float, end: float) -> float:
         frames = window(trace, start, end)

@@ -121,6 +121,7 @@ def _release(subject: Subject, case: int, blockage: Phase) -> _Release | None:
     if not freed or not fresh or subject.has_failed(fresh):
         return None
     extra = RECOVERY_LENGTHS * (subject.badness(case, freed[0]) - subject.badness(case, fresh))
+    extra = extra if subject.cost_agrees(fresh, freed[0]) else 0.0
     harm = extra / max(subject.badness(case, fresh, 0, 1 / RECOVERY_LENGTHS), subject.usual_badness)
     share = extra / subject.usual_badness
     is_wound_up = (

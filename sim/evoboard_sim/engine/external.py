@@ -15,7 +15,7 @@ from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.engine.plant import MAX_CASES
 from evoboard_sim.engine.recording import Recording, frame_ticks
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Images, Integers, Scores, Words, worst_outcomes
+from evoboard_sim.evaluator import COST, Images, Integers, Scores, Words, worst_outcomes
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
@@ -102,8 +102,11 @@ class ExternalSimulation:
         controller = PhasedImage(phases, self._interface)
         # The spare step tells a case that ended from one that ran out of steps.
         longer = self.problem.lasting(sum(each.steps for each in phases) + 1)
-        longer.play([Episode(controller, int(case[0]), worst_outcomes(1, 1)[0, 0])])
-        return controller.traces()
+        outcome = worst_outcomes(1, 1)[0, 0]
+        longer.play([Episode(controller, int(case[0]), outcome)])
+        traces = controller.traces()
+        traces[-1].costs[-1] = outcome[COST]
+        return traces
 
     def digest(self, cases: Integers) -> str:
         return self._identity + cases.tobytes().hex()

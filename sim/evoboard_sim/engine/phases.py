@@ -25,11 +25,11 @@ class Phase:
     """A trial may last longer than a case of its problem."""
     image: bytes | None = None
     """A controller that takes over with blank memory. The first phase needs one."""
-    setpoints: Mapping[str, float] = field(default_factory=dict)
+    setpoints: Mapping[str, float] = field(default_factory=dict, hash=False)
     """They keep these values until a later phase changes them."""
-    stuck: Mapping[str, float] = field(default_factory=dict)
+    stuck: Mapping[str, float] = field(default_factory=dict, hash=False)
     """What the controller reads from these sensors."""
-    forced: Mapping[str, float] = field(default_factory=dict)
+    forced: Mapping[str, float] = field(default_factory=dict, hash=False)
     """What the plant gets for these actuators."""
     gain: float = 1.0
     delay: int = 0
@@ -55,7 +55,7 @@ class Trace:
     cells: Floats
     """The controller's memory, as shares of the largest number."""
     costs: Floats
-    """What the case would cost if it ended here. An outside simulator does not say, so NaN."""
+    """What the case would cost if it ended here. An outside simulator says only at the end; before, NaN."""
     hits: Floats
     has_ended: bool
     """The case ended, diverged or raised an error, so no later phase ran."""
@@ -87,7 +87,7 @@ def loop_for(phase: Phase, interface: Interface, earlier: Loop | None, wires: Wo
         memory = np.array(interpreter.new_memory(phase.image), np.int32)
     else:
         assert earlier is not None
-        image, memory = earlier.image, earlier.memory
+        image, memory = earlier.image, earlier.memory.copy()
     overrides = [
         *(
             each.encode(phase.stuck[each.name]) if each.name in phase.stuck else FREE

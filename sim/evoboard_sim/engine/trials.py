@@ -1,7 +1,9 @@
 """Runs a trial on the compiled plant. It is the code that scores cases, so nothing is translated again."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,11 +21,13 @@ from evoboard_sim.engine.phases import (
 )
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.stepping import Bench, enter, new_bench, read_outcome, run_entry, stride
-from evoboard_sim.evaluator import COST, Floats, Integers
+from evoboard_sim.evaluator import COST, Floats, Integers, Words
 from evoboard_sim.translator.entries import PlantCode
 from evoboard_sim.translator.harness import CLOCK_WORD
 from evoboard_sim.translator.state.layout import scalars_in
 from evoboard_vm import opcodes as op
+
+KEPT_MOMENTS = 256
 
 
 @part
@@ -72,29 +76,54 @@ def _run_phase(
     return frame, not running
 
 
+@dataclass(frozen=True, eq=False)
+class _Moment:
+    """All that a trial goes on from. It is never changed, so trials that begin alike can share it."""
+
+    case: bytes
+    world: Integers
+    wires: Words
+    loop: Loop | None = None
+    trace: Trace | None = None
+    """Of the phase that led here."""
+
+
 class TrialRunner:
     def __init__(self, plant: Plant) -> None:
         self._plant = plant.with_no_failures()
         self._words = {path: (word, scalar.kind) for word, scalar, path in scalars_in(plant.layout)}
+        self._start = functools.lru_cache(KEPT_MOMENTS)(self._start_of)
+        self._after = functools.lru_cache(KEPT_MOMENTS)(self._run_from)
 
     def run(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
-        code, interface = self._plant.code, self._plant.interface
-        bench, scratch = (new_bench(code, op.MAX_SLOTS) for _ in range(2))
-        bench.world.reshape(code.words, -1)[:] = case[:, None]
-        wires = bench.memory[op.FIRST_SENSOR :][: code.sensors + code.outputs]
-        traces: list[Trace] = []
-        loop = None
+        moment, traces = self._start(case.tobytes()), []
         for phase in phases:
-            self._hold(bench, phase.setpoints)
-            steps = phase.steps if _observe(code, bench) else 0
-            loop = loop_for(phase, interface, loop, wires)
-            tape = tape_for(phase, loop)
-            timing = (steps, phase.steps_per_frame, phase.is_held)
-            frames, has_ended = _run_phase(code, (bench, scratch), case, loop, tape, timing)
-            traces.append(trace_of(tape, frames, interface, has_ended or not steps))
-            if traces[-1].has_ended:
+            moment = self._after(moment, phase)
+            assert moment.trace
+            traces.append(moment.trace)
+            if moment.trace.has_ended:
                 break
         return traces
+
+    def _start_of(self, case: bytes) -> _Moment:
+        code = self._plant.code
+        world = np.repeat(np.frombuffer(case, np.int64), stride(code))
+        return _Moment(case, world, np.zeros(code.sensors + code.outputs, np.int32))
+
+    def _run_from(self, moment: _Moment, phase: Phase) -> _Moment:
+        code, interface = self._plant.code, self._plant.interface
+        bench, scratch = (new_bench(code, op.MAX_SLOTS) for _ in range(2))
+        wires = bench.memory[op.FIRST_SENSOR :][: len(moment.wires)]
+        bench.world[:], wires[:] = moment.world, moment.wires
+        case = np.frombuffer(moment.case, np.int64).copy()
+        self._hold(bench, phase.setpoints)
+        steps = phase.steps if _observe(code, bench) else 0
+        loop = loop_for(phase, interface, moment.loop, wires)
+        tape = tape_for(phase, loop)
+        timing = (steps, phase.steps_per_frame, phase.is_held)
+        frames, has_ended = _run_phase(code, (bench, scratch), case, loop, tape, timing)
+        trace = trace_of(tape, frames, interface, has_ended or not steps)
+        return _Moment(moment.case, bench.world, wires, loop, trace)
 
     def _hold(self, bench: Bench, setpoints: Mapping[str, float]) -> None:
         for path, value in self._plant.problem.fields_holding(setpoints).items():
