@@ -49,3 +49,12 @@ def test_the_judge_notices_a_wrong_translation(plain, translated, outcome, monke
 def test_a_program_that_hangs_on_a_last_digit_is_not_judged():
     code = "def step(s):\n    return math.sin(s.x) ** 2 + math.cos(s.x) ** 2 >= 1, 0, 0, 0\n"
     assert judge(Program(0, code)).outcome is Outcome.UNJUDGED
+
+
+@pytest.mark.parametrize("use", ["1 << s.i", "7 // (s.i + 1)", "1 / (s.i + 1) > 0"])
+def test_a_field_that_turns_into_numpys_number_does_not_raise_as_pythons_would(use):
+    """NumPy goes on where Python raises, so the second step of each case is sound."""
+    code = f"def step(s):\n    found = {use}\n    s.i = np.int64(-1)\n    return found, 0, 0, 0\n"
+    verdict = judge(Program(0, code))
+    assert not verdict.is_fault
+    assert verdict.outcome is not Outcome.UNJUDGED

@@ -201,7 +201,6 @@ def _round(context: Context, number: Any, ndigits: Any = None) -> Any:
         raise Unsupported("round() is compiled for a constant 0 to 15 digits")
     if kind_of(number) is not float:
         return number
-    context.findings.relies_on_types = True
     if is_numpy(types_of(number)):
         return context.call(np.round, number, ndigits)
     return typed(context.call(maths.rounded, number, 10.0**ndigits), types_of(number))

@@ -68,7 +68,6 @@ def as_types(context: Context, number: Any, types: Types) -> Any:
     emit = context.emit
     number = emit.convert(number, kind_of_types(types))
     for cls in _narrow_classes(types):
-        context.findings.relies_on_types = True
         if issubclass(cls, np.integer):
             low, high = int(np.iinfo(cls).min), int(np.iinfo(cls).max)
             is_outside = emit.any(emit.apply("<", number, low), emit.apply(">", number, high))
@@ -126,7 +125,6 @@ def _require_comparable(context: Context, a: Any, b: Any) -> None:
 
 def raises_errors(context: Context, types: Types) -> bool:
     """NumPy answers with infinity or NaN where Python raises."""
-    context.findings.relies_on_types |= is_numpy(types)
     return not is_numpy(types) and not context.is_trusted
 
 

@@ -114,6 +114,8 @@ def _store_number(context: Context, place: Place, layout: Scalar, number: Any) -
         layout.types |= types_of(number)
         context.findings.has_widened |= was_empty or layout.kind is not kind
         context.findings.has_new_types |= layout.is_read
+        # Whether a number is NumPy's bears on nearly every error, so no earlier read can be relied on.
+        context.findings.relies_on_types |= any(issubclass(each, np.generic) for each in layout.types)
     place.store(number)
 
 
