@@ -6,12 +6,14 @@ import socket
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
+import evoboard
 from evoboard.board.virtual import VirtualBoard
 from evoboard.cli.board import board_app, flash
 from evoboard_sim.errors import EvoboardError
@@ -53,6 +55,15 @@ def test_the_life_of_a_board(kept_port, tmp_path):
     assert sum(check["steps"] for check in tested["checks"]) > 500
     assert run("board", "uninstall", *port, "--json") == {"removed": True}
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("verdict", [None, "failed: wind-up"])
+def test_flashing_for_a_rig_shows_the_verdict_where_it_is_known(verdict, tmp_path):
+    replace(evoboard.compile("cart", "-X"), verdict=verdict).save(tmp_path / "law.evb")
+    command = ["flash", str(tmp_path / "law.evb"), "--port", "virtual", "--rig", "sim-cart", "--json"]
+    ran = CliRunner().invoke(app, command, catch_exceptions=False)
+    assert json.loads(ran.stdout)["verdict"] == verdict
+    assert re.findall(r"Audit (.*)\.", ran.stderr) == ([verdict] if verdict else [])
 
 
 def test_flashing_through_a_pyserial_url():

@@ -150,6 +150,8 @@ def test_a_formula_that_suits_the_machine_is_compiled_word_for_word(text):
         ("(SIN (SQ (* 10 X)))", "saturation", "(SQ (* 10 X))"),
         ("(INTEGRAL (* 1000 X))", "wind-up", "(INTEGRAL (* 1000 X))"),
         ("(* 1000 (SIN V))", "underflow", "(SIN V)"),
+        ("(+ V (CLIP X 1 -1))", "crossed bounds", "(CLIP X 1 -1)"),
+        ("(BOUNDED-INTEGRAL X 2 0)", "crossed bounds", "(BOUNDED-INTEGRAL X 2 0)"),
     ],
 )
 def test_what_no_scaling_cures_is_named(text, kind, term):

@@ -1,6 +1,7 @@
 """Reads a program in either notation, formula or S-expression."""
 
 import dataclasses
+import difflib
 import itertools
 import re
 from collections.abc import Collection
@@ -153,8 +154,13 @@ class _Reader:
             raise EvoboardError("the program has no steps; end it with a line such as repeat: ...")
         for name in self._actuators:
             if name not in self._outputs:
-                raise EvoboardError(f"the formula does not give {name}; add a line {name} = ...")
+                raise EvoboardError(f"the formula does not give {name}; {self._how_to_give(name)}")
         return [self._outputs[name] for name in self._actuators]
+
+    def _how_to_give(self, output: str) -> str:
+        if close := difflib.get_close_matches(output, self._lower.parts, 1):
+            return f"did you mean {output} where it says {close[0]}?"
+        return f"add a line {output} = ..."
 
     def _copied(self, form: Form, depth: int) -> Descent[Form]:
         """Each use of a named part becomes a subtree of its own, within the limits of an S-expression."""

@@ -20,7 +20,7 @@ FEWEST_OUTPUT_STEPS = 100
 
 @dataclass(frozen=True)
 class Hazard:
-    kind: Literal["saturation", "wind-up", "underflow"]
+    kind: Literal["saturation", "wind-up", "underflow", "crossed bounds"]
     """Wind-up is the saturation of an integral, long after the output has reached its limit."""
     term: str
     """As an S-expression."""
@@ -54,6 +54,11 @@ def find_hazards(tree: Tree, record: Record) -> list[Hazard]:
     inside: dict[Term, set[str]] = {}
     for term in tree.terms:
         inside[term] = {kind for each in term.arguments for kind in inside[each]}
+        if term.operation in ("CLIP", "BOUNDED-INTEGRAL"):
+            low, high = (each.range for each in term.arguments[1:])
+            if low.low > high.high:
+                reason = "has its bounds the wrong way round, so it always gives the last; swap them"
+                hazards.append(Hazard("crossed bounds", str(term.form), reason))
         if term not in record.limits:
             continue
         for hazard in (_saturation(term, record), _underflow(term, record.errors[term])):
