@@ -1,4 +1,7 @@
-"""What a PROGRAM argument may be: a formula or S-expression, a file holding one, an .evb or a run folder."""
+"""What a PROGRAM argument may be: a formula or S-expression, a file holding one, an .evb or a run folder.
+
+The simulator and the baseline are imported only where they are needed, since many commands need neither.
+"""
 
 import dataclasses
 import os
@@ -8,20 +11,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from evoboard.baseline import baseline, best_attempt
 from evoboard.compiling import ProblemLike, as_problem, compile_formula, compile_text, hazards
 from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE
 from evoboard.trees import views
 from evoboard.trees.language import Language
 from evoboard.trees.syntax import DECIMAL, MAX_CHARACTERS
-from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import problem_names
-from evoboard_sim.simulation import simulation_of
 from evoboard_vm import opcodes as op
 
 BASELINE = "baseline"
@@ -80,6 +80,8 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     elif isinstance(program, HasController):
         controller = program.controller
     elif _names_the_baseline(program):
+        from evoboard.baseline import baseline
+
         controller = baseline(_required(problem, "the baseline")).controller
     elif str(program).lower().endswith(".py") or (program in problem_names() and not Path(program).exists()):
         raise EvoboardError(f"{program} is a problem; give a run folder, an .evb file or a formula here")
@@ -109,6 +111,9 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
 def load_start(program: ProgramLike, problem: Problem[Any]) -> str:
     """A program for a search to improve on. A baseline that is not fit for use will do for that."""
     if _names_the_baseline(program):
+        from evoboard.baseline import best_attempt
+        from evoboard_sim.simulation import simulation_of
+
         return best_attempt(simulation_of(problem)).controller.program
     return load_program(program, problem)
 
@@ -127,8 +132,11 @@ def _written_by_a_user(problem: Problem[Any], text: str) -> Controller:
 
 def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
     interface = controller.interface
-    if isinstance(problem, ExternalProblem) and interface.period == problem.unstated_period:
-        problem = problem.with_unstated_period()
+    if interface.period != problem.period:
+        from evoboard_sim.engine.external import ExternalProblem
+
+        if isinstance(problem, ExternalProblem) and interface.period == problem.unstated_period:
+            problem = problem.with_unstated_period()
     if interface.fingerprint != problem.interface.fingerprint:
         built_for = (
             f"another version of {problem.name}" if controller.problem == problem.name else controller.problem

@@ -1,7 +1,8 @@
 """The command line. Commands import what they need when they run, which keeps --help quick."""
 
+import atexit
+import gc
 import sys
-from importlib import metadata
 from typing import Annotated
 
 import typer
@@ -25,6 +26,8 @@ from evoboard.cli import (
 )
 from evoboard.cli.command import Command
 from evoboard_sim.errors import EvoboardError
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -64,6 +67,8 @@ for registered in (*app.registered_commands, *board.board_app.registered_command
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib import metadata
+
         print(f"evoboard {metadata.version('evoboard')}")
         raise typer.Exit
 
@@ -78,6 +83,9 @@ def evoboard(
 
 
 def main() -> None:
+    # Most objects come from imports and last to the end, so searching them for garbage only slows a command.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(prog_name="evoboard", standalone_mode=False) or 0)
     except EvoboardError as error:

@@ -5,9 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Self
 
-from rich.console import Console
-from rich.text import Text
-
 import evoboard
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
@@ -36,6 +33,10 @@ class Status:
     """Shows on standard error what a command is doing."""
 
     def __init__(self, text: str) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        self._plain = Text
         self._console = Console(stderr=True)
         self._spinner = self._console.status(Text(text))
         self._stack = contextlib.ExitStack()
@@ -50,10 +51,10 @@ class Status:
         self._stack.close()
 
     def note(self, text: str) -> None:
-        self._console.print(Text(text), soft_wrap=True)
+        self._console.print(self._plain(text), soft_wrap=True)
 
     def busy(self, text: str) -> None:
-        self._spinner.update(Text(text))
+        self._spinner.update(self._plain(text))
 
     def stage(self, text: str) -> None:
         (self.busy if self._console.is_interactive else self.note)(text)
