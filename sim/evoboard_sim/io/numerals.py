@@ -2,10 +2,21 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from evoboard_sim.evaluator import Floats
 
 NUMERAL = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\u2019\u00a0\u202f ]*([eE][-+]?\d+)?")
 QUANTITY = re.compile(rf"[^\w#]{{0,3}}{NUMERAL.pattern}(\s*[^\d\s]+[23]?){{0,2}}")
+WITH_UNIT = re.compile(
+    rf"(?P<sign>[$€£]?)(?P<number>{NUMERAL.pattern})\s*"
+    r"(?P<unit>([^\W\d]|[°%‰€£$])[^\d\s,;|]{0,11}[23]?( [CF])?)?"
+)
+NOT_A_UNIT = re.compile(
+    r"[ap]m|st|nd|rd|th|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*", re.IGNORECASE
+)
 DOTTED_DATE = re.compile(r"\d+\.\d\d?\.\d+")
 GROUPING = "'\u2019\u00a0\u202f "
 WRITTEN_WITH = {
@@ -21,6 +32,14 @@ PLAIN = {
 
 def looks_numeric(cell: str) -> bool:
     return bool(NUMERAL.fullmatch(cell)) and any(_fits(cell, mark) for mark in WRITTEN_WITH)
+
+
+def number_and_unit(cell: str) -> tuple[str, str] | None:
+    """Of `20.5 C`, `44%` or `$5`. A plain number has the unit "", and other text gives None."""
+    found = WITH_UNIT.fullmatch(cell) if len(cell) < 100 else None
+    if not found or not looks_numeric(found["number"].strip()) or NOT_A_UNIT.fullmatch(found["unit"] or ""):
+        return None
+    return found["number"].strip(), found["sign"] + (found["unit"] or "")
 
 
 def looks_like_quantity(cell: str) -> bool:
@@ -44,6 +63,18 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     return usual if doubtful <= {usual} else None
 
 
+def plain_numbers(cells: Sequence[str], mark: str | None) -> Floats | None:
+    """A whole column at once, or None if some cell needs `to_number`."""
+    text = "\n".join(cells)
+    if not re.fullmatch(rf"[-+0-9eE\n{mark or ''}]*", text):
+        return None
+    try:
+        numbers = np.array(text.replace(",", ".").split("\n"), float)
+    except ValueError:
+        return None
+    return numbers if len(numbers) == len(cells) and np.isfinite(numbers).all() else None
+
+
 def to_number(cell: str, mark: str | None) -> float:
     """Raises a ValueError that names cause and remedy."""
     if PLAIN[mark].fullmatch(cell):
@@ -52,9 +83,7 @@ def to_number(cell: str, mark: str | None) -> float:
         raise ValueError("the cell is empty; fill it in or delete the row")
     if not looks_numeric(cell):
         if looks_like_quantity(cell):
-            raise ValueError(
-                f"{cell[:40]!r} is not a plain number; correct it, or move its unit to the heading"
-            )
+            raise ValueError(f"{cell[:40]!r} is not a plain number; write it like the others in its column")
         raise ValueError(f"{cell[:40]!r} is not a plain number; correct it or delete the row")
     if mark is None and set(cell) & set(WRITTEN_WITH):
         raise ValueError(

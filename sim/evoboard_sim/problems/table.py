@@ -38,12 +38,14 @@ class Table(Curve):
             raise EvoboardError("table needs a CSV file; add --set file=FILE")
         if self.tolerance is not None and self.tolerance < 0:
             raise EvoboardError(f"tolerance must be 0 or more, not {self.tolerance}")
-        table = read_table(self.file)
-        if not LEAST_ROWS <= len(table.rows) <= MOST_ROWS:
+        table = read_table(self.file, MOST_ROWS)
+        if len(table.rows) < LEAST_ROWS:
             raise EvoboardError(
                 f"{self.file} has {len(table.rows):,} rows; give {LEAST_ROWS} to {MOST_ROWS:,}"
             )
         measured = table.measured_names()
+        if len(measured) > 2:
+            measured = [name for name in measured if not table.is_index(name)]
         if not measured:
             raise EvoboardError(f"{self.file} has no column of numbers with a heading; name its columns")
         target = table.names[table.index(self.target or measured[-1])]
