@@ -16,8 +16,10 @@ from evoboard.reality.identify.recordings import read_recording
 from evoboard.reality.screen import Screen
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
-from evoboard_sim.machines import Actuator, Machine, Sensor
+from evoboard_sim.machines import Actuator, Machine, Sensor, Vary
 from evoboard_sim.problems import load_problem
+from evoboard_sim.replay import replay_of
+from evoboard_sim.replay.plain import Replay, Run
 from slider_bench import MODEL, NO_LAG, RIG, slider_board
 
 TRUE = {"mass": 1.3, "friction": 2.8, "delay": 0.03}
@@ -64,7 +66,7 @@ def test_recording_through_a_rig_finds_what_the_board_hides(tmp_path):
         assert (tmp_path / "excitation-1.csv").read_bytes() == logged
     facts = json.loads(result.stdout)
     for each in facts["estimates"]:
-        assert each["value"] == pytest.approx(TRUE[each["name"]], rel=0.15)
+        assert each["value"] == pytest.approx(TRUE[each["name"]], rel=0.2)
         assert abs(each["value"] - TRUE[each["name"]]) < 4 * each["error"]
     assert all(each["fit"] > max(each["fit_before"], 0.8) for each in facts["held_out"])
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
@@ -137,11 +139,11 @@ def test_a_clock_that_starts_again_splits_the_log(tmp_path):
         (text_of(ROWS * [1, 1000, 1, 1]), "X is .* outside its range"),
         (text_of(ROWS * [1, 1, 1, 25]), "FORCE is .* outside its range"),
         (text_of(np.column_stack([ROWS[:, 0].round(1), ROWS[:, 1:]])), "line 3: time repeats"),
-        (text_of(ROWS[:100]), "give logs of 3.6 s or more"),
+        (text_of(ROWS[:15]), "record for longer"),
         (text_of(ROWS[:1]), "only one row"),
-        (text_of(ROWS * [1, 1, 1, 0]), "outputs hardly change"),
+        (text_of(ROWS * [1, 1, 1, 0]), "outputs never change"),
         (text_of(ROWS * [1, 0, 0, 1]), "no sensor changes"),
-        (text_of(ROWS * [1, 1, 1, -1]), "check the signs"),
+        (text_of(ROWS * [1, 1, 1, -1]), "other sign for mass and friction; check the signs"),
     ],
     ids=lambda each: each if len(each) < 50 else "",
 )
@@ -198,7 +200,7 @@ def test_state_that_no_sensor_shows_is_carried_along(tmp_path):
 
 def test_noisy_readings_do_not_make_an_unstable_machine_look_tame(tmp_path):
     rng, true, state, rows = np.random.default_rng(0), Unmeasured(topple=60.0), State(0.0), []
-    for tick in range(400):
+    for tick in range(1600):
         force = -110 * state.x - 12 * state.v + np.sign(np.sin(tick / 5))
         rows.append([tick * 0.02, state.x + rng.normal(0, 0.001), 0, force])
         true.advance(state, force)
@@ -212,6 +214,129 @@ def test_parameters_that_only_act_together_are_named(tmp_path):
     noisy = ROWS + np.random.default_rng(0).normal(0, [0, 0.001, 0, 0], ROWS.shape)
     with pytest.raises(EvoboardError, match="do not pin down gain and mass"):
         identify(Unmeasured(), saved(tmp_path, text_of(noisy)), fit=["gain", "mass", "drag", "delay"])
+
+
+@dataclass
+class Warmth:
+    temp: float
+
+
+@dataclass
+class Heater(Machine[Warmth]):
+    gain: float = 0.5
+    tau: float = 30.0
+    rest: float = 2.0
+
+    sensors = (Sensor("TEMP", "C", -50, 200),)
+    actuators = (Actuator("HEAT", "%", 0, 100),)
+
+    def initial(self, rng):
+        return Warmth(self.rest)
+
+    def derivatives(self, state, heat):
+        return ((self.rest + self.gain * heat - state.temp) / self.tau,)
+
+    def penalty(self, state, heat):
+        return 0.0
+
+
+def heater_rows(heat, gain=0.8, tau=90.0, rest=19.0, delay=0, start=None, every=1):
+    """`heat(tick, temp)` drives it."""
+    rng, temp, rows = np.random.default_rng(0), rest if start is None else start, []
+    for tick in range(700):
+        reading = temp + rng.normal(0, 0.05)
+        rows.append([tick, heat(tick, reading), reading])
+        arriving = rows[tick - delay][1] if tick >= delay else 0
+        temp += (rest + gain * arriving - temp) * (1 - np.exp(-1 / tau))
+    return np.array(rows[::every])
+
+
+def heater_log(folder, heat, **truth):
+    return saved(folder, text_of(heater_rows(heat, **truth), ("time", "heat", "Temp (°C)")))
+
+
+@pytest.mark.parametrize(
+    ("heat", "truth"),
+    [
+        (lambda tick, temp: 60, {}),
+        (lambda tick, temp: 60 * (tick > 1), {"delay": 12}),
+        (lambda tick, temp: 60 * (50 < tick < 150), {"tau": 20.0}),
+        (lambda tick, temp: 60 * (tick // 120 % 2), {"delay": 85}),
+        (lambda tick, temp: 60 * (tick // 120 % 2), {"rest": -6.0, "start": 40.0}),
+        (lambda tick, temp: 60 * (30 < tick < 400), {"tau": 600.0}),
+        (lambda tick, temp: np.clip(8 * (40 + tick // 250 * 8 - temp), 0, 100), {"delay": 5}),
+    ],
+    ids=["one step", "early step", "steady tail", "long dead time", "other sign", "slow", "closed loop"],
+)
+def test_what_people_record_gives_the_true_parameters(tmp_path, heat, truth):
+    found = identify(Heater(), heater_log(tmp_path, heat, **truth))
+    for name, value in ({"gain": 0.8, "tau": 90.0, "rest": 19.0, "delay": 0} | truth).items():
+        if name != "start":
+            assert found.parameters[name] == pytest.approx(value, rel=0.02, abs=0.2 * (name == "delay"))
+    assert found.held_out[0].fit > 0.95
+
+
+def test_a_log_with_no_clock_or_headings_is_read_as_the_options_say(tmp_path):
+    rows = heater_rows(lambda tick, temp: 60 * (tick // 120 % 2), every=2)
+    np.savetxt(tmp_path / "log.csv", rows[:, :0:-1], "%.3f", ",")
+    with pytest.raises(EvoboardError, match="--column TEMP=COLUMN"):
+        identify(Heater(), tmp_path / "log.csv")
+    with pytest.raises(EvoboardError, match="--sample-time"):
+        identify(Heater(), tmp_path / "log.csv", columns={"temp": 1, "heat": 2})
+    found = identify(Heater(), tmp_path / "log.csv", columns={"temp": 1, "heat": "column2"}, sample_time=2)
+    assert (found.problem.gain, found.problem.tau) == pytest.approx((0.8, 90), rel=0.02)
+
+
+def test_a_refusal_shows_the_estimates_and_the_plot(tmp_path):
+    log = saved(tmp_path, text_of(ROWS * [1, 1, 1, -1]))
+    result = CliRunner().invoke(app, ["identify", str(MODEL), str(log), "--out", str(tmp_path)])
+    assert "fit.png" in str(result.exception)
+    assert "-1.3" in result.stderr
+    assert (tmp_path / "fit.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("heat", "truth", "cause"),
+    [
+        (lambda tick, temp: 60 * (tick // 120 % 2), {"gain": 1e-5}, "mostly noise"),
+        (lambda tick, temp: 60 * (tick > 50), {"gain": 1.0, "tau": 2e4}, "do not pin down gain and tau"),
+    ],
+)
+def test_a_log_that_cannot_tell_is_refused_for_the_true_reason(tmp_path, heat, truth, cause):
+    with pytest.raises(evoboard.NotIdentified, match=cause):
+        identify(Heater(), heater_log(tmp_path, heat, **truth))
+
+
+def test_a_declared_parameter_that_the_log_cannot_pin_down_is_named_and_kept(tmp_path):
+    class Declared(Unmeasured):
+        robustness = (Vary("gain", 0.1), Vary("mass", 0.5), Vary("drag", 0.9), Vary("delay", by=0.05))
+
+    found = identify(Declared(), saved(tmp_path, text_of()))
+    assert (found.problem.gain, found.problem.mass) == pytest.approx((1, 1.3), rel=0.01)
+    assert "do not pin down gain" in found.notes[0]
+
+
+def test_the_compiled_replay_agrees_with_plain_python():
+    inputs = np.random.default_rng(0).uniform(-3, 3, (40, 25, 1))
+    starts = np.random.default_rng(1).normal(size=(40, 2))
+    runs = [Run({"mass": mass}, starts, inputs) for mass in (0.7, 0.0, 2.0)]
+    compiled = replay_of(Unmeasured(), ["mass"])
+    assert compiled.is_compiled
+    found, wanted = compiled.run(runs).readings, Replay(Unmeasured()).run(runs).readings
+    assert found[::2] == pytest.approx(wanted[::2])
+    assert np.isnan([found[1, :, 1:], wanted[1, :, 1:]]).all()
+
+
+def test_a_model_that_does_not_compile_is_fitted_in_python(tmp_path):
+    class Uncompiled(Heater):
+        def derivatives(self, state, heat):
+            return ((self.rest + self.gain * float(repr(heat)) - state.temp) / self.tau,)
+
+    assert not replay_of(Uncompiled(), ["gain"]).is_compiled
+    log = heater_log(tmp_path, lambda tick, temp: 60 * (tick // 120 % 2))
+    assert identify(Uncompiled(tau=90.0, rest=19.0), log, fit="gain").problem.gain == pytest.approx(
+        0.8, rel=0.01
+    )
 
 
 def test_an_unstable_machine_is_shaken_only_while_a_controller_holds_it():

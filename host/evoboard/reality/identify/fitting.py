@@ -1,119 +1,186 @@
-"""Least squares on a model's prediction errors."""
+"""Finds the best parameters from a rough guess, in windows as long as the plant's time scales call for."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import least_squares
 
-from evoboard.reality.identify.prediction import Predictor, Window
-from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
+from evoboard.reality.identify.estimates import ParameterFit
+from evoboard.reality.identify.prediction import Guess, Model, Predictor
+from evoboard.reality.identify.solver import Linearised, Solution, Weights, better, settled, solve
+from evoboard.reality.identify.windows import Series, Windows
+from evoboard_sim.declarations import Disturbance
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.machines import Vary
-from evoboard_sim.problem import Problem
-from evoboard_sim.recipe import parameter
 
-WIDEST_FACTOR = 100.0
-LONGEST_DELAY_PERIODS = 30
-DELAY_GUESSES = (0.25, 0.75, 1.5, 2.5, 3.5, 5.5, 8.5, 12.5, 18.5)
-"""In periods. A delay's error has local minima, so the search begins at the best of these."""
-OUTLIER = 3.0
-"""Errors beyond this many times the noise, such as a sensor's glitches, count for less."""
-SETTLED = 0.002
-MOST_ROUNDS, STEPS_PER_ROUND = 8, 4
-NUDGE = 0.02
-"""For derivatives; wide enough to see past the steps of a model that rounds, as encoders and filters do."""
-
-
-@dataclass(frozen=True)
-class ParameterFit:
-    """One parameter's value before and after the fit."""
-
-    name: str
-    before: float
-    value: float
-    error: float
-    """One standard error; infinite if the logs say nothing of it, and it was left as it was."""
-    at_limit: bool = False
+USUAL_TICKS, FEWEST_TICKS = 30, 10
+TIME_CONSTANTS = 4.0
+"""A window lasts this many of the slowest mode that dies away, or at most this many of one that grows."""
+CYCLES = 3.0
+"""Of a swing that hardly dies away. Over more, a wrong frequency is a local minimum."""
+MOST_ROUNDS = 4
+LONGER, AS_GOOD, DISTURBED = 4, 1.1, 1.5
+FLIP_GAIN = 0.7
+"""A factor changes its sign only if that leaves this share of the misses, or less."""
+SEARCHED_TICKS = 6000
+SHIFT_STEPS, SEARCH_STEPS, FINAL_STEPS = 4, 15, 60
+MOST_SHIFTS = 10
+SCATTERED_STARTS, SCATTER = 8, math.log(10)
+DELAYS_TRIED, FLIPS_TRIED = 3, 3
 
 
-def _limits(problem: Problem[Any], name: str) -> tuple[float, float, float]:
-    """The lowest and highest value to try, and the size of a large change."""
-    value = parameter(problem, name)
-    by = declared_ranges(problem).get(name, Vary(name)).by
-    if name == problem.control_task.delay_parameter:
-        return 0.0, max(LONGEST_DELAY_PERIODS * problem.period, 2 * value), 2 * problem.period
-    if by >= abs(value):
-        return -math.inf, math.inf, by or 1.0
-    low, high = sorted((0.0 + value / WIDEST_FACTOR**2, value * WIDEST_FACTOR))
-    return low, high, abs(value)
-
-
-def fit(
-    problem: Problem[Any], names: Sequence[str], windows: Sequence[Window], used: list[bool]
-) -> list[ParameterFit]:
-    """`used` says which sensors count. Each is weighed by how well the model can predict it at all."""
-    predictor = Predictor(problem, windows, used)
-    low, high, sizes = np.array([_limits(problem, name) for name in names]).T
-    before = np.array([parameter(problem, name) for name in names], float)
-    # What the logs cannot tell apart stays near its declared range, and keeps a doubt of that size.
-    trust = sizes / [reach(problem, name) or math.inf for name in names]
-
-    def point_of(values: Floats) -> Floats:
-        """The solver's steps are in proportion to the point, so it is kept away from zero."""
-        return np.asarray(2 + (values - before) / sizes)
-
-    def values_at(point: Floats) -> Floats:
-        return np.asarray((before + (point - 2) * sizes).clip(low, high))
-
-    def model(point: Floats) -> Problem[Any]:
-        return with_values(problem, dict(zip(names, values_at(point).tolist(), strict=True)))
-
-    def errors(point: Floats, weights: Floats | float = 1.0) -> Floats:
-        return weights * np.concatenate([*predictor.errors(model(point)), trust * (point - point_of(before))])
-
-    point = point_of(before)
-    predictor.settle(problem)
-    if problem.control_task.delay_parameter in names:
-        is_delay = np.array(names) == problem.control_task.delay_parameter
-        guesses = [point_of(np.where(is_delay, each * problem.period, before)) for each in DELAY_GUESSES]
-        point = min(guesses, key=lambda guess: float(np.abs(errors(guess)).sum()))
+def fit(model: Model, series: Series) -> Solution:
+    guess = model.unknowns.guess
+    if series.is_lead.any():
+        whole = Predictor(model, Windows.of(series, series.longest))
+        return _with_best_delay(_finished(_searched(whole, guess)))
+    probe = Predictor(model, Windows.of(series, _shortest(series)).liveliest(SEARCHED_TICKS))
+    ticks = _suited_ticks(probe, probe.first_guess(guess))
     for _ in range(MOST_ROUNDS):
-        predictor.settle(model(point))
-        solution = least_squares(
-            errors,
-            point,
-            bounds=(point_of(low), point_of(high)),
-            args=((1 + (errors(point) / OUTLIER) ** 2) ** -0.25,),
-            diff_step=[NUDGE] * len(names),
-            ftol=1e-3,
-            max_nfev=STEPS_PER_ROUND,
-        )
-        moved = np.abs(solution.x / point - 1).max()
-        point = solution.x
-        if moved < SETTLED:
+        windows = Windows.of(series, ticks)
+        best = _searched(Predictor(model, windows.liveliest(SEARCHED_TICKS)), guess)
+        guess = best.guess.point
+        suited = _suited_ticks(best.predictor, best.guess)
+        if 0.6 < suited / ticks < 1.6:
             break
-    window_sizes = [each.readings[:, used].size for each in windows]
-    deviations = _standard_errors(solution.jac, solution.fun, window_sizes)
-    values = np.where(np.isfinite(deviations), values_at(point), before)
-    far_ends = np.where(before < 0, low, high)
-    at_limit = np.isclose(values, far_ends, rtol=0.01)
-    columns = [column.tolist() for column in (before, values, deviations * sizes, at_limit)]
-    return [ParameterFit(*row) for row in zip(names, *columns, strict=True)]
+        ticks = suited
+    if len(windows) > len(best.predictor.windows):
+        best = settled(Predictor(model, windows), guess, best.guess.signs)
+    return _with_best_delay(_lengthened(_shortened(_finished(best))))
 
 
-def _standard_errors(jacobian: Any, residuals: Floats, window_sizes: Sequence[int]) -> Floats:
-    """Errors within a window are far from independent, so each window counts as one observation."""
-    has_effect = np.abs(jacobian[: sum(window_sizes)]).max(axis=0) > 0
-    jacobian = jacobian[:, has_effect]
-    deviations = np.full(len(has_effect), np.inf)
-    pulls = jacobian * residuals[:, None]
-    by_window = np.add.reduceat(pulls[: sum(window_sizes)], np.cumsum([0, *window_sizes[:-1]]))
-    curvature = jacobian.T @ jacobian
-    inverse = np.linalg.inv(curvature + 1e-12 * np.diag(np.diag(curvature)))
-    # The plain estimate is a floor, and shows parameters that only ever act together.
-    variances = np.maximum(((by_window @ inverse) ** 2).sum(axis=0), np.diag(inverse) * np.mean(residuals**2))
-    deviations[has_effect] = np.sqrt(variances)
-    return deviations
+def with_loose_held(best: Solution, estimates: Sequence[ParameterFit]) -> Solution:
+    """The declared parameter that the logs say least of goes back to its value, and the rest follow it."""
+    model = best.predictor.model
+    doubts = {
+        at: each.error / reach
+        for at, (each, reach) in enumerate(zip(estimates, model.unknowns.reaches, strict=True))
+        if reach and each.is_loose and abs(each.value - each.before) < each.error
+    }
+    if not doubts or np.min(best.guess.signs) < 0:
+        return best
+    held = model.unknowns.holding(max(doubts, key=doubts.__getitem__))
+    predictor = Predictor(replace(model, unknowns=held), best.predictor.windows)
+    found = _finished(settled(predictor, best.guess.point.clip(held.low, held.high)))
+    return found._replace(predictor=best.predictor) if found.size <= AS_GOOD * best.size else best
+
+
+def _finished(solution: Solution) -> Solution:
+    return solve(solution.predictor, solution.guess, FINAL_STEPS)
+
+
+def _with_best_delay(best: Solution) -> Solution:
+    """Noise in the outputs, as under a controller, makes a shallow minimum in every period of delay."""
+    predictor, unknowns = best.predictor, best.predictor.model.unknowns
+    for shift in (1, -1, 2) if unknowns.is_delay.any() else ():
+        for _ in range(MOST_SHIFTS):
+            shifted = predictor.moved(best.guess, shift * unknowns.is_delay, np.zeros(len(predictor.free)))
+            chosen = better(best, solve(predictor, shifted, SHIFT_STEPS))
+            if chosen is best:
+                break
+            best = _finished(chosen)
+    return best
+
+
+def _shortest(series: Series, rows: int = USUAL_TICKS) -> int:
+    return round(rows / float(series.is_read.mean()))
+
+
+def _growth(rates: Floats) -> float:
+    return float(np.quantile(rates.real.max(axis=1, initial=0), 0.75))
+
+
+def _suited_ticks(predictor: Predictor, guess: Guess) -> int:
+    series, rates = predictor.windows.series, predictor.rates(guess)
+    if _growth(rates) * series.longest > TIME_CONSTANTS:
+        return max(round(TIME_CONSTANTS / _growth(rates)), _shortest(series, FEWEST_TICKS))
+    pace = np.maximum(-rates.real / TIME_CONSTANTS, np.abs(rates.imag) / (math.tau * CYCLES))
+    # An integrator has no time scale.
+    lasting = np.divide(1, pace, out=np.zeros(pace.shape), where=pace * series.longest > 0.01)
+    ticks = max(round(np.median(lasting.max(axis=1, initial=0))), _shortest(series))
+    return series.longest if 2 * ticks > series.longest else ticks
+
+
+def _refitted(best: Solution, ticks: int) -> Solution:
+    predictor = Predictor(best.predictor.model, Windows.of(best.predictor.windows.series, ticks))
+    return solve(predictor, settled(predictor, best.guess.point, best.guess.signs).guess, SEARCH_STEPS)
+
+
+def _shortened(best: Solution) -> Solution:
+    """A disturbance is steady within a window. If the log shows a declared one, windows follow its pace."""
+    problem, windows = best.predictor.model.replay.problem, best.predictor.windows
+    holds = [each.hold for each in problem.control_task.robustness if isinstance(each, Disturbance)]
+    pace = min(filter(None, holds), default=math.inf) / problem.period
+    ticks = max(pace / 2, _shortest(windows.series))
+    if ticks >= windows.ticks or best.is_all_noise:
+        return best
+    shorter = _refitted(best, round(ticks))
+    return _finished(shorter) if DISTURBED * shorter.size < best.size else best
+
+
+def _lengthened(best: Solution) -> Solution:
+    """Longer windows tell more, for as long as no disturbance, or mode that grows, spoils them."""
+    windows = best.predictor.windows
+    whole = windows.series.longest
+    longest = min(whole, TIME_CONSTANTS / max(_growth(best.predictor.rates(best.guess)), 1e-12))
+    allowed = AS_GOOD * best.size
+    if windows.are_whole:
+        return best
+    if longest == whole and (longer := _refitted(best, whole)).size <= allowed:
+        return _finished(longer)
+    ticks = windows.ticks
+    while (ticks := LONGER * ticks) < longest and (longer := _refitted(best, ticks)).size <= allowed:
+        best = _finished(longer)
+    return best
+
+
+def _searched(predictor: Predictor, point: Floats) -> Solution:
+    """From one start after another, until only noise is left."""
+    best: Solution | None = None
+
+    def badness(solution: Solution) -> float:
+        return solution.size / (FLIP_GAIN if np.min(solution.guess.signs) < 0 else 1)
+
+    def starts() -> Iterator[tuple[Floats, Floats | float]]:
+        unknowns = predictor.model.unknowns
+        delayed = _with_likely_delays(predictor, point)
+        yield from ((each, 1.0) for each in delayed)
+        rng = np.random.default_rng(0)
+        is_quick = predictor.model.replay.is_compiled and predictor.windows.grid.size <= 3 * SEARCHED_TICKS
+        for turn in range(SCATTERED_STARTS if is_quick else 1):
+            scatter = unknowns.is_factor * rng.uniform(-SCATTER, SCATTER, len(unknowns)) * (turn > 0)
+            yield np.where(unknowns.is_delay, delayed[turn % len(delayed)], unknowns.guess + scatter), 1.0
+        assert best is not None
+        if unknowns.is_delay.any():
+            yield from ((each, 1.0) for each in _with_likely_delays(predictor, best.guess.point))
+        # A factor of the wrong sign is driven toward zero, or its inverse is. If an output is wired
+        # backwards, it may take the mass and all the forces to say so.
+        strayed = [at for at in np.argsort(-np.abs(best.guess.point)) if unknowns.is_factor[at]]
+        for flipped in (*np.eye(len(unknowns), dtype=bool)[strayed[:FLIPS_TRIED]], unknowns.is_factor):
+            yield unknowns.guess, np.where(flipped, -1.0, 1.0)
+
+    for start, signs in starts():
+        found = solve(predictor, settled(predictor, start, signs).guess, SEARCH_STEPS)
+        best = found if best is None else min(best, found, key=badness)
+        if best.is_all_noise:
+            break
+    assert best is not None
+    return best
+
+
+def _with_likely_delays(predictor: Predictor, point: Floats) -> list[Floats]:
+    """A delay's error has local minima. These are at the deepest, the other parameters being free to move."""
+    unknowns = predictor.model.unknowns
+    if not unknowns.is_delay.any():
+        return [point]
+    longest = unknowns.high[unknowns.is_delay][0]
+    lags = np.unique(np.geomspace(1, longest + 1, 20).astype(int) - 0.5).clip(0, longest)
+    base = settled(predictor, point)
+    weights = Weights.learnt(predictor, base.misses, np.ones(len(base.misses), bool))
+    points = [np.where(unknowns.is_delay, lag, point) for lag in lags]
+    guesses = (Guess(each, base.guess.starts) for each in points)
+    near = (Solution(predictor, each, predictor.misses([each])[0]) for each in guesses)
+    costs = np.array([Linearised(each, weights).least_cost() for each in near])
+    padded = np.pad(costs, 1, constant_values=np.inf)
+    is_dip = (costs <= padded[:-2]) & (costs <= padded[2:])
+    return [points[at] for at in np.argsort(costs) if is_dip[at]][:DELAYS_TRIED] or [point]

@@ -2,14 +2,12 @@
 
 import contextlib
 import functools
-import importlib.util
-import itertools
 import math
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,46 +18,34 @@ from evoboard.compiling import ProblemLike, as_problem
 from evoboard.loading import ProgramLike, load_controller
 from evoboard.overwriting import require_replaceable
 from evoboard.reality.attendant import Attendant
+from evoboard.reality.identify import fitting
+from evoboard.reality.identify.checking import Agreement, doubts, held_out_check, objection
+from evoboard.reality.identify.estimates import ParameterFit, estimates_of
 from evoboard.reality.identify.excitation import excitations
-from evoboard.reality.identify.prediction import Window, misses_of, windows_of
+from evoboard.reality.identify.prediction import Model
 from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
-from evoboard.reality.identify.recordings import read_recording
+from evoboard.reality.identify.recordings import LogFormat, Stretch, read_recording
+from evoboard.reality.identify.solver import Solution
+from evoboard.reality.identify.unknowns import Unknowns
+from evoboard.reality.identify.windows import Series, is_step_test
 from evoboard.reality.screen import Screen
 from evoboard.runs.store.locking import locked_folder
 from evoboard.seeds import chosen_seed
 from evoboard_sim.command_scope import one_command
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Floats
 from evoboard_sim.io.files import write_atomically
 from evoboard_sim.io.options import convert
 from evoboard_sim.logs import Log, require_scorable
-from evoboard_sim.machines.machine import nominal
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import parameters_of
-
-if TYPE_CHECKING:
-    from evoboard.reality.identify.fitting import ParameterFit
+from evoboard_sim.replay import replay_of
 
 PARAMETERS_FILE, PLOT_FILE = "parameters.toml", "fit.png"
-WINDOW_TICKS = 30
-LEAST_WINDOWS = 6
-MOST_FITTED_WINDOWS = 200
-HELD_OUT_SHARE = 0.25
-LEAST_FIT = 0.3
+LEAST_ROWS, ROWS_PER_PARAMETER = 20, 5
 LEAST_SPREAD = 0.3
 MAX_EPISODES = 100
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """How well one sensor is predicted on the held-out part. A fit of 0: knowing the outputs is no help."""
-
-    sensor: str
-    unit: str
-    error_before: float
-    error: float
-    fit_before: float
-    fit: float
+NOT_AT_REST = 0.9
+"""A step test began elsewhere than at rest if a free start leaves this share of the misses, or less."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +55,14 @@ class Identification:
     problem: Problem[Any]
     """With the fitted parameters, ready for `evolve`."""
     parameters: dict[str, float]
-    estimates: Sequence["ParameterFit"]
+    estimates: Sequence[ParameterFit]
     held_out: Sequence[Agreement]
     fitted_seconds: float
     held_out_seconds: float
+    window_seconds: float
+    """For how long the model predicts from one start."""
+    notes: Sequence[str]
+    """What was assumed, and what is in doubt."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -82,13 +72,24 @@ class Identification:
             "held_out": [asdict(each) for each in self.held_out],
             "fitted_seconds": self.fitted_seconds,
             "held_out_seconds": self.held_out_seconds,
+            "window_seconds": self.window_seconds,
+            "notes": list(self.notes),
         }
+
+
+class NotIdentified(EvoboardError):
+    """The fit is not sound, so nothing but the plot was saved.
+
+    `found` has its estimates, and the model as it was.
+    """
+
+    def __init__(self, reason: str, found: Identification) -> None:
+        super().__init__(reason)
+        self.found = found
 
 
 def require_identifiable(problem: Problem[Any], fit: Sequence[str] = ()) -> list[str]:
     """Find out before anything moves whether a fit is possible. Returns the parameters to fit."""
-    if not all(map(importlib.util.find_spec, ("scipy", "matplotlib"))):
-        raise EvoboardError("identify needs SciPy and Matplotlib; install Evoboard with the extra [identify]")
     if not problem.actuators:
         raise EvoboardError(f"{problem.name} has actions; identify needs a problem with actuators")
     require_scorable(problem)
@@ -154,122 +155,99 @@ def identify(
     logs: Sequence[Path | str] | Path | str,
     *,
     fit: Sequence[str] | str = (),
+    columns: Mapping[str, str | int] | None = None,
+    sample_time: float | None = None,
     out: Path | str | None = None,
     overwrite: bool = False,
     notify: Callable[[str], None] = lambda text: None,
 ) -> Identification:
-    """Fit the parameters named in `fit`, by default the uncertain ones and the delay, to CSV logs.
+    """Fit the parameters named in `fit`, by default the uncertain ones and the delay, to logs.
 
-    The last quarter of the data is held out to judge the fit. `out` gets the parameters and a plot.
+    `columns` gives the heading or number of a signal's column, or of `time`. `sample_time` is the seconds
+    from row to row, for a log with no clock. `out` gets the parameters and a plot.
     """
     problem = as_problem(problem)
     names = require_identifiable(problem, [fit] if isinstance(fit, str) else fit)
-    if not out:
-        return _identify(problem, logs, names, None, notify)
-    with locked_folder(Path(out)):
-        _require_new([Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
-        return _identify(problem, logs, names, Path(out), notify)
+    log_format = LogFormat(columns or {}, sample_time)
+    with contextlib.ExitStack() as stack:
+        if out:
+            stack.enter_context(locked_folder(Path(out)))
+            _require_new([Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
+        recordings = [
+            read_recording(log, problem.interface, _are_measured(problem), notify, log_format)
+            for log in ([logs] if isinstance(logs, str | Path) else logs)
+        ]
+        found = fit_recordings(problem, names, recordings, Path(out, PLOT_FILE) if out else None)
+        if out:
+            lines = [f"{name} = {float(value)!r}\n" for name, value in found.parameters.items()]
+            write_atomically(Path(out, PARAMETERS_FILE), "".join(lines).encode())
+        return found
 
 
-def _identify(
-    problem: Problem[Any],
-    logs: Sequence[Path | str] | Path | str,
-    names: list[str],
-    out: Path | None,
-    notify: Callable[[str], None],
-) -> Identification:
-    from evoboard.reality.identify import fitting, plots
-
-    guess = nominal(problem)
-    fitted, held, used = _windows(guess, [logs] if isinstance(logs, str | Path) else logs, notify)
-    estimates = fitting.fit(guess, names, fitted, used)
-    values = {each.name: float(f"{each.value:.6g}") for each in estimates if math.isfinite(each.error)}
-    model = with_values(guess, values)
-    before, after = misses_of(guess, held, used), misses_of(model, held, used)
-    agreements = _agreements(problem, before, after, misses_of(model, list(map(_steadied, held)), used), used)
-    if out:
-        write_atomically(Path(out, PLOT_FILE), plots.held_out_plot(problem, held, before, after, used))
-    _require_sound(estimates, agreements, f"see {Path(out, PLOT_FILE)}, and " if out else "")
-    parameters = values | _narrowed(model, estimates)
-    if out:
-        lines = [f"{name} = {float(value)!r}\n" for name, value in parameters.items()]
-        write_atomically(Path(out, PARAMETERS_FILE), "".join(lines).encode())
-    seconds = (sum(len(window.outputs) for window in part) * problem.period for part in (fitted, held))
-    return Identification(with_values(problem, parameters), parameters, estimates, agreements, *seconds)
-
-
-def _windows(
-    problem: Problem[Any], logs: Sequence[Path | str], notify: Callable[[str], None]
-) -> tuple[list[Window], list[Window], list[bool]]:
-    """Those to fit, those to hold out, and which sensors count: the ones that the machine itself moved."""
+def _are_measured(problem: Problem[Any]) -> list[bool]:
     setpoints = [each.name for each in problem.control_task.setpoints]
-    measured = [sensor.name not in setpoints for sensor in problem.sensors]
-    stretches = [each for log in logs for each in read_recording(log, problem.interface, measured, notify)]
-    windows = windows_of(stretches, WINDOW_TICKS)
-    if len(windows) < LEAST_WINDOWS:
-        seconds = LEAST_WINDOWS * WINDOW_TICKS * problem.period
+    return [sensor.name not in setpoints for sensor in problem.sensors]
+
+
+def fit_recordings(
+    problem: Problem[Any],
+    names: Sequence[str],
+    recordings: Sequence[Sequence[Stretch]],
+    plot: Path | None = None,
+) -> Identification:
+    """`recordings` has the stretches of each log."""
+    solution, notes = _solved(problem, names, recordings)
+    solution = fitting.with_loose_held(solution, estimates_of(solution))
+    estimates = estimates_of(solution)
+    check = held_out_check(solution)
+    if plot:
+        from evoboard.reality.identify.plots import fit_plot  # Matplotlib is slow to import.
+
+        write_atomically(plot, fit_plot(solution, check))
+    windows = solution.predictor.windows
+    seconds = np.sum(~windows.series.is_lead) * problem.period
+    held_seconds = seconds * check.is_held[~solution.predictor.is_lead].mean()
+    window_seconds = np.sum(~windows.series.is_lead[windows.grid], axis=1).max() * problem.period
+    times = float(seconds - held_seconds), float(held_seconds), float(window_seconds)
+    if reason := objection(solution, estimates, check.agreements):
+        found = Identification(problem, {}, estimates, check.agreements, *times, notes)
+        raise NotIdentified(reason + f"; the plot is {plot}" * bool(plot), found)
+    values = {each.name: float(f"{each.value:.6g}") for each in estimates if math.isfinite(each.error)}
+    parameters = values | _narrowed(with_values(problem, values), estimates)
+    notes += doubts(estimates, check.agreements)
+    return Identification(
+        with_values(problem, parameters), parameters, estimates, check.agreements, *times, notes
+    )
+
+
+def _solved(
+    problem: Problem[Any], names: Sequence[str], recordings: Sequence[Sequence[Stretch]]
+) -> tuple[Solution, list[str]]:
+    """A lone step cannot tell a gain from an offset, unless the machine was at rest before it."""
+    stretches = [each for recording in recordings for each in recording]
+    rows = sum(int(each.is_read.sum()) for each in stretches)
+    if rows < (least := max(LEAST_ROWS, ROWS_PER_PARAMETER * len(names))):
         raise EvoboardError(
-            f"that is too little to fit and test a model on; give logs of {seconds:g} s or more"
+            f"that is too little to fit and test a model on; give {least} rows or more, a period apart"
         )
-    split = round(len(windows) * (1 - HELD_OUT_SHARE))
-    early = windows[:split][:MOST_FITTED_WINDOWS]
-    if np.ptp(np.vstack([window.outputs for window in early]), axis=0).max() < 1e-9:
-        raise EvoboardError(
-            "the outputs hardly change in the part to be fitted; record the machine being driven"
-        )
-    moved = np.ptp(np.vstack([window.readings for window in early]), axis=0) > 0
-    used = [bool(needed and moves) for needed, moves in zip(measured, moved, strict=True)]
+    moves = np.ptp(np.vstack([each.readings for each in stretches]), axis=0) > 0
+    used = (moves & _are_measured(problem)).tolist()
     if not any(used):
         raise EvoboardError("no sensor changes in the log; check the wiring with `board check`")
-    return early, windows[split:][-MOST_FITTED_WINDOWS:], used
+    replay = replay_of(problem, names)
+    model = Model(replay, Unknowns(replay, names, max(map(len, stretches))), used)
+    free = fitting.fit(model, Series.of(stretches, replay))
+    safe = np.array([each.safe for each in problem.actuators], float)
+    if len(stretches) > len(recordings) or not all(is_step_test(each, safe) for each in stretches):
+        return free, []
+    from_rest = fitting.fit(model, Series.of(stretches, replay, from_rest=True))
+    is_pinned = not any(each.is_loose or each.at_limit for each in estimates_of(free))
+    if is_pinned and free.size < NOT_AT_REST * from_rest.size:
+        return free, []
+    return from_rest, ["The log is one step, so the machine is taken to have been at rest before it."]
 
 
-def _steadied(window: Window) -> Window:
-    """With its outputs held at their mean, which shows how much a free choice of start explains alone."""
-    steady = np.broadcast_to(window.outputs.mean(axis=0), window.outputs.shape)
-    return Window(window.readings, steady, steady)
-
-
-def _agreements(
-    problem: Problem[Any], before: Floats, after: Floats, steadied: Floats, used: list[bool]
-) -> list[Agreement]:
-    old, new, blind = (np.sqrt((misses**2).mean(axis=0)) + 1e-12 for misses in (before, after, steadied))
-    figures = np.column_stack([old, new, 1 - old / blind, 1 - new / blind]).tolist()
-    sensors = itertools.compress(problem.sensors, used)
-    return [Agreement(sensor.name, sensor.unit, *row) for sensor, row in zip(sensors, figures, strict=True)]
-
-
-def _require_sound(estimates: Sequence["ParameterFit"], agreements: Sequence[Agreement], see: str) -> None:
-    """Parameters that do not describe the machine would do more harm in `evolve` than the first guess."""
-    remedy = f"{see}check the signs and units of the log and the model's equations"
-    best = max(agreements, key=lambda each: each.fit)
-    if not best.fit >= LEAST_FIT:
-        raise EvoboardError(
-            f"the fitted model does not predict the held-out part "
-            f"(at best {best.fit:.0%}, for {best.sensor}); {remedy}"
-        )
-    for each in estimates:
-        if each.at_limit:
-            raise EvoboardError(
-                f"{each.name} ran from {each.before:g} to its limit of {each.value:.3g}; {remedy}"
-            )
-    vague = [
-        each.name
-        for each in estimates
-        if each.name != "delay"
-        and max(abs(each.value), abs(each.before)) * 3 < each.error < math.inf
-        and each.before
-    ]
-    if vague:
-        raise EvoboardError(
-            f"the logs do not pin down {' and '.join(vague)}, which may only act together; "
-            "measure one, give it with --set, and name the others with --fit"
-        )
-    if all(math.isinf(each.error) for each in estimates):
-        raise EvoboardError("none of these parameters changes what the sensors read; name others with --fit")
-
-
-def _narrowed(problem: Problem[Any], estimates: Sequence["ParameterFit"]) -> dict[str, float]:
+def _narrowed(problem: Problem[Any], estimates: Sequence[ParameterFit]) -> dict[str, float]:
     """The least spread that leaves every varied parameter three standard errors either way."""
     errors = {each.name: each.error for each in estimates}
     needs = [

@@ -1,165 +1,169 @@
-"""What a model makes of a log, in windows short enough for an unstable machine.
+"""What a model makes of the windows of a log, and how that changes with its parameters and starts.
 
 Readings give only a first guess of the state in which a window starts. Taken as true, their errors would
 grow along it, and the fit would favour a model too sluggish to let them. So each start is estimated too.
 """
 
-import copy
-import dataclasses
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evoboard.reality.identify.recordings import Stretch
+from evoboard.reality.identify.unknowns import Unknowns
+from evoboard.reality.identify.windows import Windows
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.machines import Disturbance
 from evoboard_sim.machines.wiring import field_of
-from evoboard_sim.open_loop import infer_state, predict, some_state
-from evoboard_sim.problem import Problem
+from evoboard_sim.replay.plain import Replay, Run
 
 DIVERGED = 1e3
 """Misses are cut off at this many times a sensor's spread."""
-NUDGE, LEAST_NUDGE = 0.1, 0.003
-DAMPING = 1e-3
-MOST_PERSISTENCE = 0.9
+FINE_NUDGE = 1e-6
+WIDE_NUDGE = 0.02
+"""Enough to see past the steps of a model that rounds, as encoders and filters do."""
+START_SIZES, LEAST_START_SIZE = 5.0, 0.15
+CARRIES = 2
+MOST_PROBES = 24
 
 
 @dataclass(frozen=True)
-class Window:
-    """A few consecutive periods of a log."""
-
-    readings: Floats
-    outputs: Floats
-    earlier: Floats
-    """The outputs before it, some of which are still on their way."""
-
-
-def windows_of(stretches: Sequence[Stretch], ticks: int) -> list[Window]:
-    windows = []
-    for each in stretches:
-        for first in range(0, len(each) - ticks // 2, ticks):
-            rows = slice(first, first + ticks)
-            windows.append(Window(each.readings[rows], each.outputs[rows], each.outputs[:first]))
-    return windows
+class Guess:
+    point: Floats
+    starts: Floats
+    """For each window, its state, and then what was driven before its log began."""
+    signs: Floats | float = 1.0
+    """-1 for a factor that is tried with the other sign."""
 
 
-def _first_guesses(problem: Problem[Any], windows: Sequence[Window], used: list[bool]) -> list[Any]:
-    """What no sensor shows of the state is carried on to the next window, unless the model went astray."""
-    starts, state = [], None
-    extents = np.ptp(np.vstack([window.readings for window in windows]), axis=0)
-    for window in windows:
-        if state is None or not len(window.earlier):
-            state = some_state(problem)
-        infer_state(problem, state, window.readings[0].tolist())
-        starts.append(copy.deepcopy(state))
-        predicted = predict(problem, state, window.outputs, window.earlier)
-        if not (np.abs(predicted - window.readings) <= extents)[:, used].all():
-            state = None
-    return starts
+@dataclass(frozen=True)
+class Model:
+    """A plant with the parameters to fit, and the sensors that count."""
 
-
-def _nudges(problem: Problem[Any], starts: Sequence[Any]) -> dict[str, float]:
-    """The fields of the state to estimate, and a small change of each. A lasting disturbance is one."""
-    nudges = {
-        field.name: max(NUDGE * float(np.std([getattr(start, field.name) for start in starts])), LEAST_NUDGE)
-        for field in dataclasses.fields(starts[0])
-        if field.type in (float, "float")
-    }
-    for setpoint in problem.control_task.setpoints:
-        nudges.pop(field_of(setpoint.name), None)
-    for each in problem.control_task.robustness:
-        if isinstance(each, Disturbance):
-            nudges[each.name] = NUDGE * each.size * (each.hold > 0)
-    return {name: size for name, size in nudges.items() if size}
+    replay: Replay
+    unknowns: Unknowns
+    used: Sequence[bool]
 
 
 class Predictor:
-    """Replays windows of a log through a model, and keeps an estimate of the state in which each starts."""
+    def __init__(self, model: Model, windows: Windows) -> None:
+        self.model = model
+        self.windows = windows
+        series = windows.series
+        self.readings = series.readings[windows.rows][:, model.used]
+        self.spread = series.readings[series.is_logged][:, model.used].std(axis=0)
+        self.is_lead = series.is_lead[windows.rows]
+        self.entries = len(model.replay.vector.entries)
+        self._fields, field_trust = _estimated_fields(model.replay)
+        has_delay = model.unknowns.is_delay.any() or model.unknowns.lag(model.unknowns.guess) > 0
+        earlier = range(series.inputs.shape[1] if has_delay and not self.is_lead.any() else 0)
+        self.free = np.array([*self._fields, *(self.entries + at for at in earlier)], int)
+        """The columns of the starts that are estimated."""
+        self.start_trust = np.array([*field_trust, *(0.0 for _ in earlier)])
+        """How firmly each is held to zero: a disturbance keeps to its declared size."""
+        self._sizes = np.ones(len(self.free))
+        self._is_smooth: bool | None = None
 
-    def __init__(self, problem: Problem[Any], windows: Sequence[Window], used: list[bool]) -> None:
-        """`used` says which sensors count."""
-        self._windows, self._used = windows, used
-        self._starts = _first_guesses(problem, windows, used)
-        self._nudges = _nudges(problem, self._starts)
-        spread = np.vstack([window.readings for window in windows])[:, used].std(axis=0)
-        self._noise = self._spread = np.where(spread > 0, spread, 1.0)
-        self._persistence = np.zeros(len(spread))
-        self._levers: list[tuple[Floats, Floats]] = []
-        """For each window, what its start does to its errors, and the change of start that cancels them."""
+    def first_guess(self, point: Floats, signs: Floats | float = 1.0) -> Guess:
+        """What no sensor shows of the state comes from the window before, unless the model strayed."""
+        replay, windows = self.model.replay, self.windows
+        parameters = self.model.unknowns.parameters(point, signs)
+        first_readings = windows.series.readings[windows.firsts]
+        earlier = windows.series.inputs[windows.origins]
+        fresh = np.tile(replay.vector.start, (len(windows), 1))
+        guess = Guess(point, np.hstack([replay.inferred(parameters, fresh, first_readings), earlier]), signs)
+        follows = (np.diff(windows.firsts) == windows.lengths[:-1]) & (np.diff(windows.origins) == 0)
+        for _ in range(CARRIES if follows.any() else 0):
+            readings, (ends,) = replay.run([self._run(guess)])
+            strays = np.abs(readings[0, :-1, -1] - first_readings[1:])[:, self.model.used] / self.spread
+            is_carried = follows & (strays < 2).all(axis=1) & np.isfinite(ends[:-1]).all(axis=1)
+            fresh[1:] = np.where(is_carried[:, None], ends[:-1], replay.vector.start)
+            guess = replace(
+                guess, starts=np.hstack([replay.inferred(parameters, fresh, first_readings), earlier])
+            )
+        free = guess.starts[:, self.free]
+        self._sizes = np.maximum(
+            START_SIZES * free.std(axis=0), LEAST_START_SIZE + 0.1 * np.abs(free).mean(axis=0)
+        )
+        return guess
 
-    def _miss(self, problem: Problem[Any], window: Window, start: Any) -> Floats:
-        predicted = predict(problem, copy.deepcopy(start), window.outputs, window.earlier)
-        miss = (predicted - window.readings)[:, self._used]
-        limit = DIVERGED * self._spread
-        return np.asarray(np.nan_to_num(miss, nan=np.inf).clip(-limit, limit))
+    def _run(self, guess: Guess) -> Run:
+        unknowns = self.model.unknowns
+        inputs = self.windows.inputs(unknowns.lag(guess.point), guess.starts[:, self.entries :])
+        return Run(unknowns.parameters(guess.point, guess.signs), guess.starts[:, : self.entries], inputs)
 
-    def misses(self, problem: Problem[Any]) -> list[Floats]:
-        """For each window, the predictions less the readings, of the sensors that count."""
-        return [self._miss(problem, *pair) for pair in zip(self._windows, self._starts, strict=True)]
+    def misses(self, guesses: Sequence[Guess]) -> Floats:
+        """By guess, row and sensor: the prediction less the reading."""
+        readings = self.model.replay.run(list(map(self._run, guesses))).readings
+        flat = readings.reshape(len(guesses), -1, readings.shape[-1])
+        predicted = flat.take(self.windows.places, axis=1).compress(self.model.used, axis=2)
+        with np.errstate(all="ignore"):
+            misses = predicted - self.readings
+            if self.is_lead.any():
+                logged = np.flatnonzero(~self.is_lead)
+                leads = np.flatnonzero(self.is_lead)
+                misses[:, leads] = predicted[:, leads] - predicted[:, logged[np.searchsorted(logged, leads)]]
+        limit = DIVERGED * self.spread
+        return np.asarray(np.fmax(np.fmin(misses, limit), -limit))
 
-    def _weighed(self, miss: Floats) -> Floats:
-        news = miss.copy()
-        news[1:] -= self._persistence * miss[:-1]
-        return np.ravel(news / self._noise)
+    def moved(self, guess: Guess, point_step: Floats | float, start_steps: Floats) -> Guess:
+        starts = guess.starts.copy()
+        starts[:, self.free] += start_steps
+        unknowns = self.model.unknowns
+        return Guess((guess.point + point_step).clip(unknowns.low, unknowns.high), starts, guess.signs)
 
-    def errors(self, problem: Problem[Any]) -> list[Floats]:
-        """For each window, what no other start explains, in units of the noise. Call `settle` first."""
-        weighed = map(self._weighed, self.misses(problem))
-        return [
-            errors - effects @ (remedy @ errors)
-            for errors, (effects, remedy) in zip(weighed, self._levers, strict=True)
-        ]
+    def slopes(self, guess: Guess, of_point: bool = True) -> Floats:
+        """What each coordinate, and then each free column of the starts, does to the misses."""
+        if self._is_smooth is None:
+            fine, wider = (self._differences(guess, True, nudge, True) for nudge in (FINE_NUDGE, 1e-3))
+            self._is_smooth = bool(np.abs(fine - wider).sum() <= 0.2 * np.abs(wider).sum())
+        return self._differences(
+            guess, of_point, FINE_NUDGE if self._is_smooth else WIDE_NUDGE, not self._is_smooth
+        )
 
-    def settle(self, problem: Problem[Any]) -> None:
-        """Move each start a Gauss-Newton step toward the one that suits this model, and learn the noise."""
-        misses = self.misses(problem)
-        nudges = [{name: size} for name, size in self._nudges.items()]
-        effects = [
-            [self._miss(problem, window, self._moved(start, nudge)) - miss for nudge in nudges]
-            for window, start, miss in zip(self._windows, self._starts, misses, strict=True)
-        ]
-        self._reweigh(self._corrected(misses, effects)[1])
-        sizes = np.array(list(self._nudges.values()))
-        self._starts = [
-            self._moved(start, dict(zip(self._nudges, (steps * sizes).tolist(), strict=True)))
-            for start, steps in zip(self._starts, self._corrected(misses, effects)[0], strict=True)
-        ]
+    def _differences(self, guess: Guess, of_point: bool, nudge: float, both_ways: bool) -> Floats:
+        unknowns = self.model.unknowns
+        count = len(unknowns)
+        sizes = nudge * np.concatenate([np.where(unknowns.is_delay, 10.0, 1.0), self._sizes])
+        steps = np.diag(sizes)[0 if of_point else count :]
 
-    def _corrected(
-        self, misses: Sequence[Floats], effects: Sequence[Sequence[Floats]]
-    ) -> tuple[list[Floats], list[Floats]]:
-        """For each window, the best change of its start in nudges, and the misses that would be left."""
-        self._levers, steps, left = [], [], []
-        for miss, own in zip(misses, effects, strict=True):
-            columns = np.reshape([self._weighed(effect) for effect in own], (len(own), miss.size)).T
-            curvature = columns.T @ columns + DAMPING * np.eye(len(own))
-            remedy = np.linalg.pinv(curvature, hermitian=True) @ columns.T
-            self._levers.append((columns, remedy))
-            steps.append(-remedy @ self._weighed(miss))
-            left.append(miss + sum(step * effect for step, effect in zip(steps[-1], own, strict=True)))
-        return steps, left
+        def nudged(step: Floats) -> Guess:
+            point = guess.point + step[:count]
+            return replace(
+                self.moved(guess, 0.0, step[count:]), point=np.where(unknowns.is_delay, point.clip(0), point)
+            )
 
-    def _reweigh(self, misses: Sequence[Floats]) -> None:
-        """Errors that persist from row to row are discounted, which keeps them from hiding the delay."""
-        earlier, later = (np.vstack([miss[part] for miss in misses]) for part in (slice(-1), slice(1, None)))
-        correlation = (earlier * later).sum(axis=0) / np.maximum((earlier**2).sum(axis=0), 1e-300)
-        self._persistence = correlation.clip(0, MOST_PERSISTENCE)
-        usual_news = 1.25 * np.abs(later - self._persistence * earlier).mean(axis=0)
-        self._noise = np.maximum(usual_news, 1e-4 * self._spread)
+        behind = [nudged(-step) for step in steps] if both_ways else [guess]
+        misses = self.misses([*map(nudged, steps), *behind])
+        widths = steps.sum(axis=1) * (1 + both_ways)
+        return np.asarray((misses[: len(steps)] - misses[len(steps) :]) / widths[:, None, None])
 
-    @staticmethod
-    def _moved(start: Any, changes: dict[str, float]) -> Any:
-        moved = copy.copy(start)
-        for name, change in changes.items():
-            setattr(moved, name, getattr(start, name) + change)
-        return moved
+    def rates(self, guess: Guess) -> Floats:
+        """By window and mode, the complex rate per tick at which a small change of the start grows."""
+        run = self._run(guess)
+        some = slice(None, None, math.ceil(len(self.windows) / MOST_PROBES))
+        starts, inputs = run.starts[some], run.inputs[some, :1]
+        sizes = 1e-4 * self._sizes[: len(self._fields)]
+        steps = np.eye(self.entries)[self._fields] * sizes[:, None]
+        ends = self.model.replay.run(
+            [Run(run.parameters, starts + step, inputs) for step in (0, *steps)]
+        ).ends
+        with np.errstate(all="ignore"):
+            matrices = ((ends[1:] - ends[0])[:, :, self._fields] / sizes[:, None, None]).swapaxes(0, 1)
+            factors = np.linalg.eigvals(np.nan_to_num(matrices).clip(-1e9, 1e9))
+        return np.asarray(np.log(factors + 1e-9 + 0j))
 
 
-def misses_of(problem: Problem[Any], windows: Sequence[Window], used: list[bool]) -> Floats:
-    """The model's predictions less the readings, row by row, from the starts that suit it best."""
-    predictor = Predictor(problem, windows, used)
-    for _ in range(2):
-        predictor.settle(problem)
-    return np.vstack(predictor.misses(problem))
+def _estimated_fields(replay: Replay) -> tuple[list[int], list[float]]:
+    """The state's float fields, or if it keeps its physics in a list or array, the floats in those."""
+    task = replay.problem.control_task
+    setpoints = {field_of(each.name) for each in task.setpoints}
+    disturbances = {each.name: each for each in task.robustness if isinstance(each, Disturbance)}
+    floats = {at: each.keys for at, each in enumerate(replay.vector.entries) if each.kind is float}
+    own = {at: keys for at, keys in floats.items() if keys[0] not in {*setpoints, *disturbances}}
+    trust = dict.fromkeys([at for at, keys in own.items() if len(keys) == 1] or own, 0.0)
+    for at, keys in floats.items():
+        disturbance = disturbances.get(str(keys[0]))
+        if disturbance and disturbance.hold and disturbance.size:
+            trust[at] = 3 / disturbance.size**2
+    return list(trust), list(trust.values())
