@@ -96,7 +96,7 @@ def objection(solution: Solution, estimates: Sequence[ParameterFit], agreements:
     if flipped and not is_poor:
         settings = " ".join(f"--set {each.name}={each.value:.3g}" for each in flipped)
         return (
-            f"the log fits only with the other sign for {' and '.join(each.name for each in flipped)}; "
+            f"the log fits only with the other sign for {_listed([each.name for each in flipped])}; "
             f"check the signs of the log and the model, or if that is right, add {settings}"
         )
     if not is_driven and (is_poor or any(each.is_loose and each.name != "delay" for each in estimates)):
@@ -114,10 +114,10 @@ def objection(solution: Solution, estimates: Sequence[ParameterFit], agreements:
             )
     unknown = [each.name for each in estimates if each.is_unknown and not _has_vanished(each)]
     if all(each.is_loose or math.isinf(each.error) for each in estimates):
-        unknown = [each.name for each in estimates]
+        unknown = unknown or [each.name for each in estimates]
     if unknown:
         return (
-            f"the logs do not pin down {' and '.join(unknown)}; record for longer or with other outputs, "
+            f"the logs do not pin down {_listed(unknown)}; record for longer or with other outputs, "
             "or measure one, give it with --set, and name the others with --fit"
         )
     for each in estimates:
@@ -132,6 +132,10 @@ def objection(solution: Solution, estimates: Sequence[ParameterFit], agreements:
             "check their columns, and what the model lacks"
         )
     return ""
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _has_vanished(estimate: ParameterFit) -> bool:
