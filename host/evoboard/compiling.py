@@ -1,8 +1,7 @@
 """From a problem and a program to a `Controller`."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Union
 
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
@@ -15,10 +14,10 @@ from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import load_problem
+from evoboard_sim.problems import ProblemSource, load_problem
 from evoboard_vm import opcodes as op
 
-ProblemLike = Problem[Any] | str | Path
+ProblemLike = Union[Problem[Any], ProblemSource]  # noqa: UP007 - the extras' types are only named
 
 
 def as_problem(problem: ProblemLike) -> Problem[Any]:

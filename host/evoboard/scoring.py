@@ -12,7 +12,7 @@ from evoboard.loading import ProgramLike, load_controller
 from evoboard.seeds import TRAINING, stream
 from evoboard_sim.command_scope import one_command
 from evoboard_sim.evaluator import Evaluator, Images, Scores
-from evoboard_sim.simulation import Simulation, compiled, simulation_of
+from evoboard_sim.simulation import Simulation, simulation_of, steppable
 
 Ports = str | Path | Sequence[str | Path] | None
 
@@ -64,7 +64,7 @@ def open_evaluator(simulation: Simulation, port: Ports = None) -> Iterator[Evalu
         from evoboard.board.lockstep import Lockstep
         from evoboard.board.transport.connection import open_boards
 
-        plant = compiled(simulation)
+        plant = steppable(simulation)
         with open_boards(port_names(port)) as boards:
             yield Lockstep(plant, boards)
     simulation.report_failures()

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import is_dataclass
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
@@ -38,7 +39,7 @@ class Problem(ABC, Generic[State]):
 
     Subclass it as a dataclass: its fields are the parameters that `--set` changes. `State` is a second
     dataclass that holds all that changes during a case. `start` is ordinary Python. `sense`, `step`,
-    `done`, `cost`, `raw` and `hits` are compiled, so they keep to docs/compiled-python.md.
+    `done`, `cost`, `raw` and `hits` are compiled if they keep to docs/compiled-python.md.
     """
 
     sensors: Sequence[Sensor]
@@ -59,6 +60,10 @@ class Problem(ABC, Generic[State]):
     """What `raw` is measured in, for the report."""
     higher_is_better: bool | None = None
     """Of `raw`, for the report. By default it is told from how `raw` moves with `cost`."""
+    plain_python: bool = False
+    """Run the methods uncompiled, in worker processes, as happens anyway where they cannot be compiled."""
+    hang_seconds: float = 10.0
+    """An uncompiled step that takes longer has hung, which costs its case."""
 
     functions: str = "+ - * % GT ABS"
     constants: Sequence[float | tuple[str, float]] = ()
@@ -82,6 +87,9 @@ class Problem(ABC, Generic[State]):
     """
 
     made_with: "Arguments"
+    model_file: str | None = None
+    model_arguments: Mapping[str, Any] = MappingProxyType({})
+    """Of a problem that is made around an outside model: its file, and what `--set` gave the model."""
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         problem = super().__new__(cls)
@@ -159,6 +167,8 @@ class Problem(ABC, Generic[State]):
     @property
     def name(self) -> str:
         """The class's name as a command line spells it: `MountainCar` is mountain-car."""
+        if self.model_file:
+            return PurePath(self.model_file).stem
         return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", type(self).__name__).lower()
 
     @property

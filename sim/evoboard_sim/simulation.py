@@ -1,19 +1,25 @@
 """The one way to a problem's plant, whether we compile it or another simulator runs it."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
 from evoboard_sim.command_scope import once_per_command
-from evoboard_sim.engine.external import ExternalProblem, ExternalSimulation, cannot_be_stepped
+from evoboard_sim.engine.external import ExternalProblem
+from evoboard_sim.engine.outside.fallback import announce
+from evoboard_sim.engine.outside.relayed_worlds import RelayedWorlds
+from evoboard_sim.engine.outside.simulation import WorkerSimulation
+from evoboard_sim.engine.outside.workers import Model
 from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.engine.simulator import Simulator
+from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.evaluator import Evaluator, Integers
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
+from evoboard_sim.translator.faults import NotCompiled
 
 
 @runtime_checkable
@@ -25,7 +31,7 @@ class Simulation(Evaluator, Protocol):
 
     @property
     def plant(self) -> Plant | None:
-        """The compiled plant, which can also be stepped from outside; None for an outside simulator."""
+        """The compiled plant; None where workers run plain Python or an outside simulator."""
 
     def cases(self, seed: int | np.random.SeedSequence, count: int | None = None) -> Integers:
         """Draw cases, a row each. Only the simulation that drew them knows what a row means."""
@@ -34,7 +40,7 @@ class Simulation(Evaluator, Protocol):
         """Run one case, and keep its course for a replay."""
 
     def run_trial(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
-        """A trace per phase, until the case ends. Only a compiled plant can be held or given setpoints."""
+        """A trace per phase, until the case ends. Only a problem that `has_state` can be given setpoints."""
 
     def digest(self, cases: Integers) -> str:
         """Equal digests promise equal scores."""
@@ -50,15 +56,50 @@ def simulation_of(
     problem: Problem[Any], workers: int | None = None, *, interface: Interface | None = None
 ) -> Simulation:
     """`interface` gives other ranges outside which readings are counted."""
-    if isinstance(problem, ExternalProblem):
-        return ExternalSimulation(problem, interface)
+    interface = interface or problem.interface
     # Holding the problem keeps its id from going to another.
-    _, plant = once_per_command((id(problem), interface), lambda: (problem, Plant(problem, interface)))
-    return Simulator(plant.with_no_failures(), workers)
+    _, plant = once_per_command((id(problem), interface), lambda: (problem, _plant_of(problem, interface)))
+    if isinstance(plant, Plant):
+        return Simulator(plant.with_no_failures(), workers)
+    return WorkerSimulation(problem, interface, plant, workers)
 
 
-def compiled(simulation: Simulation) -> Plant:
+def _plant_of(problem: Problem[Any], interface: Interface) -> Plant | Model:
+    if problem.plain_python or not has_state(problem):
+        return Model(problem, interface)
+    attributes = dict(vars(problem))
+    try:
+        return Plant(problem, interface)
+    except NotCompiled as refusal:
+        problem.__dict__ = attributes  # Drawing samples may have set some.
+        model = Model(problem, interface)
+        announce(WorkerSimulation(problem, interface, model), refusal)
+        return model
+
+
+def has_state(problem: Problem[Any]) -> bool:
+    """Whether its plant can be looked into, given setpoints and linearised, be it compiled or not."""
+    return not isinstance(problem, ExternalProblem)
+
+
+def default_settings_of(problem: Problem[Any]) -> Mapping[str, object]:
+    """A plant that turns out to run as plain Python gets the smaller search of an outside simulator."""
+    is_built_in = type(problem).__module__.startswith("evoboard_sim.problems.")
+    if is_built_in or not has_state(problem) or simulation_of(problem, 1).plant:
+        return problem.default_settings
+    smaller = dict(ExternalProblem.default_settings)
+    if not problem.varied or problem.cases <= cast(int, smaller["cases"]):
+        del smaller["cases"]
+    return {**smaller, **problem.default_settings}
+
+
+Steppable = Plant | WorkerSimulation
+
+
+def steppable(simulation: Simulation) -> Steppable:
     """For work that steps the plant itself, such as lockstep with a board."""
-    if simulation.plant is None:
-        raise cannot_be_stepped(simulation.problem)
-    return simulation.plant
+    return simulation.plant or cast(WorkerSimulation, simulation)
+
+
+def worlds_of(plant: Steppable, most_slots: int) -> Worlds | RelayedWorlds:
+    return Worlds(plant, most_slots) if isinstance(plant, Plant) else plant.worlds(most_slots)

@@ -9,6 +9,7 @@ from distributed import Client, LocalCluster
 
 import evoboard
 from evoboard_sim.problems import cart
+from tanks import BRIEF, write_tank
 
 ISLANDS = {"islands": 4, "migration_interval": 2, "population": 30, "generations": 12, "seed": 1, "cases": 8}
 
@@ -42,3 +43,13 @@ def test_a_lost_worker_changes_nothing_and_workers_need_no_problem_file(cluster,
 def test_independent_runs(cluster):
     arguments = {"problem": "majority", "runs": 6, "baseline": 0}
     assert evoboard.effort(scheduler=cluster.scheduler_address, **arguments) == evoboard.effort(**arguments)
+
+
+@pytest.mark.filterwarnings("ignore:.*runs uncompiled")
+def test_a_plant_that_is_not_compiled_travels_too(cluster, tmp_path):
+    path = write_tank(tmp_path, "import statistics", leak="statistics.fmean([0.3]) * state.level")
+    problem = evoboard.load_problem(path)
+    path.unlink()
+    options = ISLANDS | BRIEF | {"islands": 2}
+    spread = evoboard.evolve(problem, scheduler=cluster.scheduler_address, **options)
+    assert spread.front == evoboard.evolve(problem, **options).front

@@ -36,6 +36,13 @@ class Homing(gymnasium.Env):
 gymnasium.register("tests/Homing-v0", Homing, max_episode_steps=6, reward_threshold=3)
 
 
+class Camera(Homing):
+    observation_space = Box(0, 1, (10, 10, 3))
+
+
+gymnasium.register("tests/Camera-v0", Camera)
+
+
 @pytest.mark.parametrize("name", TWINS)
 def test_a_twin_steps_like_gymnasium(name):
     twin, environment, rng = (
@@ -112,7 +119,7 @@ def test_reset_clears_a_policys_memory():
     ("name", "cause"),
     [
         ("gym:Nothing-v0", "cannot make gym:Nothing-v0"),
-        ("gym:FrozenLake-v1", "Discrete; Evoboard needs a flat Box"),
+        ("gym:tests/Camera-v0", "an observation has 300 numbers, and the limit is 64"),
     ],
 )
 def test_an_unusable_environment_is_named(name, cause):
@@ -125,5 +132,3 @@ def test_what_does_not_fit_is_refused():
         EvoboardError, match="needs 1 sensors and 1 actuators, but the controller has 2 and 1"
     ):
         evoboard.policy(evoboard.compile("cart", "X"), Homing())
-    with pytest.raises(EvoboardError, match="runs only in its own simulator"):
-        evoboard.score("gym:CartPole-v1", "X", port="virtual")

@@ -196,7 +196,7 @@ SHARED = {"leak": 0.3}
         (lambda self, value: setattr(self, "leak", 0.9 if value > 0.99 else 0.3), "leak"),
     ],
 )
-def test_a_value_drawn_onto_a_constant_is_refused(draw, name):
+def test_a_value_drawn_onto_a_constant_is_not_compiled(draw, name):
     class Drawing(Tank):
         gains = np.ones(2)
 
@@ -208,7 +208,7 @@ def test_a_value_drawn_onto_a_constant_is_refused(draw, name):
             return self.leak + self.gains[0] + SHARED["leak"]
 
     with pytest.raises(EvoboardError, match=rf"line \d+: {name} is compiled as a constant"):
-        evoboard.score(Drawing(), "0", cases=1000)
+        Plant(Drawing()).cases(0, 1000)
 
 
 @pytest.mark.parametrize(

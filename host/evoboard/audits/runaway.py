@@ -77,7 +77,7 @@ def setpoint_steps(subject: Subject) -> Iterator[Finding]:
         )
         yield _unless_off_target(subject, finding, STEPS[:2], fresh=False)
     elif subject.task.setpoints:
-        yield Finding(trial, "not tried", "Only a compiled plant can be given setpoints.")
+        yield Finding(trial, "not tried", "An outside simulator cannot be given setpoints.")
     else:
         yield Finding(trial, "not tried", "The problem declares no setpoint.")
 

@@ -14,7 +14,7 @@ from evoboard_sim.declarations import Setpoint
 from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.interface import Sensor
-from evoboard_sim.simulation import Simulation
+from evoboard_sim.simulation import Simulation, has_state
 
 USUAL_CASES = 32
 STEADY_LEVELS = (0.0, 1.0, 0.25, 0.5, 0.75)
@@ -62,9 +62,10 @@ class Subject:
         self.image = controller.image
         self._examples = examples
         self.is_compiled = simulation.plant is not None
+        self.has_state = has_state(self.problem)
         self.effort = FULL_EFFORT if self.is_compiled else OUTSIDE_EFFORT
         self.cases = range(self.effort.cases)
-        self.setpoints: Sequence[Setpoint] = self.task.setpoints if self.is_compiled else ()
+        self.setpoints: Sequence[Setpoint] = self.task.setpoints if self.has_state else ()
         self.columns = {each.name: at for at, each in enumerate(self.problem.sensors)}
         commands = [each.name for each in self.task.setpoints]
         self.measured = [
@@ -224,8 +225,8 @@ class Subject:
     @functools.cached_property
     def has_running_cost(self) -> bool:
         """Whether the cost is a sum over time, in which every moment counts alike."""
-        if not self.is_compiled or self.task.is_continuing:
-            return self.is_compiled
+        if not self.has_state or self.task.is_continuing:
+            return self.has_state
         if not all((np.diff(each.costs[np.isfinite(each.costs)]) >= 0).all() for each in self.usual):
             return False
         idle = self.run(0, self.doing_nothing().taking(Phase(self.steps(16), self.image)))[0]

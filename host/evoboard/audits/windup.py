@@ -58,7 +58,7 @@ def _judge(subject: Subject, trial: str, blockage: Phase) -> Finding:
         longest = subject.time(max(each.blocked_steps for each in releases))
         return Finding(trial, "passed", f"Freed after {longest}, it recovers.")
     excuse = "No controller could save the machine from that."
-    held = _releases(subject, replace(blockage, forced={}, is_held=True)) if subject.is_compiled else []
+    held = _releases(subject, replace(blockage, forced={}, is_held=True)) if subject.has_state else []
     if text := _story(subject, [each for each in held if each.is_wound_up]):
         return Finding(trial, "warning", f"{excuse} Held still and let go {text}")
     if len(held) >= len(subject.cases) / 2:

@@ -9,7 +9,7 @@ import numpy as np
 from evoboard.baseline.survey import Survey
 from evoboard_sim.dynamics import Dynamics
 from evoboard_sim.evaluator import Flags, Floats
-from evoboard_sim.simulation import Simulation
+from evoboard_sim.simulation import Simulation, has_state
 
 MOST_STATES = 24
 GUESSES = 8
@@ -43,7 +43,7 @@ class LinearModel:
 
 def linearise(simulation: Simulation, survey: Survey) -> LinearModel | None:
     """None for an outside simulator, and for a plant with no equilibrium within its actuators' limits."""
-    if simulation.plant is None:
+    if not has_state(simulation.problem):
         return None
     try:
         with np.errstate(all="ignore"):

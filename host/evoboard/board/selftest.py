@@ -12,7 +12,7 @@ from evoboard.board.transport.connection import PortLike, open_board
 from evoboard.loading import load_controller
 from evoboard_sim.evaluator import Images
 from evoboard_sim.problems import load_problem, problem_names
-from evoboard_sim.simulation import Simulation, compiled, simulation_of
+from evoboard_sim.simulation import Simulation, simulation_of, steppable
 
 # A step takes a round trip, so these keep the test to some seconds on a real link.
 MAX_CASES = 4
@@ -50,7 +50,7 @@ def self_test(port: PortLike) -> SelfTest:
         for name, simulation, image in itertools.islice(_references(), MAX_PROBLEMS):
             images = Images.of([image])
             cases = simulation.cases(0)[:MAX_CASES]
-            lockstep = Lockstep(compiled(simulation), [board])
+            lockstep = Lockstep(steppable(simulation), [board])
             found = lockstep.evaluate(images, cases)
             expected = simulation.evaluate(images, cases)
             is_equal = all(map(np.array_equal, vars(found).values(), vars(expected).values()))

@@ -47,7 +47,9 @@ def problem_argument(metavar: str, help: str) -> Any:
     return typer.Argument(metavar=metavar, help=help, autocompletion=complete_problem)
 
 
-ProblemArgument = Annotated[str, problem_argument("PROBLEM", "A built-in name, a .py file or gym:ID.")]
+ProblemArgument = Annotated[
+    str, problem_argument("PROBLEM", "A built-in name, a .py or .fmu file, or gym:ID.")
+]
 ProgramArgument = Annotated[
     str,
     typer.Argument(metavar="PROGRAM", help="A formula, a file holding one, an .evb or a run folder."),

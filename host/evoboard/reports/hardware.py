@@ -13,7 +13,7 @@ from evoboard.scoring import Score
 from evoboard.seeds import TEST, stream
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images
-from evoboard_sim.simulation import Simulation, compiled
+from evoboard_sim.simulation import Simulation, steppable
 
 MOST_CASES, MOST_STEPS = 20, 20_000
 PIECE_BYTES = 512
@@ -48,7 +48,7 @@ def _slowest_tick(board: Board, image: bytes) -> tuple[float, str]:
 
 def board_section(simulation: Simulation, controller: Controller, seed: int, port: str) -> Section:
     problem = simulation.problem
-    plant = compiled(simulation)
+    plant = steppable(simulation)
     images = Images.of([controller.image])
     count = min(MOST_CASES if problem.varied else problem.cases, max(MOST_STEPS // problem.steps, 1))
     cases = simulation.cases(stream(seed, TEST), count)

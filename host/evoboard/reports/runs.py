@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from evoboard.compiling import ProblemLike
+from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.json_text import to_json
 from evoboard.loading import load_controller
@@ -25,7 +25,7 @@ def problem_for(
 ) -> tuple[Problem[Any] | None, str]:
     """The run's problem; or why there is none, unless the user gave one, which must then fit."""
     try:
-        problem = given if isinstance(given, Problem) else origin.load(given)
+        problem = origin.load(given) if isinstance(given, str | Path | None) else as_problem(given)
         load_controller(controller, problem)
     except EvoboardError as error:
         if given:

@@ -12,7 +12,7 @@ from evoboard.seeds import TEST, stream
 from evoboard_sim.command_scope import one_command
 from evoboard_sim.evaluator import Images
 from evoboard_sim.problems import load_problem
-from evoboard_sim.simulation import compiled, simulation_of
+from evoboard_sim.simulation import simulation_of, steppable
 
 DEMO_PROBLEMS = ("cart", "ant", "wall")
 
@@ -50,5 +50,5 @@ def demo(
             notify(f"Flashing {len(result.controller.image)} bytes and scoring them on the board")
             cases = simulation.cases(stream(seed, TEST))
             simulated = simulation.evaluate(Images.of([result.controller.image]), cases)
-            _, on_board = flash_and_score(result.controller, compiled(simulation), cases, board)
+            _, on_board = flash_and_score(result.controller, steppable(simulation), cases, board)
             yield Stage(result.controller, result.evaluations, Score.of(simulated), Score.of(on_board))

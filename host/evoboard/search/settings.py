@@ -16,6 +16,7 @@ from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import read_toml
 from evoboard_sim.io.options import convert
 from evoboard_sim.problem import Problem
+from evoboard_sim.simulation import default_settings_of
 
 MAX_POPULATION = 10_000_000
 CHOSEN = "_chosen"
@@ -201,7 +202,7 @@ def make_settings(problem: Problem[Any], preset: str = "default", /, **changes: 
     preset = checked_changes({"preset": preset})["preset"]
     if preset == "koza":
         return Settings.koza(problem).changed(changes)
-    return Settings().changed(problem.default_settings).changed(changes)
+    return Settings().changed(default_settings_of(problem)).changed(changes)
 
 
 def checked_changes(changes: Mapping[str, Any]) -> dict[str, Any]:

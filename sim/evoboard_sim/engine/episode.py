@@ -1,4 +1,4 @@
-"""The controller's side of a case that an outside simulator runs."""
+"""The controller's side of a case that Python or an outside simulator runs."""
 
 import math
 from collections.abc import Sequence
@@ -6,86 +6,157 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.engine.jit import kernel
-from evoboard_sim.evaluator import Floats, Words
+from evoboard_sim.engine.jit import inlined_part, kernel, pointer
+from evoboard_sim.errors import EvoboardError
+from evoboard_sim.evaluator import Floats, Integers, Words, worst_outcomes
 from evoboard_sim.interface import Interface
-from evoboard_vm import interpreter
+from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
-# Many simulators give 32-bit floats, so a reading at its bound may round to just beyond it.
-RANGE_SLACK = 1e-5
+# The rows of a table with a column for each sensor, and then for each actuator.
+VALUE, KIND, SCALE, LOW, HIGH, SAFE = range(6)
+NUMBER, FLAG, BITS, UNCLIPPED = range(4)
+KINDS = {"number": NUMBER, "flag": FLAG, "bits": BITS, "clip": NUMBER, "bang-bang": UNCLIPPED}
+
+
+@inlined_part
+def _encode(image: Integers, memory: Words, signals: Floats) -> int:
+    """`Sensor.encode` for each reading. Returns how many are out of range."""
+    outside = 0
+    for at in range(image[op.AT_SENSORS]):
+        reading = signals[VALUE, at]
+        if signals[KIND, at] == NUMBER:
+            memory[op.FIRST_SENSOR + at] = fixed.from_float(reading / signals[SCALE, at])
+            outside += not signals[LOW, at] <= reading <= signals[HIGH, at]
+        elif signals[KIND, at] == FLAG:
+            memory[op.FIRST_SENSOR + at] = fixed.ONE * (reading != 0)
+        else:
+            memory[op.FIRST_SENSOR + at] = int(reading) & fixed.LIMIT
+    return outside
+
+
+@inlined_part
+def _decode(image: Integers, memory: Words, signals: Floats) -> None:
+    """`Actuator.decode` for each output."""
+    for at in range(image[op.AT_SENSORS], signals.shape[1]):
+        output = float(memory[op.FIRST_SENSOR + at])
+        value = output * (signals[SCALE, at] / fixed.ONE) + signals[SAFE, at]
+        if signals[KIND, at] == NUMBER:
+            value = min(max(value, signals[LOW, at]), signals[HIGH, at])
+        signals[VALUE, at] = output if signals[KIND, at] == BITS else value
 
 
 @kernel
-def _tick(image: Any, memory: Any) -> None:
-    interpreter.tick(image, memory)
+def _answer(image: Integers, memory: Words, signals: Floats) -> int:
+    outside = _encode(image, memory, signals)
+    interpreter.tick(pointer(image), pointer(memory))
+    _decode(image, memory, signals)
+    return outside
+
+
+@kernel
+def _convert(image: Integers, memory: Words, signals: Floats) -> int:
+    _decode(image, memory, signals)
+    return _encode(image, memory, signals)
+
+
+def _signal_table(interface: Interface, slack: float) -> Floats:
+    sensors = [
+        (0, KINDS[each.type], each.scale, each.low - slack, each.high + slack, 0)
+        for each in interface.sensors
+    ]
+    actuators = [
+        (0, KINDS[each.wrapper], each.scale, each.low, each.high, each.safe) for each in interface.actuators
+    ]
+    action_and_argument = [(0, BITS, 1, 0, 0, 0), (0, UNCLIPPED, 1, 0, 0, 0)][: interface.outputs]
+    return np.array(sensors + (actuators or action_and_argument), float).T.copy()
 
 
 class RunningImage:
     """An image and its memory on the board's interpreter: readings in, commands out."""
 
-    def __init__(self, image: bytes, interface: Interface) -> None:
+    def __init__(self, image: bytes, interface: Interface, slack: float = 0.0) -> None:
+        """A reading that passes its range by no more than `slack` is not counted as outside it."""
         self.interface = interface
-        self._image = np.frombuffer(image, np.uint8).astype(np.int64)
         self._blank = np.array(interpreter.new_memory(image), np.int32)
         self._memory = self._blank.copy()
+        signals = _signal_table(interface, slack)
+        self.arrays = (np.frombuffer(image, np.uint8).astype(np.int64), self._memory, signals)
         sensors = len(interface.sensors)
         self.wires: Words = self._memory[op.FIRST_SENSOR :][: sensors + interface.outputs]
-        self._sensors = self.wires[:sensors]
-        self._outputs = self.wires[sensors:]
+        self.outputs: Words = self.wires[sensors:]
+        self.readings: Floats = signals[VALUE, :sensors]
+        self.commands: Floats = signals[VALUE, sensors:]
 
     def reset(self) -> None:
         """Forget what delays, integrals and variables hold."""
         self._memory[:] = self._blank
 
-    def read(self, readings: Sequence[float]) -> None:
-        pairs = zip(self.interface.sensors, readings, strict=True)
-        self._sensors[:] = [sensor.encode(reading) for sensor, reading in pairs]
+    def convert(self) -> int:
+        """With no tick, `readings` go onto the wires and `outputs` to `commands`. Counts those outside."""
+        return _convert(*self.arrays)
 
     def tick(self, readings: Sequence[float]) -> list[int]:
         """The outputs as the board holds them."""
-        self.read(readings)
-        self._tick()
-        outputs: list[int] = self._outputs.tolist()
+        self.act(readings)
+        outputs: list[int] = self.outputs.tolist()
         return outputs
 
     def act(self, readings: Sequence[float]) -> list[float]:
         """One value per actuator, in its units."""
-        pairs = zip(self.interface.actuators, self.tick(readings), strict=True)
-        return [actuator.decode(output) for actuator, output in pairs]
+        self.readings[:] = _one_each(readings, self.readings)
+        _answer(*self.arrays)
+        commands: list[float] = self.commands.tolist()
+        return commands
 
-    def _tick(self) -> None:
-        _tick(self._image, self._memory)
+
+def _one_each(readings: Sequence[float], sensors: Floats) -> Sequence[float]:
+    if len(readings) != len(sensors):
+        raise EvoboardError(f"there are {len(sensors)} sensors, and {len(readings)} readings; give one each")
+    return readings
 
 
 class Episode:
     """One controller on one case. The simulator starts from `seed`, calls `act` each step, and then `end`."""
 
-    def __init__(
-        self, controller: RunningImage, seed: int, outcome: Floats, tape: list[Words] | None = None
-    ) -> None:
+    def __init__(self, controller: RunningImage, case: Integers) -> None:
+        # Loading the kernels now keeps their time from passing for a simulator that hangs.
+        controller.convert()
+        _answer(*controller.arrays)
         controller.reset()
-        self.seed = seed
+        self.case = case
+        self.seed = int(case[0])
         self.steps = 0
+        self.out_of_range = 0
+        self.outcome: Floats = worst_outcomes(1, 1)[0, 0]
+        self.plant: Any = None
+        """The `PlainCase`, if the plant is a problem's own Python."""
         self._controller = controller
-        self._outcome = outcome
-        self._tape = tape
-        self._out_of_range = 0
 
     def act(self, readings: Sequence[float]) -> list[float]:
         """The commands that answer these readings."""
-        commands = self._controller.act(readings)
-        self.steps += 1
-        for sensor, reading in zip(self._controller.interface.sensors, readings, strict=True):
-            self._out_of_range += not sensor.low - RANGE_SLACK <= reading <= sensor.high + RANGE_SLACK
-        if self._tape is not None:
-            self._tape.append(self._controller.wires.copy())
+        commands: list[float] = self.answer(_one_each(readings, self._controller.readings)).tolist()
         return commands
+
+    def answer(self, readings: Sequence[float] | Floats) -> Floats:
+        """A quicker `act`. It gives an array, which the next step overwrites."""
+        controller = self._controller
+        controller.readings[...] = readings
+        self.out_of_range += _answer(*controller.arrays)
+        self.steps += 1
+        return controller.commands
+
+    def read(self, readings: Sequence[float] | Floats) -> int:
+        """Put readings on the wires. Returns how many are out of range."""
+        self._controller.readings[...] = readings
+        return self._controller.convert()
 
     def end(self, readings: Sequence[float], cost: float, raw: float, hits: int) -> None:
         """The last readings, and the score, as in `Problem`. A cost that is not finite is the worst."""
+        self.read(readings)
         if math.isfinite(cost):
-            self._outcome[:] = (cost, raw, hits, self.steps, self._out_of_range)
-        if self._tape is not None:
-            self._controller.read(readings)
-            self._tape.append(self._controller.wires.copy())
+            self.outcome[:] = (cost, raw, hits, self.steps, self.out_of_range)
+
+    def result(self) -> Any:
+        """What the episode was run for, also if it was cut short."""
+        return self.outcome.tolist()

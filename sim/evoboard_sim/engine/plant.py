@@ -18,7 +18,7 @@ from evoboard_sim.io.files import write_atomically
 from evoboard_sim.noise import global_generators_seeded
 from evoboard_sim.problem import Problem, Sample
 from evoboard_sim.translator.entries import PlantCode, translate
-from evoboard_sim.translator.faults import Unsupported
+from evoboard_sim.translator.faults import NotCompiled, Unsupported
 from evoboard_sim.translator.flow.things import Sharing
 from evoboard_sim.translator.harness import World
 from evoboard_sim.translator.llvm.codegen import MachineCode, vector_width
@@ -113,6 +113,12 @@ class Plant:
         most = min(MAX_CASES, MAX_CASE_WORDS // self.layout.words)
         if not 1 <= count <= most:
             raise EvoboardError(f"the number of cases must be between 1 and {most:,}, not {count}")
+        try:
+            return self._drawn(seed, count)
+        except NotCompiled as error:
+            raise EvoboardError(f"{error}; or give the class `plain_python = True`") from error
+
+    def _drawn(self, seed: int | np.random.SeedSequence, count: int) -> Integers:
         packer = Packer(self.layout, "the state")
         with self._blaming_start(), global_generators_seeded(seed):
             rows = packer.pack_all(self.starts(np.random.default_rng(seed), range(count)), count)
@@ -127,7 +133,7 @@ class Plant:
             with self._blaming_start():
                 world = World(state=self.problem.start(rng, case))
             if use := self.findings.constants.changed(drawn <= CLOSELY_WATCHED_CASES or drawn == len(cases)):
-                raise EvoboardError(
+                raise NotCompiled(
                     f"{use.position}: {use.name} is compiled as a constant, but drawing a case changes it; "
                     "make it a field of the state, or make it anew in __post_init__"
                 )
@@ -168,7 +174,7 @@ class Plant:
             raise
         except Unsupported as error:
             where = f"{code.co_filename}, line {code.co_firstlineno}"
-            raise EvoboardError(f"{where}: in what {code.co_name}() gives, {error}") from error
+            raise NotCompiled(f"{where}: in what {code.co_name}() gives, {error}") from error
         except Exception as error:
             raise error_in_users_file(error, code.co_filename) from error
 

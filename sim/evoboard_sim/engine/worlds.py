@@ -67,3 +67,6 @@ class Worlds:
         outcome = np.zeros(OUTCOME_COLUMNS)
         self.plant.check(_finish(self.plant.code, self._bench(slot), self._cases[slot], outcome))
         return outcome
+
+    def abandon(self) -> None:
+        """Give up the cases under way. Compiled ones hold nothing that needs freeing."""

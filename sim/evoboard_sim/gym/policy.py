@@ -7,7 +7,7 @@ import numpy as np
 
 from evoboard_sim.engine.episode import RunningImage
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for, with_choices
+from evoboard_sim.gym.spaces import action_maker, actuators_for, flattener, sensors_for, with_choices
 from evoboard_sim.interface import Interface
 
 
@@ -22,9 +22,10 @@ class Policy(RunningImage):
                 f"the environment needs {needed[0]} sensors and {needed[1]} actuators, but the controller "
                 f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
-        self._actuators = with_choices(self._space, interface.actuators)
+        self._as_action = action_maker(self._space, with_choices(self._space, interface.actuators))
+        self._flatten = flattener(environment.observation_space) or np.ravel
         super().__init__(image, interface)
 
     def __call__(self, observation: Any) -> Any:
-        commands = self.act(np.asarray(observation, float).tolist())
-        return action_for(self._space, self._actuators, commands)
+        self.act(self._flatten(observation).tolist())
+        return self._as_action(self.commands)

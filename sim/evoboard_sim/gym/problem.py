@@ -1,21 +1,27 @@
-"""`gym:ID`."""
+"""A Gymnasium environment as a problem."""
 
-import inspect
 import math
-import warnings
-from collections.abc import Iterable
-from dataclasses import InitVar, dataclass, replace
+import random
+from collections.abc import Iterable, Mapping
+from dataclasses import InitVar, dataclass
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
-import gymnasium
-from gymnasium.envs.registration import EnvSpec, load_env_creator
+import numpy as np
 
 from evoboard_sim.engine.episode import Episode
 from evoboard_sim.engine.external import ExternalProblem
-from evoboard_sim.errors import EvoboardError, error_in_users_file
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.gym.period import period_of
-from evoboard_sim.gym.spaces import action_for, actuators_for, sensors_for, with_choices
+from evoboard_sim.gym.sources import Environment, source_for, step_limit
+from evoboard_sim.gym.spaces import (
+    Converter,
+    action_maker,
+    actuators_for,
+    flattener,
+    sensors_for,
+    with_choices,
+)
 from evoboard_sim.io.user_modules import fresh_imports
 from evoboard_sim.problems import load_problem
 from evoboard_sim.problems.common import classic_control
@@ -30,7 +36,7 @@ TWINS = {
 STEPS_WITHOUT_A_LIMIT = 1000
 
 
-def _period_after_reset(environment: gymnasium.Env[Any, Any]) -> float:
+def _period_after_reset(environment: Environment) -> float:
     environment.reset(seed=0)
     return period_of(environment) or ExternalProblem.unstated_period
 
@@ -47,7 +53,8 @@ class GymProblem(ExternalProblem):
     End: as the environment says, or after `steps`; 0 means its own limit, or 1,000 if it has none.
     """
 
-    environment_id: InitVar[str]
+    model: InitVar[Any]
+    arguments: InitVar[Mapping[str, Any]]
     steps: int = 0
     period: float = 0.0
     """Seconds per step; 0 means the environment's own, or 1 if it states none."""
@@ -57,52 +64,38 @@ class GymProblem(ExternalProblem):
     functions = classic_control.FUNCTIONS
     random_constants = classic_control.RANDOM_CONSTANTS
 
-    def __post_init__(self, environment_id: str) -> None:
+    def __post_init__(self, model: Any, arguments: Mapping[str, Any]) -> None:
         if self.steps < 0:
             raise EvoboardError(f"steps must be 0 or more, not {self.steps}")
-        with fresh_imports(Path.cwd() if ":" in environment_id else None) as self._user_sources:
-            self._find(environment_id)
-            with self._make() as environment:
-                spec, action_space = environment.spec, environment.action_space
+        is_in_a_module = isinstance(model, str) and ":" in model
+        with fresh_imports(Path.cwd() if is_in_a_module else None) as self._user_sources:
+            self._source = source_for(model).with_arguments(arguments, ("steps", "period"))
+            with self._source.make(self.steps or None) as environment:
                 self.sensors = sensors_for(environment.observation_space)
-                self.actuators = actuators_for(action_space)
+                self.actuators = actuators_for(environment.action_space)
                 self.period = self.period or period_of(environment) or _period_after_reset(environment)
-        assert spec is not None
-        self.steps = spec.max_episode_steps or STEPS_WITHOUT_A_LIMIT
-        self._threshold = math.inf if spec.reward_threshold is None else spec.reward_threshold
-        self._best_return = 0.0
-        if spec.id in TWINS:
-            # With one interface, a controller evolved on either runs on the other.
+                self.steps = self.steps or step_limit(environment) or STEPS_WITHOUT_A_LIMIT
+                self._best_return = 0.0
+                self._take_the_twins_interface(environment)
+                self.actuators = with_choices(environment.action_space, self.actuators)
+        spec = self._source.spec
+        self.model_arguments = {name: spec.kwargs[name] for name in arguments} if spec else {}
+        self._threshold = math.inf if not spec or spec.reward_threshold is None else spec.reward_threshold
+
+    def _take_the_twins_interface(self, environment: Environment) -> None:
+        """With one interface, a controller evolved on either runs on the other."""
+        spec, bare = self._source.spec, environment.unwrapped
+        spaces = [(each.observation_space, each.action_space) for each in (environment, bare)]
+        if spec and spec.id in TWINS and spaces[0] == spaces[1]:
             twin = load_problem(TWINS[spec.id])
             assert isinstance(twin, classic_control.Twin)
             self.sensors, self.actuators = twin.sensors, twin.actuators
             self._best_return = twin.best_return
             self.unstated_period = twin.period
-        self.actuators = with_choices(action_space, self.actuators)
-
-    def _find(self, environment_id: str) -> None:
-        """It keeps the environment's class, so that a later load of an edited module leaves it alone."""
-        registered = {each.lower(): each for each in gymnasium.registry}
-        self._id = registered.get(environment_id.lower(), environment_id)
-        self._recipe: str | EnvSpec = self._id
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*Overriding environment")
-            with self._make() as environment:
-                assert environment.spec is not None
-                spec = gymnasium.spec(environment.spec.id)
-        if isinstance(spec.entry_point, str):
-            spec = replace(spec, entry_point=cast(Any, load_env_creator(spec.entry_point)))
-        self._recipe = spec
 
     @property
     def name(self) -> str:
-        return f"gym:{self._id}"
-
-    def _make(self) -> gymnasium.Env[Any, Any]:
-        try:
-            return gymnasium.make(self._recipe, self.steps or None, disable_env_checker=True)
-        except (gymnasium.error.Error, ImportError, ValueError) as error:
-            raise EvoboardError(f"cannot make {self.name}: {error}") from error
+        return self._source.name
 
     def lasting(self, steps: int) -> Self:
         other = super().lasting(steps)
@@ -110,22 +103,27 @@ class GymProblem(ExternalProblem):
         return other
 
     def play(self, episodes: Iterable[Episode]) -> None:
-        with self._make() as environment:
+        with self._source.make(self.steps or None) as environment:
+            as_action = action_maker(environment.action_space, self.actuators)
+            flatten = flattener(environment.observation_space)
             for episode in episodes:
-                try:
-                    self._play_one(environment, episode)
-                except EvoboardError:
-                    raise
-                except Exception as error:
-                    raise error_in_users_file(error, inspect.getfile(type(environment.unwrapped))) from error
+                self._play_one(environment, episode, as_action, flatten)
 
-    def _play_one(self, environment: gymnasium.Env[Any, Any], episode: Episode) -> None:
-        space = environment.action_space
+    def _play_one(
+        self, environment: Environment, episode: Episode, as_action: Converter, flatten: Converter | None
+    ) -> None:
+        """The loop holds as little as it can, since a step may take only a few microseconds."""
+        step, answer = environment.step, episode.answer
+        # Many environments draw from NumPy's global generator, and not from the one that `seed` sets.
+        np.random.seed(episode.seed)
+        random.seed(episode.seed)
         observation, _ = environment.reset(seed=episode.seed)
         total = 0.0
-        terminated = truncated = False
-        while not (terminated or truncated) and episode.steps < self.steps:
-            action = action_for(space, self.actuators, episode.act(observation.tolist()))
-            observation, reward, terminated, truncated, _ = environment.step(action)
+        for _ in range(self.steps):
+            commands = answer(flatten(observation) if flatten else observation)
+            observation, reward, terminated, truncated, _ = step(as_action(commands))
             total += float(reward)
-        episode.end(observation.tolist(), self._best_return - total, total, total >= self._threshold)
+            if terminated or truncated:
+                break
+        readings = flatten(observation) if flatten else observation
+        episode.end(readings, self._best_return - total, total, total >= self._threshold)

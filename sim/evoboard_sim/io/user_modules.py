@@ -2,6 +2,7 @@
 
 import _imp
 import contextlib
+import hashlib
 import importlib
 import inspect
 import io
@@ -16,9 +17,15 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder, Sour
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from evoboard_sim.errors import error_in_users_file
+
 NEVER_RELOADED = ("__main__", "evoboard", "evoboard_sim", "evoboard_vm")
 STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 PACKAGE_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+FILE_MODULE = "evoboard_problem_"
+SOURCES = "_user_sources"
+"""The attribute of a problem, or of its module, that holds its `Sources`."""
+FILE_TEXT = "the problem file"
 
 Sources = dict[str, str]
 """The text that ran, by module name."""
@@ -111,6 +118,35 @@ def fresh_imports(folder: Path | None = None) -> Iterator[Sources]:
         _finder.loads.append({})
         stack.callback(_finder.loads.pop)
         yield _finder.loads[-1]
+
+
+def run_source(source: str, path: Path) -> ModuleType:
+    """Run the text of a problem file as a module of its own."""
+    file = str(path.resolve())
+    module = ModuleType(f"{FILE_MODULE}{hashlib.sha256((file + source).encode()).hexdigest()[:16]}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module
+    try:
+        with fresh_imports(path.resolve().parent) as helpers:
+            exec(compile_source(source, file), vars(module))
+    except Exception as error:
+        raise error_in_users_file(error, file) from error
+    vars(module)[SOURCES] = {FILE_TEXT: source, **helpers}
+    return module
+
+
+def users_modules() -> list[ModuleType]:
+    """Those that are loaded, and are neither installed packages nor have any part in machine code."""
+    files = {
+        name: getattr(module, "__dict__", {}).get("__file__") for name, module in sys.modules.copy().items()
+    }
+    users = [name for name, file in files.items() if _is_users(name, file)]
+    compiled = {_package(name) for name in users if str(files[name]).endswith(tuple(EXTENSION_SUFFIXES))}
+    return [
+        sys.modules[name]
+        for name in users
+        if _package(name) not in compiled and sys.modules[name].__name__ == name
+    ]
 
 
 def _is_users(name: str, file: object) -> bool:

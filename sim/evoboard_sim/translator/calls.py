@@ -8,7 +8,14 @@ from typing import Any
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.translator import harness
-from evoboard_sim.translator.faults import Raised, Unsupported, as_python
+from evoboard_sim.translator.faults import (
+    NeverCompiled,
+    NotCompiled,
+    Pointless,
+    Raised,
+    Unsupported,
+    as_python,
+)
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.source import Definition, SourceModule, definition_of
 from evoboard_sim.translator.flow.things import (
@@ -29,6 +36,8 @@ from evoboard_sim.translator.statements import Call
 
 MAX_CALL_DEPTH = 32
 UNFORESEEN = "the translator cannot follow this"
+MISSPELLINGS = ("NameError", "AttributeError: there is no")
+"""Plain Python would only meet these later, perhaps deep into a search."""
 LIBRARY = python_library.FUNCTIONS | math_library.FUNCTIONS | numpy_library.FUNCTIONS
 UNDECIDED = {zip: 0, enumerate: 0, reversed: 0, map: 0, setattr: 1, list.append: 1}
 UNDECIDED |= {dict.keys: 0, dict.values: 0, dict.items: 0}
@@ -42,12 +51,15 @@ class Translator(Context):
             result = self.call(function, *args)
             storing.require_settled(self)
             return result
-        except (Unsupported, Raised) as error:
-            raise EvoboardError(f"{self.position}: {error}") from error
+        except (Unsupported, Raised, Pointless) as error:
+            cause = f"{self.position}: {error}"
+            if isinstance(error, Pointless) or str(error).startswith(MISSPELLINGS):
+                raise EvoboardError(cause) from error
+            raise NotCompiled(cause, isinstance(error, Raised)) from error
         except RecursionError as error:
-            raise EvoboardError(f"{self.position}: this nests too deeply to compile; split it up") from error
+            raise NotCompiled(f"{self.position}: this nests too deeply to compile; split it up") from error
         except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-            raise EvoboardError(f"{self.position}: {UNFORESEEN} ({error!r}); write it another way") from error
+            raise NotCompiled(f"{self.position}: {UNFORESEEN} ({error!r}); write it another way") from error
 
     def call(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
         return self.each_option(function, lambda each: self._call(each, args, keywords))
@@ -92,7 +104,7 @@ class Translator(Context):
             if result is not None and (
                 changes == self.changes_of_state or (is_local and result.cls is class_of(state))
             ):
-                raise Unsupported("what this returns is not used; change the state's fields in place")
+                raise Pointless(harness.RESULT_UNUSED)
 
     def _by_case(self, parts: Mapping[str, Any]) -> Any:
         """A function or bound method whose closure or owner holds parameters that differ by case."""
@@ -115,13 +127,16 @@ class Translator(Context):
     def _inline(self, function: Function, args: Sequence[Any], keywords: Mapping[str, Any]) -> Any:
         if len(self.calls) > MAX_CALL_DEPTH:
             raise Unsupported("recursion is not compiled; write a loop")
-        call = Call(self, function, _bound_arguments(function, args, keywords))
+        call = self.new_call(function, _bound_arguments(function, args, keywords))
         self.calls.append(call.position)
         result = call.run()
         self.calls.pop()
         if call.position.is_users:
             self.last_users_call = call.position
         return result
+
+    def new_call(self, function: Function, arguments: Mapping[str, Any]) -> Call:
+        return Call(self, function, arguments)
 
     def _from_library(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         compiler = LIBRARY[function]
@@ -157,7 +172,7 @@ def _call_now(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) ->
             "and draw random numbers in start() or from a Noise in the state"
         )
     name = f"{function.__name__}()" if hasattr(function, "__name__") else f"a {type(function).__name__}"
-    raise Unsupported(f"{name} is not compiled; {remedy}")
+    raise NeverCompiled(f"{name} is not compiled; {remedy}")
 
 
 @functools.lru_cache(4096)

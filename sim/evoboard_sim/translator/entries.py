@@ -15,6 +15,7 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 from evoboard_sim.translator import harness
 from evoboard_sim.translator.calls import Translator
+from evoboard_sim.translator.faults import NotCompiled
 from evoboard_sim.translator.flow.context import Findings
 from evoboard_sim.translator.flow.things import Sharing
 from evoboard_sim.translator.llvm.codegen import entry_point
@@ -23,6 +24,7 @@ from evoboard_sim.translator.llvm.memory import Memory, Place
 from evoboard_sim.translator.numbers import Value, only
 from evoboard_sim.translator.semantics import heap
 from evoboard_sim.translator.state.layout import Layout, Repeated, Scalar
+from evoboard_sim.translator.survey import all_causes
 from evoboard_vm import opcodes as op
 
 LANES = 32
@@ -68,8 +70,12 @@ def translate(
     while True:
         try:
             entries = _Entries(problem, interface, layout, findings, width)
-        except EvoboardError:
+        except EvoboardError as error:
             if not findings.has_widened and not findings.has_new_types:
+                if isinstance(error, NotCompiled):
+                    found = all_causes(problem, interface, layout, findings.shared)
+                    first = str(error).partition(": ")[0]
+                    error.causes += [f"{at}: {cause}" for at, cause in found.items() if at != first]
                 raise
         else:
             if not findings.needs_another_pass:

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from evoboard_sim.translator.faults import Raised, Severity, Unsupported
+from evoboard_sim.translator.faults import NeverCompiled, Raised, Severity
 from evoboard_sim.translator.flow.context import Context, Position
 from evoboard_sim.translator.flow.source import Definition, SourceModule, names_in
 from evoboard_sim.translator.flow.things import UNBOUND, UNUSED, Cell, Either, Function, usable
@@ -121,7 +121,7 @@ class Expressions(ABC):
                 return value
             case ast.Lambda():
                 return self.function(node)
-        raise Unsupported("this kind of expression is not compiled; use numbers, lists, arrays and objects")
+        raise NeverCompiled("this kind of expression is not compiled; use numbers, lists, arrays and objects")
 
     def condition(self, node: ast.expr) -> Any:
         """Only the truth of an expression, which spares merging the operands of `and` and `or`."""

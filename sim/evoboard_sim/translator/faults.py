@@ -6,9 +6,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evoboard_sim.errors import EvoboardError
+
 
 class Unsupported(Exception):
     """Python that cannot be compiled. The message gives the remedy."""
+
+
+class NeverCompiled(Unsupported):
+    """A function or a kind of statement that is not compiled, whatever it is given."""
+
+
+class Pointless(Exception):
+    """Python that runs, but cannot do what its author means. It is refused, compiled or not."""
+
+
+class NotCompiled(EvoboardError):
+    """The plant may still run as plain Python. The message is the first cause, with its file and line."""
+
+    def __init__(self, cause: str, foresees_an_error: bool = False) -> None:
+        super().__init__(cause)
+        self.causes = [cause]
+        self.foresees_an_error = foresees_an_error
+        """Whether the cause is that Python would raise."""
 
 
 class Severity(Enum):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface, Sensor
 from evoboard_sim.problem import Problem
 from evoboard_sim.translator.maths import nearest_whole, usually_zero
@@ -28,6 +29,7 @@ class World:
 
 
 FAULT_WORD, CLOCK_WORD, FIRST_STATE_WORD = 5, 6, 7
+RESULT_UNUSED = "what this returns is not used; change the state's fields in place"
 
 
 def read(problem: Problem[Any], interface: Interface, world: World) -> Sequence[float]:
@@ -67,8 +69,11 @@ def saturate(interface: Interface, readings: Sequence[float], world: World, wire
 
 
 def in_place(method: Callable[..., Any], state: Any, *inputs: Any) -> None:
-    """Compiled, it refuses a method that returns the new state, which would leave the plant at rest."""
-    method(state, *inputs)
+    """It refuses a method that returns the new state, which would leave the plant at rest."""
+    result = method(state, *inputs)
+    if type(result) is type(state) and result is not state:
+        code = method.__code__
+        raise EvoboardError(f"{code.co_filename}, line {code.co_firstlineno}: {RESULT_UNUSED}")
 
 
 def act(problem: Problem[Any], interface: Interface, world: World, outputs: Sequence[Any]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evoboard_sim.translator.expressions import SYMBOLS, Expressions
-from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
+from evoboard_sim.translator.faults import NeverCompiled, Raised, Severity, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context, Position
 from evoboard_sim.translator.flow.loops import repeat
 from evoboard_sim.translator.flow.source import local_names
@@ -130,7 +130,9 @@ class Call(Expressions):
                 for each in node.names:
                     self.cells.pop(each, None)
             case _:
-                raise Unsupported("this statement is not compiled; use assignment, if, for, while and return")
+                raise NeverCompiled(
+                    "this statement is not compiled; use assignment, if, for, while and return"
+                )
 
     def bind(self, name: str, value: Any) -> None:
         if name not in self.cells or self.cells[name].is_constant:

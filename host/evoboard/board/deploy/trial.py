@@ -7,12 +7,12 @@ from evoboard.board.lockstep import Lockstep
 from evoboard.board.transport.connection import Board
 from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
-from evoboard_sim.engine.plant import Plant
 from evoboard_sim.evaluator import Images, Integers, Scores
+from evoboard_sim.simulation import Steppable
 
 
 def flash_and_score(
-    controller: Controller, plant: Plant, cases: Integers, board: Board
+    controller: Controller, plant: Steppable, cases: Integers, board: Board
 ) -> tuple[Flashed, Scores]:
     """Flash under a separate name, score that copy in lockstep, and remove it."""
     with contextlib.ExitStack() as cleanup:

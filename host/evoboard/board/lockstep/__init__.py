@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from evoboard.board.lockstep.slots import Slots, Work
 from evoboard.board.transport.connection import Board
-from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Images, Integers, Scores, worst_outcomes
+from evoboard_sim.simulation import Steppable
 from evoboard_vm import opcodes as op
 
 
@@ -22,7 +22,7 @@ class Lockstep:
     """
 
     def __init__(
-        self, plant: Plant, boards: Sequence[Board], paths: Mapping[bytes, str] | None = None
+        self, plant: Steppable, boards: Sequence[Board], paths: Mapping[bytes, str] | None = None
     ) -> None:
         if not boards:
             raise EvoboardError("lockstep needs at least one board; give a --port")

@@ -10,10 +10,9 @@ import numpy as np
 from evoboard.board.runtime.link import Link, OutOfMemory
 from evoboard.board.transport.connection import Board, BoardError
 from evoboard.board.transport.line import LinkLost
-from evoboard_sim.engine.plant import Plant
-from evoboard_sim.engine.worlds import Worlds
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
+from evoboard_sim.simulation import Steppable, worlds_of
 from evoboard_vm import frames, interpreter, packing
 from evoboard_vm import opcodes as op
 
@@ -45,10 +44,10 @@ class Work:
 class Slots:
     """Keeps one board busy with as many cases at once as its heap allows."""
 
-    def __init__(self, plant: Plant, board: Board) -> None:
+    def __init__(self, plant: Steppable, board: Board) -> None:
         self.link = Link(board, AGENT)
         self.steps = self.recoveries = 0
-        self._worlds = Worlds(plant, MAX_SLOTS)
+        self._worlds = worlds_of(plant, MAX_SLOTS)
         self._sent = np.zeros_like(self._worlds.sensors)
         self._heap_share = HEAP_SHARE
         self._failures = 0
@@ -75,6 +74,8 @@ class Slots:
                 if len(self._running) <= 1:
                     raise self._too_large(work) from error
                 self._heap_share /= 2
+            finally:
+                self._worlds.abandon()
             work.jobs.extendleft(sorted(self._running.values(), reverse=True))
 
     def _run_jobs(self, work: Work) -> None:
@@ -96,7 +97,7 @@ class Slots:
         held = {program for program, _ in self._running.values()}
         used = sum(_program_bytes(work.images[program]) for program in held)
         used += sum(_slot_bytes(work.images[program]) for program, _ in self._running.values())
-        usable = range(min(work.slots_each, MAX_SLOTS))
+        usable = range(min(work.slots_each, len(self._sent)))
         free = [slot for slot in reversed(usable) if slot not in self._running]
         # Another board's thread may take the last job at any moment.
         while free and (job := _take(work.jobs)):

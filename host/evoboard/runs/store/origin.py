@@ -66,6 +66,7 @@ class Origin:
 
     def resumed(self, given: ProblemLike) -> Problem[Any]:
         """Given by name, the problem takes the parameters that the run began with. Others are refused."""
+        given = given if isinstance(given, str | Path) else as_problem(given)
         require_same({"problem": _last_part(self.problem)}, {"problem": _last_part(source_of(given))})
         problem = as_problem(given) if isinstance(given, Problem) else self.load(given)
         parameters = parameters_of(problem)

@@ -14,7 +14,7 @@ from evoboard_sim.engine.guard.drivers import Driver
 from evoboard_sim.engine.guard.stages import Compiled, Guarded, InPython, Outcome, Stage
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Flags, Floats, Integers
-from evoboard_sim.translator.faults import Severity
+from evoboard_sim.translator.faults import NotCompiled, Severity
 from evoboard_sim.translator.harness import FAULT_WORD, FIRST_STATE_WORD, World
 from evoboard_sim.translator.state.copying import copy_of
 from evoboard_sim.translator.state.layout import scalars_in
@@ -93,6 +93,9 @@ class Comparison:
             if self._is_endless(int(found[FAULT_WORD])):
                 continue
             expected = self._python.run(stage, case.world, given)
+            if expected.has_outgrown_its_layout:
+                code = self._plant.problem.users_method(METHODS[stage]).__code__
+                raise NotCompiled(f"{code.co_filename}, line {code.co_firstlineno}: {expected.error}")
             if not self._agree(expected, found, case.row):
                 self._require_rounding(stage, case, given, expected, found)
             case.unreplayed.append((stage, given))
@@ -173,7 +176,7 @@ class Comparison:
             return self._stop(method, case, f"raises in Python ({expected.error}), but not when compiled")
         fault = self._plant.findings.faults[abs(code) - 1]
         if fault.severity is Severity.LIMIT:
-            return EvoboardError(fault.message)
+            return NotCompiled(fault.message)
         return self._stop(method, case, f"fails when compiled ({fault.message}), but not in Python")
 
     def _blame(self, stage: Stage, word: int) -> tuple[str, str]:
@@ -193,5 +196,6 @@ class Comparison:
         return EvoboardError(
             f"{code.co_filename}, line {code.co_firstlineno}: {code.co_name}() {what}, "
             f"at step {case.lagging.clock} of case {case.number}. Unless it depends on more than the state "
-            "and the parameters, the fault is Evoboard's: write it another way, and please report it"
+            "and the parameters, the fault is Evoboard's: please report it, and meanwhile write it another "
+            "way, or give the class `plain_python = True`"
         )

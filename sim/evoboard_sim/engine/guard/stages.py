@@ -14,6 +14,7 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 from evoboard_sim.translator import harness
 from evoboard_sim.translator.entries import LANES, PlantCode
+from evoboard_sim.translator.faults import Unsupported
 from evoboard_sim.translator.flow.context import Findings
 from evoboard_sim.translator.harness import World
 from evoboard_sim.translator.state.layout import Layout
@@ -40,6 +41,8 @@ class Guarded(Protocol):
 class Outcome(NamedTuple):
     row: Integers
     error: str | None = None
+    has_outgrown_its_layout: bool = False
+    """Python went on, to a state that compiled code cannot hold."""
 
 
 class InPython:
@@ -60,6 +63,8 @@ class InPython:
             if stage == "advance":
                 harness.act(self._problem, self._interface, world, outputs)
             return Outcome(self.row_of(world, self._observe(world)))
+        except Unsupported as error:
+            return Outcome(np.zeros(0, np.int64), f"after this method, {error}", True)
         except Exception as error:
             return Outcome(np.zeros(0, np.int64), f"{type(error).__name__}: {error}")
 

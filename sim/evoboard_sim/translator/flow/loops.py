@@ -54,7 +54,7 @@ class _Loop:
         self._shapes: dict[Cell, Any] = {}
         """For each older cell that the loop changes, all that it may hold, with `Carried` numbers."""
         self._is_settled = False
-        with _scrap_builder(self._emit):
+        with scrap_builder(self._emit):
             for rehearsal in range(MAX_REHEARSALS):
                 self._is_settled = True
                 context.explore(functools.partial(self._rehearse, rehearsal >= PATIENT_REHEARSALS))
@@ -243,7 +243,9 @@ class _Scrap:
 
 
 @contextlib.contextmanager
-def _scrap_builder(emit: Emitter) -> Iterator[None]:
+def scrap_builder(emit: Emitter) -> Iterator[None]:
     real, emit.builder = emit.builder, _Scrap()
-    yield
-    emit.builder = real
+    try:
+        yield
+    finally:
+        emit.builder = real

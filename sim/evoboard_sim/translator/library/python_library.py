@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evoboard_sim.translator import maths
-from evoboard_sim.translator.faults import Raised, Severity, Unsupported, as_python
+from evoboard_sim.translator.faults import NeverCompiled, Raised, Severity, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.things import Array, Cell, Fields, Ref, class_of, is_constant
 from evoboard_sim.translator.numbers import Value, is_number, is_numpy, kind_of, only, typed, types_of
@@ -134,7 +134,7 @@ def _next(context: Context, iterator: Any, default: Any = MISSING) -> Any:
 
 
 def _print(context: Context, *_: Any, **__: Any) -> None:
-    raise Unsupported(
+    raise NeverCompiled(
         "print() is not compiled; keep the number in the state, or call this method from Python"
     )
 

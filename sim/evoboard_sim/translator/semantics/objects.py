@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.faults import Raised, Unsupported, as_python
+from evoboard_sim.translator.faults import NeverCompiled, Raised, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.things import (
     Array,
@@ -205,7 +205,7 @@ def construct(context: Context, cls: Any, args: Sequence[Any], keywords: dict[st
     if issubclass(cls, Enum) and is_constant(tuple(args)):
         return as_python(cls, *args)
     if not has_attributes_only(cls) or cls.__new__ is not object.__new__:
-        raise Unsupported(
+        raise NeverCompiled(
             f"{cls.__name__}() is not compiled; use numbers, lists, arrays and your own classes"
         )
     made = Ref(cls, Fields())
