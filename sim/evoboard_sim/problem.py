@@ -137,6 +137,9 @@ class Problem(ABC, Generic[State]):
                 )
             setattr(state, field, reading)
 
+    def prepare(self) -> None:
+        """Work out what all cases share, or do so again if a parameter has been set since."""
+
     def sample_starts(self) -> list[Sample]:
         rng = np.random.default_rng(0)
         count = SAMPLE_STARTS if self.varied else min(SAMPLE_STARTS, max(self.cases, 1))

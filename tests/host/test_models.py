@@ -128,12 +128,14 @@ def test_an_fmu_follows_its_equations_and_takes_parameters(version, tmp_path):
 
 def test_an_fmu_goes_from_evolve_to_the_virtual_board(tmp_path, capsys):
     path, out = build_heater(tmp_path, 2), tmp_path / "run"
-    problem = evoboard.load_problem(path, loss=0.6)
+    problem = evoboard.load_problem(path, loss=0.6, period=2)
     result = evoboard.evolve(problem, out=out, seed=1, start_from="baseline", **BRIEF)
     assert result.audit.passed
     assert result.test.cost / result.test.cases < 0.3 * evoboard.score(problem, "0", cases=1).cost
     scores = [
-        facts(capsys, "score", path, out, "--set", "loss=0.6", "--cases", 3, *where)["cost"]
+        facts(capsys, "score", path, out, "--set", "loss=0.6", "--set", "period=2", "--cases", 3, *where)[
+            "cost"
+        ]
         for where in ((), ("--port", "virtual"))
     ]
     assert scores[0] == scores[1]

@@ -172,10 +172,14 @@ class Machine(Problem[Case[State]]):
         case.read(wiring.inputs)
         return case
 
-    def sample_starts(self) -> list[Sample]:
-        """Besides random ones, the corners of the ranges, where what is worked out from them differs most."""
+    def prepare(self) -> None:
         if self.wiring.recipe.is_stale:
             del self.wiring
+            self.prepare()
+
+    def sample_starts(self) -> list[Sample]:
+        """Besides random ones, the corners of the ranges, where what is worked out from them differs most."""
+        self.prepare()
         ranges = self.wiring.ranges
         lowest, highest = ({name: ends[end] for name, ends in ranges.items()} for end in (0, 1))
 

@@ -25,6 +25,7 @@ GLOBAL_SEED, NUMBER, GENERATOR = range(3)
 
 def draw_cases(problem: Problem[Any], seed: int | np.random.SeedSequence, count: int) -> Integers:
     """One generator runs through them all, so they are the cases that the plant would have if compiled."""
+    problem.prepare()
     rng = np.random.default_rng(seed)
     rows = []
     for number, global_seed in enumerate(np.random.default_rng(seed).integers(1 << 31, size=count).tolist()):
@@ -90,6 +91,7 @@ class PlainCase:
 
 def play(problem: Problem[Any], most_steps: int, episodes: Iterable[Episode]) -> None:
     """What `ExternalProblem.play` does, for a problem with `start` and `step`."""
+    problem.prepare()
     are_whole = [each.wrapper == "bits" for each in problem.actuators] or [True, False]
     for episode in episodes:
         with global_generators_seeded(episode.seed), np.errstate(all="ignore"):
