@@ -1,5 +1,6 @@
 """From a problem and a program to a `Controller`."""
 
+import functools
 from dataclasses import replace
 from typing import Any, Union
 
@@ -37,7 +38,7 @@ def formula_of(language: Language, program: Words) -> str:
 
 def hazards(language: Language, formula: str) -> list[Hazard]:
     """Where the bytecode can part from the formula, though the readings keep within their ranges."""
-    return _lowered(language, checked_formula(language, formula)).hazards
+    return list(_lowered(language, checked_formula(language, formula)).hazards)
 
 
 def compile_formula(language: Language, formula: str, problem_name: str) -> Controller:
@@ -53,6 +54,7 @@ def compile_text(problem: ProblemLike, program: str, *, simplify: bool = False) 
     return simplified(language, controller) if simplify else controller
 
 
+@functools.lru_cache(64)
 def _lowered(language: Language, formula: str) -> Lowered:
     return lower(formula, language.interface, language.named_constants)
 

@@ -8,11 +8,10 @@ from evoboard.audits.result import Finding
 from evoboard.audits.subject import Subject
 from evoboard.audits.words import amount
 from evoboard.seeds import AUDIT, stream
+from evoboard.tidying.probes import as_sensed, bytecode_outputs
 from evoboard.trees.floats import run_in_floats
-from evoboard_sim.engine.phases import Phase, commands_of
-from evoboard_sim.engine.responses import respond
-from evoboard_sim.evaluator import Floats, Images
-from evoboard_vm import fixed
+from evoboard_sim.engine.phases import Phase
+from evoboard_sim.evaluator import Floats
 
 TRIAL = "formula"
 RUNS = 600
@@ -25,12 +24,10 @@ MOST_DIFFERING = 0.005
 
 def formula_against_bytecode(subject: Subject) -> Iterator[Finding]:
     interface = subject.controller.interface
-    units = np.array([each.scale / fixed.ONE for each in interface.sensors])
-    wires = np.rint(_readings(subject) / units).astype(np.int32)
-    readings = wires * units
+    readings = as_sensed(interface, _readings(subject))
     constants = dict(each for each in subject.problem.constants if isinstance(each, tuple))
     meant = run_in_floats(subject.controller.program, interface, readings, constants)
-    computed = commands_of(respond(Images.of([subject.image]), wires, interface.outputs)[0], interface)
+    computed = bytecode_outputs(subject.controller, readings)
     gaps = np.nan_to_num(np.abs(computed - meant), nan=np.inf) / subject.spans
     share = float((gaps > TOLERANCE).any(axis=2).mean())
     if share <= MOST_DIFFERING:

@@ -4,8 +4,11 @@ import numpy as np
 
 from evoboard.controller import Controller
 from evoboard.trees.meanings import Values
-from evoboard_sim.engine.episode import RunningImage
+from evoboard_sim.engine.phases import commands_of
+from evoboard_sim.engine.responses import respond
+from evoboard_sim.evaluator import Images, Words
 from evoboard_sim.interface import Interface
+from evoboard_vm import fixed
 
 RUNS = 256
 TICKS = 6
@@ -28,10 +31,21 @@ def probe_readings(interface: Interface) -> Values:
     return readings
 
 
+def as_sensed(interface: Interface, readings: Values) -> Values:
+    """The nearest readings that the board can hold."""
+    return _wires(interface, readings) * _steps(interface)
+
+
 def bytecode_outputs(controller: Controller, readings: Values) -> Values:
-    running = RunningImage(controller.image, controller.interface)
-    outputs = []
-    for run in readings.tolist():
-        running.reset()
-        outputs.append([running.act(now) for now in run])
-    return np.array(outputs)
+    """From (runs, ticks, sensors) to the commands, of shape (runs, ticks, actuators)."""
+    interface = controller.interface
+    outputs = respond(Images.of([controller.image]), _wires(interface, readings), interface.outputs)
+    return commands_of(outputs[0], interface)
+
+
+def _wires(interface: Interface, readings: Values) -> Words:
+    return np.rint(readings / _steps(interface)).clip(-fixed.LIMIT, fixed.LIMIT).astype(np.int32)
+
+
+def _steps(interface: Interface) -> Values:
+    return np.array([each.scale / fixed.ONE for each in interface.sensors])
