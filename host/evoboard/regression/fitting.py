@@ -60,7 +60,8 @@ def fit(
     `curve` is a problem with samples, or a CSV file whose last column is the target.
     """
     curve = _as_curve(curve)
-    changes = all_changes(settings, changes)
+    # The folds do the testing, so no search needs a test or a baseline of its own.
+    changes = {"test_cases": 0} | all_changes(settings, changes)
     rows = len(curve.samples)
     if folds < 2:
         raise EvoboardError(f"folds must be 2 or more, not {folds}")
