@@ -299,7 +299,7 @@ def test_a_refusal_shows_the_estimates_and_the_plot(tmp_path):
     ("heat", "truth", "cause"),
     [
         (lambda tick, temp: 60 * (tick // 120 % 2), {"gain": 1e-5}, "mostly noise"),
-        (lambda tick, temp: 60 * (tick > 50), {"gain": 1.0, "tau": 2e4}, "do not pin down gain and tau"),
+        (lambda tick, temp: 60 * (tick > 50), {"gain": 1.0, "tau": 2e4}, "do not pin down gain, tau"),
     ],
 )
 def test_a_log_that_cannot_tell_is_refused_for_the_true_reason(tmp_path, heat, truth, cause):

@@ -23,7 +23,7 @@ ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 DELIMITERS = "\t;,| "
 """In order of precedence: a comma beside tabs or semicolons is part of a number."""
 MONITOR_STAMP = re.compile(r"(\d\d:\d\d:\d\d[.:]\d+) ?-> ?|\[(\d\d:\d\d:\d\d(?:[.:]\d+)?)\] ?")
-MARKDOWN_RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?\s*)?")
+MARKDOWN_RULE = re.compile(r"\s*\|?(\s*:?-+:?\s*\|)+(\s*:?-+:?)?\s*")
 LABEL = re.compile(
     r"(?:^>?|[,;\t|]) *([^\W\d][^:=,;\t|]{0,60}?) *[:=]"
     r"| ([^\W\d][\w.-]{0,60}(?: ?[(\[][^:=]{0,20}[)\]])?) *[:=]"
@@ -46,6 +46,8 @@ class Sheet(NamedTuple):
     stamps: Mapping[int, str] = {}
     """By line, the time of day that a serial monitor put before it."""
     may_be_cut_off: bool = False
+    skipped: Sequence[int] = ()
+    """Lines among a plotter's that hold none of its labels."""
 
 
 def read_sheet(path: Path, most_rows: int) -> Sheet:
@@ -61,7 +63,8 @@ def read_sheet(path: Path, most_rows: int) -> Sheet:
     stamps = _take_stamps(lines)
     sample = [line for line in lines if line.strip()][-SAMPLE_ROWS:]
     if 2 * sum(bool(_pairs(line)) for line in sample) > len(sample):
-        return Sheet(_plotter_rows(lines), ",", stamps, may_be_cut_off)
+        rows, skipped = _plotter_rows(lines)
+        return Sheet(rows, ",", stamps, may_be_cut_off, skipped)
     try:
         if any(MARKDOWN_RULE.fullmatch(line) for line in lines[:SPARE_LINES] if len(line) < 2000):
             return Sheet(_split(list(map(_without_markdown, lines)), "|"), "|")
@@ -96,7 +99,7 @@ def _pairs(line: str) -> list[tuple[str, str]]:
     return pairs if any(number_and_unit(value) for _, value in pairs) else []
 
 
-def _plotter_rows(lines: Sequence[str]) -> list[Row]:
+def _plotter_rows(lines: Sequence[str]) -> tuple[list[Row], list[int]]:
     """Under a row of headings. Labels that are rare belong to messages, which are left out."""
     labelled = [(number, pairs) for number, pairs in enumerate(map(_pairs, lines), 1) if pairs]
     counts = Counter(label for _, pairs in labelled for label, _ in pairs)
@@ -116,7 +119,9 @@ def _plotter_rows(lines: Sequence[str]) -> list[Row]:
         if len(records) > 1 and len(records[end][1]) < len(fullest):
             del records[end]
     cells = ((number, [values.get(label, "") for label in headings]) for number, values in records)
-    return [Row(0, headings), *_tidied(cells)]
+    used = {number for number, pairs in labelled if any(counts[label] > least for label, _ in pairs)}
+    skipped = [at for at in range(records[0][0], records[-1][0]) if at not in used and lines[at - 1].strip()]
+    return [Row(records[0][0], headings), *_tidied(cells)], skipped
 
 
 def _split(lines: Sequence[str], delimiter: str) -> list[Row]:
@@ -130,7 +135,7 @@ def _tidied(numbered: Iterable[tuple[int, list[str]]]) -> list[Row]:
         cells = list(map(str.strip, given))
         while cells and not cells[-1]:
             cells.pop()
-        if cells and cells[0][:4].lower() != "sep=":
+        if cells and not cells[0][:4].lower().startswith(("sep=", "```")):
             rows.append(Row(line, cells))
     return rows
 

@@ -177,6 +177,10 @@ def read_table(path: Path | str, most_rows: int = MOST_ROWS) -> DataTable:
     headings = above[-1].cells if above else [f"column{at + 1}" for at in range(len(body[0].cells))]
     body = [row for row in body if row.cells != headings]
     notes = []
+    if sheet.skipped:
+        notes.append(
+            f"{path}: {len(sheet.skipped)} lines with no readings are left out, from {sheet.skipped[0]} on."
+        )
     if len(body) > 1 and sheet.may_be_cut_off and body[-1] is sheet.rows[-1] and _is_cut_off(body, layout):
         notes.append(f"{path}, line {body.pop().line} looks cut off and is left out.")
     while len(body) > 1 and SUMMARY.fullmatch(next(filter(None, body[-1].cells))):

@@ -13,7 +13,7 @@ MAX_UNPACKED_BYTES = 100_000_000
 
 
 def sheet_rows(path: Path, data: bytes, most_rows: int) -> list[list[str]]:
-    """Of the sheet that was open when it was saved. A formula gives its saved value."""
+    """Of the open sheet, or else the first with numbers. A formula gives its saved value."""
     import openpyxl  # It is slow to import.
 
     too_long = EvoboardError(f"{path} has too many rows for a workbook; save a part of it as CSV")
@@ -22,7 +22,8 @@ def sheet_rows(path: Path, data: bytes, most_rows: int) -> list[list[str]]:
         if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
             raise too_long
         with warnings.catch_warnings(action="ignore"):  # Of styles and extensions, which do not matter here.
-            sheet: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).active
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            sheet: Any = next(filter(_holds_numbers, [book.active, *book.worksheets]), book.active)
             if (sheet.max_row or 0) > most_rows:
                 raise too_long
             sheet.reset_dimensions()  # Some programs state too few.
@@ -35,6 +36,13 @@ def sheet_rows(path: Path, data: bytes, most_rows: int) -> list[list[str]]:
     except Exception as error:  # A damaged workbook can raise nearly anything.
         raise EvoboardError(f"{path} is not a sound workbook ({error}); save it again, or as CSV") from error
     return rows
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    if not hasattr(sheet, "iter_rows"):  # A chart.
+        return False
+    rows = sheet.iter_rows(max_row=100, values_only=True)
+    return sum(any(isinstance(value, int | float) for value in row) for row in rows) > 2
 
 
 def _text(cell: Any) -> str:
