@@ -26,6 +26,7 @@ class Puck(Problem[Glide]):
     steps: int = 25
     goal: float = 0.0
     drag: float = 0.0
+    wall: float = math.inf
     period, cases = 0.05, 8
     sensors = (Sensor("X", "m", -10, 10), Sensor("V", "m/s", -5, 5))
     actuators = (Actuator("FORCE", "N", -1, 1),)
@@ -43,11 +44,11 @@ class Puck(Problem[Glide]):
         state.reward += 1 / (1 + state.x**2)
 
     def done(self, state):
-        return math.hypot(state.x, state.v) < self.goal
+        return math.hypot(state.x, state.v) < self.goal or abs(state.x) > self.wall
 
     def cost(self, state):
         if self.shape == "final":
-            return 2 * abs(state.x) + 1
+            return 2 * abs(state.x) + 1 + 100 * (abs(state.x) > self.wall)
         return state.squares if self.shape == "sum" else -state.reward
 
 
@@ -74,6 +75,11 @@ def test_a_goal_that_lies_beyond_a_usual_case_is_no_failure():
     audit = audited(Puck(steps=40, goal=0.1), UNDERDAMPED)
     assert not audit.exemption
     assert not doubts(audit)
+
+
+def test_a_wall_that_lies_beyond_a_usual_case_is_a_failure():
+    assert not audited(Puck(wall=9.0, drag=1.0), "0.5").passed
+    assert not doubts(audited(Puck(wall=9.0, drag=1.0), "-X - V"))
 
 
 def test_a_loop_that_its_limit_holds_back_is_slow_but_no_runaway():

@@ -76,7 +76,12 @@ def _decline(subject: Subject, case: int, setpoints: Mapping[str, float], length
     course = subject.course(trace)
     if late < math.inf and subject.has_running_cost:
         course += f", and the cost rises from {rounded(at_first)} to {rounded(late)}"
-    bar = min(late / FAR_BETTER, FAR_BETTER * at_first)
+    # Against a failure, lasting at all will do where nobody knows how near the target a rival is.
+    bar = (
+        math.inf
+        if late == math.inf and subject.guesses_target
+        else min(late / FAR_BETTER, FAR_BETTER * at_first)
+    )
     is_swing = _ends_swinging(subject, case, replace(phase, steps=max(int(trace.ticks[-1]), 1)))
     if not is_swing and _lasts_if_cleared(subject, case, phase, trace, bar):
         return _Decline(course, "Clearing its memory now and then", is_swing)
@@ -108,7 +113,7 @@ def _lasts_if_cleared(subject: Subject, case: int, phase: Phase, own: Trace, bar
     last = subject.run(case, *restarts)[int(LATE * lengths) :]
     if not last or not subject.cost_agrees(last[-1], own):
         return False
-    return sum(subject.badness(case, each) for each in last) / len(last) <= bar
+    return sum(subject.badness(case, each) for each in last) / len(last) < bar
 
 
 def _lasting_rival(subject: Subject, case: int, phase: Phase, own: Trace, bar: float) -> str | None:
@@ -116,6 +121,6 @@ def _lasting_rival(subject: Subject, case: int, phase: Phase, own: Trace, bar: f
         # Without a cost, nothing shows that a steady output does the task.
         if rival.image or subject.has_running_cost:
             other = subject.run(case, rival.taking(phase))[0]
-            if subject.badness(case, other, LATE) <= bar and subject.cost_agrees(other, own):
+            if subject.badness(case, other, LATE) < bar and subject.cost_agrees(other, own):
                 return rival.name.capitalize()
     return None
