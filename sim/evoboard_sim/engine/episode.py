@@ -17,6 +17,7 @@ from evoboard_vm import opcodes as op
 VALUE, KIND, SCALE, LOW, HIGH, SAFE = range(6)
 NUMBER, FLAG, BITS, UNCLIPPED = range(4)
 KINDS = {"number": NUMBER, "flag": FLAG, "bits": BITS, "clip": NUMBER, "bang-bang": UNCLIPPED}
+WORST: Sequence[float] = tuple(worst_outcomes(1, 1).ravel().tolist())
 
 
 @inlined_part
@@ -119,16 +120,13 @@ def _one_each(readings: Sequence[float], sensors: Floats) -> Sequence[float]:
 class Episode:
     """One controller on one case. The simulator starts from `seed`, calls `act` each step, and then `end`."""
 
-    def __init__(self, controller: RunningImage, case: Integers) -> None:
-        # Loading the kernels now keeps their time from passing for a simulator that hangs.
-        controller.convert()
-        _answer(*controller.arrays)
+    def __init__(self, controller: RunningImage, case: Sequence[int]) -> None:
         controller.reset()
         self.case = case
-        self.seed = int(case[0])
+        self.seed = case[0]
         self.steps = 0
         self.out_of_range = 0
-        self.outcome: Floats = worst_outcomes(1, 1)[0, 0]
+        self.outcome: Sequence[float] = WORST
         self.plant: Any = None
         """The `PlainCase`, if the plant is a problem's own Python."""
         self._controller = controller
@@ -153,10 +151,9 @@ class Episode:
 
     def end(self, readings: Sequence[float], cost: float, raw: float, hits: int) -> None:
         """The last readings, and the score, as in `Problem`. A cost that is not finite is the worst."""
-        self.read(readings)
         if math.isfinite(cost):
-            self.outcome[:] = (cost, raw, hits, self.steps, self.out_of_range)
+            self.outcome = (float(cost), float(raw), float(hits), self.steps, self.out_of_range)
 
     def result(self) -> Any:
         """What the episode was run for, also if it was cut short."""
-        return self.outcome.tolist()
+        return self.outcome

@@ -13,7 +13,7 @@ from evoboard_sim.engine.episode import Episode
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.gym.period import period_of
-from evoboard_sim.gym.sources import Environment, source_for, step_limit
+from evoboard_sim.gym.sources import Environment, source_for, step_limit, without_idle_wrappers
 from evoboard_sim.gym.spaces import (
     Converter,
     action_maker,
@@ -106,17 +106,19 @@ class GymProblem(ExternalProblem):
         with self._source.make(self.steps or None) as environment:
             as_action = action_maker(environment.action_space, self.actuators)
             flatten = flattener(environment.observation_space)
+            stepped = without_idle_wrappers(environment, self.steps)
             for episode in episodes:
-                self._play_one(environment, episode, as_action, flatten)
+                self._play_one(stepped, episode, as_action, flatten)
 
     def _play_one(
         self, environment: Environment, episode: Episode, as_action: Converter, flatten: Converter | None
     ) -> None:
         """The loop holds as little as it can, since a step may take only a few microseconds."""
         step, answer = environment.step, episode.answer
-        # Many environments draw from NumPy's global generator, and not from the one that `seed` sets.
-        np.random.seed(episode.seed)
-        random.seed(episode.seed)
+        if not type(environment).__module__.startswith("gymnasium.envs."):
+            # Many of the others draw from the global generators, and not from the one that `seed` sets.
+            np.random.seed(episode.seed)
+            random.seed(episode.seed)
         observation, _ = environment.reset(seed=episode.seed)
         total = 0.0
         for _ in range(self.steps):

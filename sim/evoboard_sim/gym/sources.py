@@ -132,6 +132,16 @@ def step_limit(environment: Environment) -> int | None:
     return environment.spec.max_episode_steps if environment.spec else None
 
 
+def without_idle_wrappers(environment: Environment, steps: int) -> Environment:
+    """Those that only count steps, or check that `reset` came first, add to the time of every step."""
+    layer: Any = environment
+    while type(layer) is gymnasium.wrappers.OrderEnforcing or (
+        type(layer) is gymnasium.wrappers.TimeLimit and layer._max_episode_steps >= steps
+    ):
+        layer = layer.env
+    return cast(Environment, layer)
+
+
 def _copies_well(environment: Environment) -> bool:
     """MuJoCo's and Box2D's are copied by their arguments, which loses what was changed afterwards."""
     try:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -79,7 +78,8 @@ def action_maker(space: Space[Any], actuators: Sequence[Actuator]) -> Converter:
     assert isinstance(space, Box)
     if np.issubdtype(space.dtype or float, np.integer):
         return lambda commands: np.clip(np.rint(commands), space.low, space.high).astype(space.dtype)
+    dtype = space.dtype
     ends = zip(actuators, space.low.tolist(), space.high.tolist(), strict=True)
     if all(low <= each.low and each.high <= high for each, low, high in ends):
-        return operator.methodcaller("astype", space.dtype)
+        return lambda commands: commands.astype(dtype)
     return lambda commands: np.clip(commands, space.low, space.high).astype(space.dtype)

@@ -12,7 +12,8 @@ from evoboard_sim.engine.outside.workers import Model, Worker, idle_count
 
 SECONDS_TO_START = 1.0
 """Another process is started for each so much work."""
-MOST_JOBS_AT_ONCE = 64
+MOST_JOBS_AT_ONCE = 256
+LONGEST_NAP = 0.02
 
 
 class Dispatcher:
@@ -94,6 +95,8 @@ class _Batch:
             self._busy.add(worker)
         began = time.monotonic()
         worker.send([self._jobs[number] for number in numbers])
+        # Being woken for each answer would cost as much as a short episode does.
+        time.sleep(min(0.8 * count * dispatcher.seconds / max(dispatcher.successes, 1), LONGEST_NAP))
         while numbers:
             result = self._results[numbers.popleft()] = worker.receive()
             seconds, began = time.monotonic() - began, time.monotonic()

@@ -13,14 +13,14 @@ from evoboard_sim.engine.jit import kernel
 from evoboard_sim.engine.outside.snapshots import as_records
 from evoboard_sim.engine.phases import Loop, Phase, Trace, answer, keep_frame, loop_for, tape_for, trace_of
 from evoboard_sim.engine.recording import Recording, frame_ticks
-from evoboard_sim.evaluator import COST, STEPS, Floats, Integers, Words
+from evoboard_sim.evaluator import COST, STEPS, Floats, Words
 from evoboard_vm import fixed
 
 
 class RecordedEpisode(Episode):
     """Its states are the plant's; or, of an outside simulator, the readings by the sensors' names."""
 
-    def __init__(self, controller: RunningImage, case: Integers, most_frames: int) -> None:
+    def __init__(self, controller: RunningImage, case: Sequence[int], most_frames: int) -> None:
         super().__init__(controller, case)
         self._most_frames = most_frames
         self._wires: list[Words] = []
@@ -33,6 +33,7 @@ class RecordedEpisode(Episode):
 
     def end(self, readings: Sequence[float], cost: float, raw: float, hits: int) -> None:
         super().end(readings, cost, raw, hits)
+        self.read(readings)
         self._keep_frame()
 
     def _keep_frame(self) -> None:
@@ -53,16 +54,16 @@ class RecordedEpisode(Episode):
             states = np.rec.fromarrays(readings, [(sensor.name, float) for sensor in sensors])
         least = np.minimum.reduceat(wires, ticks)
         most = np.maximum.reduceat(wires, ticks)
-        return Recording(ticks, states, wires[ticks], least, most, self.outcome)
+        return Recording(ticks, states, wires[ticks], least, most, np.array(self.outcome))
 
 
 class Timing(NamedTuple):
-    outcome: list[float]
+    outcome: Sequence[float]
     steps_per_second: float
 
 
 class TimedEpisode(Episode):
-    def __init__(self, controller: RunningImage, case: Integers) -> None:
+    def __init__(self, controller: RunningImage, case: Sequence[int]) -> None:
         super().__init__(controller, case)
         self._began = time.perf_counter()
 
@@ -74,7 +75,7 @@ class RelayedEpisode(Episode):
     """The controller runs somewhere else, such as on a board. `ask` gives its outputs for some readings."""
 
     def __init__(
-        self, controller: RunningImage, case: Integers, ask: Callable[[list[int]], Sequence[int]]
+        self, controller: RunningImage, case: Sequence[int], ask: Callable[[list[int]], Sequence[int]]
     ) -> None:
         super().__init__(controller, case)
         self._ask = ask
@@ -96,7 +97,7 @@ def _answer(loop: Loop, step: int, wires: Words) -> None:
 class TrialEpisode(Episode):
     """Goes through the phases as the plant asks for commands. Give it one step more than they have."""
 
-    def __init__(self, controller: RunningImage, case: Integers, phases: Sequence[Phase]) -> None:
+    def __init__(self, controller: RunningImage, case: Sequence[int], phases: Sequence[Phase]) -> None:
         super().__init__(controller, case)
         self._phases = phases
         self._traces: list[Trace] = []
@@ -154,6 +155,7 @@ class TrialEpisode(Episode):
 
     def end(self, readings: Sequence[float], cost: float, raw: float, hits: int) -> None:
         super().end(readings, cost, raw, hits)
+        self.read(readings)
         self.result()
 
     def result(self) -> list[Trace]:

@@ -3,14 +3,13 @@
 import pickle
 import re
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
 import evoboard_sim
 from evoboard_sim.engine.episode import Episode
-from evoboard_sim.evaluator import Integers
 from evoboard_sim.io.user_modules import PACKAGE_FOLDERS
 
 MARK = b"\0"
@@ -22,7 +21,7 @@ class Job(NamedTuple):
     """One episode. The worker answers with its result, or with a `Failure`."""
 
     image: bytes
-    case: Integers
+    case: Sequence[int]
     steps: int
     kind: type[Episode] = Episode
     arguments: tuple[Any, ...] = ()

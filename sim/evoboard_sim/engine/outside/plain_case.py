@@ -41,8 +41,8 @@ def _words_of(rng: np.random.Generator) -> list[int]:
     return [*halves, held["has_uint32"], held["uinteger"]]
 
 
-def _generator_of(case: Integers) -> np.random.Generator:
-    high, low, inc_high, inc_low, has_spare, spare = case[GENERATOR:].view(np.uint64).tolist()
+def _generator_of(case: Sequence[int]) -> np.random.Generator:
+    high, low, inc_high, inc_low, has_spare, spare = (each % WORD for each in case[GENERATOR:])
     # What is spawned from it follows from the seed, not from the state.
     rng = np.random.default_rng(case[GLOBAL_SEED])
     state = {"state": high * WORD + low, "inc": inc_high * WORD + inc_low}
@@ -58,9 +58,9 @@ def _generator_of(case: Integers) -> np.random.Generator:
 class PlainCase:
     """It has a copy of the problem, so that what it sets on `self` ends with it."""
 
-    def __init__(self, problem: Problem[Any], case: Integers) -> None:
+    def __init__(self, problem: Problem[Any], case: Sequence[int]) -> None:
         self.problem = copy.copy(problem)
-        self.state = self.problem.start(_generator_of(case), int(case[NUMBER]))
+        self.state = self.problem.start(_generator_of(case), case[NUMBER])
         # An infinity that the case starts with is a placeholder, not a divergence.
         self._placeholders = count_not_finite(self.snapshot())
 

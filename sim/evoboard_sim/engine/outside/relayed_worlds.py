@@ -1,6 +1,6 @@
 """`Worlds` for a plant that is not compiled. Each slot is a worker that waits for the controller."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ class RelayedWorlds:
         model: Model,
         shape: tuple[int, int],
         job_for: Callable[[Integers], Job],
-        outcome_of: Callable[[Any], Floats],
+        outcome_of: Callable[[Any], Sequence[float]],
     ) -> None:
         self.sensors: Words = np.zeros(shape, np.int32)
         self._model = model
@@ -45,7 +45,7 @@ class RelayedWorlds:
         return False
 
     def outcome(self, slot: int) -> Floats:
-        return self._outcome_of(self._results.pop(slot))
+        return np.array(self._outcome_of(self._results.pop(slot)))
 
     def abandon(self) -> None:
         while self._workers:

@@ -107,7 +107,11 @@ class Server:
             arguments = (self._ask,) if job.kind is RelayedEpisode else job.arguments
             is_routine = self._finished and job.kind is Episode
             with contextlib.nullcontext() if is_routine else self._unwatched():
-                self._episode = job.kind(self._controller_of(job.image), job.case, *arguments)
+                controller = self._controller_of(job.image)
+                if not is_routine:  # Compiling the kernels must not pass for a simulator that hangs.
+                    controller.act(controller.readings.tolist())
+                    controller.convert()
+                self._episode = job.kind(controller, job.case, *arguments)
             yield self._episode
             self._answer(self._episode.result())
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evoboard_sim.engine.episode import WORST
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.engine.outside.dispatch import Dispatcher
 from evoboard_sim.engine.outside.episodes import (
@@ -25,7 +26,7 @@ from evoboard_sim.engine.plant import MAX_CASES, MAX_STEPS
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.engine.threads import Threads
 from evoboard_sim.errors import EvoboardError, EvoboardWarning, error_in_users_file
-from evoboard_sim.evaluator import Floats, Images, Integers, Scores, worst_outcomes
+from evoboard_sim.evaluator import Images, Integers, Scores, worst_outcomes
 from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 from evoboard_vm import opcodes as op
@@ -53,20 +54,20 @@ class WorkerEvaluator:
 
     def evaluate(self, images: Images, cases: Integers) -> Scores:
         outcomes = worst_outcomes(images.total, len(cases))
+        rows = cases.tolist()
         programs = {row: image for row in range(images.total) if (image := images.image(row))}
-        jobs = [Job(image, case, self._steps) for image in programs.values() for case in cases]
+        jobs = [Job(image, case, self._steps) for image in programs.values() for case in rows]
         if jobs:
             results = [*map(self._outcome_of, self._dispatcher.run(jobs, self._require_working))]
             outcomes[list(programs)] = np.reshape(results, (len(programs), len(cases), -1))
         return Scores.from_outcomes(outcomes)
 
-    def _outcome_of(self, result: Any) -> Floats:
+    def _outcome_of(self, result: Any) -> Any:
         if not isinstance(result, Failure):
-            return np.array(result)
+            return result
         self._require_working(result)
         self._failures[result.message] += 1
-        worst: Floats = worst_outcomes(1, 1)[0, 0]
-        return worst
+        return WORST
 
     def _require_working(self, failure: Failure) -> None:
         if failure.is_mistake:
@@ -105,7 +106,7 @@ class WorkerSimulation(WorkerEvaluator):
         self._interface = interface
         self._idle_image = _idle_image(interface)
         cases = self.cases(0, min(CASES_THAT_MUST_ALL_FAIL, problem.cases))
-        trial_jobs = [Job(self._idle_image, each, problem.steps) for each in cases]
+        trial_jobs = [Job(self._idle_image, each, problem.steps) for each in cases.tolist()]
         super().__init__(model, problem.steps, trial_jobs, workers)
 
     def cases(self, seed: int | np.random.SeedSequence, count: int | None = None) -> Integers:
@@ -134,18 +135,18 @@ class WorkerSimulation(WorkerEvaluator):
         return self._dispatcher.most_workers if self._dispatcher.model.can_travel else 1
 
     def record(self, image: bytes, case: Integers, most_frames: int) -> Recording:
-        job = Job(image, case, self._steps, RecordedEpisode, (most_frames,))
+        job = Job(image, case.tolist(), self._steps, RecordedEpisode, (most_frames,))
         result, has_failed = self._as_far_as_known(job)
         recording: Recording = result
         if has_failed:
-            recording.outcome[:] = worst_outcomes(1, 1)[0, 0]
+            recording.outcome[:] = WORST
         return recording
 
     def run_trial(self, case: Integers, phases: Sequence[Phase]) -> list[Trace]:
         assert phases[0].image is not None
         # The spare step tells a case that ended from one that ran out of steps.
         steps = sum(each.steps for each in phases if not each.is_held) + 1
-        job = Job(phases[0].image, case, steps, TrialEpisode, (phases,))
+        job = Job(phases[0].image, case.tolist(), steps, TrialEpisode, (phases,))
         traces: list[Trace] = self._as_far_as_known(job)[0]
         return traces
 
@@ -161,7 +162,7 @@ class WorkerSimulation(WorkerEvaluator):
 
     def worlds(self, slots: int) -> RelayedWorlds:
         def job_for(case: Integers) -> Job:
-            return Job(self._idle_image, case, self._steps, RelayedEpisode)
+            return Job(self._idle_image, case.tolist(), self._steps, RelayedEpisode)
 
         shape = (min(slots, self.workers), len(self._interface.sensors))
         return RelayedWorlds(self._dispatcher.model, shape, job_for, self._outcome_of)
