@@ -36,7 +36,7 @@ class Dynamics:
         self._is_integrated = hasattr(self._machine, "derivatives")
         if self._machine and self._is_integrated:
             safe = [each.safe for each in problem.actuators]
-            names = names[: len(self._machine.derivatives(self._start, *safe))]
+            names = names[: len(self._machine.rates_by_field(self._start, *safe))]
         else:
             names = [name for name in names if name not in held and _holds_floats(getattr(self._start, name))]
         self._shapes = {name: np.shape(getattr(self._start, name)) for name in names}

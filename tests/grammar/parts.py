@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicSpline, interp1d
 
 
 @dataclass
@@ -56,4 +57,10 @@ LEVELS = {"low": -0.5, "high": 1.75}
 CATALOGUE = [Body(1.0, 0.5), Heavy(2.0, -1.0, 0.75), Light(0.25, 3.0)]
 AXIS = np.array([0.5, -1.0, 2.0])
 TURN = np.array([[0.0, -1.0, 0.25], [1.0, 0.5, 0.0], [-0.5, 2.0, 1.5]])
+KNOTS = np.array([-2.0, -0.5, 1.0, 2.5])
+LINES = interp1d(KNOTS, [1.0, -2.0, 0.5, 0.75], fill_value="extrapolate")
+FILLED = interp1d(KNOTS, [1.0, -2.0, 0.5, 0.75], bounds_error=False, fill_value=(3.0, -3.0))
+BOUNDED = interp1d(KNOTS, [1.0, -2.0, 0.5, 0.75])
+SPLINE = CubicSpline(KNOTS, [1.0, -2.0, 0.5, 0.75])
+PARABOLA = np.poly1d([0.5, -1.0, 2.0])
 MIX = np.array([[1.0, -0.5, 0.0], [0.25, 2.0, -1.5]])

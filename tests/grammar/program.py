@@ -14,10 +14,16 @@ from grammar.writer import RESULTS, write_code
 CASES = 12
 STEPS = 2
 MODULE = """\
+import functools
+import itertools
 import math
+import operator
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy.linalg
+import scipy.special
 
 from grammar.parts import *
 

@@ -1,6 +1,7 @@
 """The fields that a random program's state may have, and their start values."""
 
 import random
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -57,6 +58,8 @@ FIELDS = {
         lambda draw: [draw.numbers(3), draw.numbers(3)],
         tuple(row + item for row in ITEMS[:2] for item in ITEMS),
     ),
+    "line": Field("deque", lambda draw: deque(draw.numbers(3), maxlen=3), ITEMS),
+    "queue": Field("deque", lambda draw: deque(draw.numbers(3)), ITEMS),
     "p": array_field(3),
     "q": array_field(3),
     "M": array_field(3, 3),

@@ -11,6 +11,7 @@ from grammar.rulebook import HOLE, TOPICS
 RESULTS = 4
 """How many numbers `step` returns."""
 BASIC_TOPICS = ("numbers", "flow")
+NEEDS = {"algebra": "arrays"}
 TAG_SHARES = {"risky": 0.25, "exotic": 0.06}
 FEWEST_LINES, MOST_LINES = 4, 9
 MAX_NESTING = 2
@@ -65,6 +66,7 @@ class Writer:
         # With few topics to a program, their rules meet each other often.
         others = [topic for topic in TOPICS if topic not in BASIC_TOPICS]
         topics = [*BASIC_TOPICS, *self.random.sample(others, self.random.choice((0, 1, 1, 1, 2, 2, 3)))]
+        topics += [needed for topic, needed in NEEDS.items() if topic in topics and needed not in topics]
         barred = {tag for tag, share in TAG_SHARES.items() if self.random.random() > share}
         self.rules = defaultdict(list)
         for rule in itertools.chain.from_iterable(TOPICS[topic] for topic in topics):

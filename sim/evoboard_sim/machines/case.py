@@ -44,6 +44,19 @@ def trips(channel: InputChannel, reading: float) -> bool:
     )
 
 
+def shared_out(numbers: Any, shapes: Sequence[tuple[int, ...]]) -> list[Any]:
+    """As many arrays of these shapes, in their order, as the numbers fill."""
+    parts, used = [], 0
+    for shape in shapes:
+        if used < len(numbers):
+            end = used + math.prod(shape)
+            assert end <= len(numbers), "derivatives() must give a rate for each number of a field"
+            parts.append(numbers[used:end].reshape(shape) if shape else numbers[used])
+            used = end
+    assert used == len(numbers), "derivatives() gives more rates than the state has numbers"
+    return parts
+
+
 @dataclass
 class DelayLine:
     """One actuator's commands on their way to the plant."""

@@ -12,7 +12,7 @@ import numpy as np
 from evoboard_sim.declarations import ControlTask, Declaration, Disturbance, Setpoint, Vary
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
-from evoboard_sim.machines.case import Case, DelayLine, trips
+from evoboard_sim.machines.case import Case, DelayLine, shared_out, trips
 from evoboard_sim.machines.checks import SUPPLIED, check_methods
 from evoboard_sim.machines.wiring import Wiring, field_of
 from evoboard_sim.noise import Noise
@@ -72,7 +72,7 @@ class Machine(Problem[Case[State]]):
         """Follow `derivatives` for one period."""
         seconds = self.period / self.substeps
         for _turn in range(self.substeps):
-            rates = self.derivatives(state, *inputs)
+            rates = self.rates_by_field(state, *inputs)
             assert len(rates) <= len(self.wiring.fields), (
                 "derivatives() gives more rates than there are fields"
             )
@@ -81,9 +81,20 @@ class Machine(Problem[Case[State]]):
                 slopes = rates
                 for reach, weight in ((0.5, 2.0), (0.5, 2.0), (1.0, 1.0)):
                     self._move(state, start, slopes, reach * seconds)
-                    slopes = self.derivatives(state, *inputs)
+                    slopes = self.rates_by_field(state, *inputs)
                     rates = [rate + weight * slope for rate, slope in zip(rates, slopes, strict=False)]
             self._move(state, start, rates, seconds / 6 if self.method == "rk4" else seconds)
+
+    def rates_by_field(self, state: State, /, *inputs: float) -> Sequence[Any]:
+        """`derivatives` may give one row or column of numbers, which is shared out among array fields."""
+        rates: Any = self.derivatives(state, *inputs)
+        shapes = self.wiring.shapes
+        if any(shapes) or isinstance(rates, np.ndarray):
+            found = [np.shape(rate) for rate in rates]
+            if found != list(shapes[: len(found)]) and found == found[:1] * len(found):
+                return shared_out(np.ravel(rates), shapes)
+        by_field: Sequence[Any] = rates
+        return by_field
 
     def _move(self, state: State, start: Sequence[float], rates: Sequence[float], seconds: float) -> None:
         for field, value, rate in zip(self.wiring.fields, start, rates, strict=False):

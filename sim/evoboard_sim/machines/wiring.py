@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from evoboard_sim.declarations import Declaration, Disturbance, Drive, Reading, Setpoint, Trip, Vary
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Actuator, Sensor
@@ -71,6 +73,8 @@ class Wiring:
             if not isinstance(each, Vary | Reading | Drive | Disturbance):
                 raise EvoboardError(f"robustness lists Vary, Reading, Drive and Disturbance, not {each}")
         self.fields = tuple(field.name for field in dataclasses.fields(state))
+        values = (getattr(state, name) for name in self.fields)
+        self.shapes = tuple(each.shape if isinstance(each, np.ndarray) else () for each in values)
         self._machine = machine
         self.recipe = recipe
         self._rig = _read_rig(machine)

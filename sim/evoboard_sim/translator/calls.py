@@ -1,10 +1,13 @@
 """Compiles a call of anything. Python functions are inlined; the libraries' are looked up in tables."""
 
+import copy
 import functools
 import inspect
 import types
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.translator import harness
@@ -29,8 +32,16 @@ from evoboard_sim.translator.flow.things import (
     options_of,
     usable,
 )
-from evoboard_sim.translator.library import math_library, numpy_library, python_library
+from evoboard_sim.translator.library import (
+    collections_library,
+    math_library,
+    numerics,
+    numpy_library,
+    python_library,
+    scipy_library,
+)
 from evoboard_sim.translator.semantics import heap, objects, storing
+from evoboard_sim.translator.semantics.elements import constant_if_known, made_now
 from evoboard_sim.translator.state.inspection import TEMPLATE, is_from_a_library
 from evoboard_sim.translator.statements import Call
 
@@ -39,6 +50,7 @@ UNFORESEEN = "the translator cannot follow this"
 MISSPELLINGS = ("NameError", "AttributeError: there is no")
 """Plain Python would only meet these later, perhaps deep into a search."""
 LIBRARY = python_library.FUNCTIONS | math_library.FUNCTIONS | numpy_library.FUNCTIONS
+LIBRARY |= collections_library.FUNCTIONS
 UNDECIDED = {zip: 0, enumerate: 0, reversed: 0, map: 0, setattr: 1, list.append: 1}
 UNDECIDED |= {dict.keys: 0, dict.values: 0, dict.items: 0}
 """From which argument on a function takes an `Either` as it is. An iterator could not be merged."""
@@ -79,6 +91,8 @@ class Translator(Context):
             return heap.with_parts(
                 self, function, lambda parts: self._call(self._by_case(parts), args, keywords)
             )
+        if type(function) is np.poly1d:
+            return self._call(numerics.polynomial_at, (function, *args), keywords)
         if isinstance(function, Hashable) and function in LIBRARY:
             return self._from_library(function, args, keywords)
         if function is harness.in_place:
@@ -90,7 +104,9 @@ class Translator(Context):
         if method := objects.own_method(function, "__call__"):
             return self._call(method, args, keywords)
         if not isinstance(function, types.FunctionType) or is_from_a_library(function):
-            return self.each_combination(args, lambda *known: _call_now(function, known, keywords))
+            if stand_in := scipy_library.stand_in_for(function):
+                return self._call(stand_in, args, keywords)
+            return self.each_combination(args, lambda *known: _call_now(self, function, known, keywords))
         if objects.is_generated(function) and function.__name__ == "__init__":
             return objects.initialise_dataclass(self, function, *args, **keywords)
         cells = (cell.cell_contents for cell in function.__closure__ or ())
@@ -157,12 +173,16 @@ class Translator(Context):
 _signature_of = functools.cache(inspect.signature)
 
 
-def _call_now(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def _call_now(context: Context, function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """Only functions known to be pure may run now: random() would freeze into one number."""
     is_of_math = getattr(function, "__module__", None) == "math"
     is_pure = is_of_math or getattr(function, "__objclass__", None) in (str, int, float, tuple)
     if is_pure and is_constant((*args, *keywords.values())):
         return as_python(function, *args, **keywords)
+    if _is_pure_on_arrays(function, args, keywords):
+        known = tuple(constant_if_known(context, each) for each in args)
+        if is_constant((*known, *keywords.values())):
+            return made_now(context, as_python(function, *copy.deepcopy(known), **keywords))
     if not callable(function):
         raise Raised("TypeError: this cannot be called")
     remedy = "write it as a function of your own"
@@ -173,6 +193,12 @@ def _call_now(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) ->
         )
     name = f"{function.__name__}()" if hasattr(function, "__name__") else f"a {type(function).__name__}"
     raise NeverCompiled(f"{name} is not compiled; {remedy}")
+
+
+def _is_pure_on_arrays(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+    if isinstance(function, np.ufunc):
+        return len(args) == function.nin and not keywords
+    return str(getattr(function, "__module__", "")).startswith(("numpy.linalg", "scipy.linalg"))
 
 
 @functools.lru_cache(4096)

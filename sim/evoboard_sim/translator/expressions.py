@@ -98,12 +98,10 @@ class Expressions(ABC):
                 return self.values(node.elts)
             case ast.List():
                 return context.each_option(self.values(node.elts), sequences.new_list)
-            case ast.Dict(keys=keys) if all(keys):
-                pairs = (
-                    (self.value(key), self.value(item))
-                    for key, item in zip(keys, node.values, strict=True)
-                    if key
-                )
+            case ast.Dict():
+                pairs: list[Any] = []
+                for key, item in zip(node.keys, node.values, strict=True):
+                    pairs += [(self.value(key), self.value(item))] if key else self.entries(item)
                 return context.call(dict, tuple(pairs))
             case ast.Set() if all(isinstance(each, ast.Constant) for each in node.elts):
                 return frozenset(self.values(node.elts))
@@ -122,6 +120,10 @@ class Expressions(ABC):
             case ast.Lambda():
                 return self.function(node)
         raise NeverCompiled("this kind of expression is not compiled; use numbers, lists, arrays and objects")
+
+    def entries(self, node: ast.expr) -> tuple[Any, ...]:
+        """What `**` makes of a dictionary."""
+        return iteration.items(self.context, self.context.call(dict.items, self.value(node)))
 
     def condition(self, node: ast.expr) -> Any:
         """Only the truth of an expression, which spares merging the operands of `and` and `or`."""
@@ -272,11 +274,8 @@ class Expressions(ABC):
         args = self.values(node.args)
         keywords: dict[str, Any] = {}
         for keyword in node.keywords:
-            value = self.value(keyword.value)
-            keywords |= (
-                {keyword.arg: value}
-                if keyword.arg
-                else dict(iteration.items(context, context.call(dict.items, value)))
+            keywords.update(
+                [(keyword.arg, self.value(keyword.value))] if keyword.arg else self.entries(keyword.value)
             )
         self.position.line = node.lineno
         return context.each_option(args, lambda known: context.call(function, *known, **keywords))

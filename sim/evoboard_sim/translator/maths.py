@@ -59,6 +59,10 @@ def fail_if(has_failed: bool, cause: str) -> None:
     """Compiled, it fails the case, as the library that is being stood in for would raise."""
 
 
+def not_compiled(cause: str) -> None:
+    """Compiled, it refuses the plant: the library that is being stood in for can do more than this."""
+
+
 def usually_zero(number: int) -> int:
     """Compiled, it is a branch, so the CPU guesses the number instead of waiting for it."""
     return number
@@ -165,6 +169,39 @@ def log(x: float, base: float | None = None) -> float:
     return value if base is None else value / math.log(base)
 
 
+def expm1(x: float) -> float:
+    return x * polynomial(x, EXP_SERIES[1:]) if abs(x) < 0.3 else exp(x) - 1
+
+
+def exp2(x: float) -> float:
+    return power(2.0, x)
+
+
+def log1p(x: float) -> float:
+    """The quotient makes up for what the sum lost in rounding."""
+    total = 1 + x
+    return x if total == 1 or x == math.inf else log(total) * (x / (total - 1))
+
+
+def cbrt(x: float) -> float:
+    rough = math.copysign(exp(log(abs(x)) / 3), x)
+    return rough - (rough - x / (rough * rough)) / 3 if 0 < abs(x) < math.inf else x
+
+
+def asinh(x: float) -> float:
+    size = abs(x)
+    near = log1p(size + size * size / (1 + math.sqrt(1 + size * size)))
+    return math.copysign(near if size < 1e100 else log(size) + math.log(2), x)
+
+
+def acosh(x: float) -> float:
+    return asinh(math.sqrt(x - 1) * math.sqrt(x + 1))
+
+
+def atanh(x: float) -> float:
+    return math.copysign(log1p(2 * abs(x) / (1 - abs(x))) / 2, x)
+
+
 def log2(x: float) -> float:
     return _whole_if_exact(log(x, 2), 2, x)
 
@@ -269,6 +306,24 @@ def isinf(x: float) -> bool:
 
 def isfinite(x: float) -> bool:
     return abs(x) < math.inf
+
+
+def isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    gap = abs(float(a) - b)
+    return bool(a == b or (gap < math.inf and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol)))
+
+
+def heaviside(x: float, at_zero: float) -> float:
+    return 1.0 if x > 0 else 0.0 if x < 0 else at_zero if x == 0 else math.nan
+
+
+def fmin(a: float, b: float) -> float:
+    """As NumPy's, it passes over a NaN."""
+    return a if (a < b) | (b != b) else b
+
+
+def fmax(a: float, b: float) -> float:
+    return a if (a > b) | (b != b) else b
 
 
 def clip(x: float, low: float, high: float) -> float:

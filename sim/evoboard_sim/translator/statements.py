@@ -14,6 +14,7 @@ from evoboard_sim.translator.flow.source import local_names
 from evoboard_sim.translator.flow.things import UNBOUND, UNUSED, Cell, Function, unwrapped
 from evoboard_sim.translator.llvm.memory import ONLY_THE_STATE_CHANGES
 from evoboard_sim.translator.numbers import Value
+from evoboard_sim.translator.patterns import Pattern
 from evoboard_sim.translator.semantics import iteration, objects, operators, sequences, subscripts
 
 UNROLL_UP_TO = 16
@@ -105,6 +106,8 @@ class Call(Expressions):
 
     def rare_statement(self, node: ast.stmt) -> None:
         match node:
+            case ast.Match():
+                self.first_match(self.value(node.subject), node.cases)
             case ast.Assert():
                 cause = node.msg.value if isinstance(node.msg, ast.Constant) else "assertion failed"
                 has_failed = self.context.emit.negation(self.condition(node.test))
@@ -134,6 +137,22 @@ class Call(Expressions):
                     "this statement is not compiled; use assignment, if, for, while and return"
                 )
 
+    def first_match(self, subject: Any, cases: Sequence[ast.match_case]) -> None:
+        if not cases:
+            return
+        case, pattern = cases[0], Pattern(self)
+
+        def passes_its_guard() -> Any:
+            for name, cell in pattern.captured.items():
+                self.bind(name, cell.value)
+            return self.condition(case.guard) if case.guard else True
+
+        self.position.line = case.pattern.lineno
+        holds = self.context.choose(pattern.matches(case.pattern, subject), passes_its_guard, lambda: False)
+        self.context.choose(
+            holds, lambda: self.block(case.body), lambda: self.first_match(subject, cases[1:])
+        )
+
     def bind(self, name: str, value: Any) -> None:
         if name not in self.cells or self.cells[name].is_constant:
             raise Unsupported(ONLY_THE_STATE_CHANGES)
@@ -147,13 +166,10 @@ class Call(Expressions):
 
     def unpack(self, targets: Sequence[ast.expr], items: tuple[Any, ...]) -> None:
         star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
-        spare = len(items) - len(targets)
-        if spare < -1 if star is not None else spare:
+        lined_up = sequences.spread_over(len(targets), star, items)
+        if lined_up is None:
             raise Raised(f"ValueError: {len(items)} values do not unpack into {len(targets)} names")
-        if star is not None:
-            end = star + spare + 1
-            items = (*items[:star], sequences.new_list(items[star:end]), *items[end:])
-        for target, item in zip(targets, items, strict=True):
+        for target, item in zip(targets, lined_up, strict=True):
             self.assign(target.value if isinstance(target, ast.Starred) else target, item)
 
     def accessors(self, target: ast.expr) -> tuple[Callable[[], Any], Callable[[Any], None]]:

@@ -1,6 +1,7 @@
 """Remembers the parameters and globals that were compiled in, so that a later change cannot pass unseen."""
 
 import types
+from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from evoboard_sim.translator.state.inspection import are_equal
 
-CONTAINERS = (list, dict, np.ndarray)
+CONTAINERS = (list, deque, dict, np.ndarray)
 
 
 class Use(NamedTuple):
@@ -24,7 +25,7 @@ def _contents(thing: Any) -> Any:
         return list(map(_contents, thing))
     if type(thing) is dict:
         return {key: _contents(item) for key, item in thing.items()}
-    return thing.copy() if isinstance(thing, np.ndarray) else thing
+    return thing.copy() if isinstance(thing, np.ndarray | deque) else thing
 
 
 class Constants:

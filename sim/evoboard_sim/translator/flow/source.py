@@ -64,6 +64,8 @@ def local_names(definition: Definition) -> tuple[str, ...]:
         match node:
             case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) | ast.FunctionDef(name=name):
                 bound.append(name)
+            case ast.MatchAs(name=str() as name) | ast.MatchStar(name=str() as name):
+                bound.append(name)
             case ast.alias():
                 bound.append(node.asname or node.name.partition(".")[0])
             case ast.Nonlocal() | ast.Global():

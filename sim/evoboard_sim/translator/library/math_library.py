@@ -7,7 +7,7 @@ from typing import Any
 
 from evoboard_sim.interface import multiply_add
 from evoboard_sim.translator import maths
-from evoboard_sim.translator.faults import Severity, as_python
+from evoboard_sim.translator.faults import Severity, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.things import is_constant
 from evoboard_sim.translator.llvm.emitter import INT_IN_LOW_BITS, Emitter
@@ -17,14 +17,18 @@ from evoboard_sim.translator.semantics import arithmetic, iteration
 INSTRUCTIONS = ("sqrt", "fabs", "copysign")
 IN_PYTHON = (
     "sin cos tan asin acos atan atan2 exp log log2 log10 sinh cosh tanh "
+    "expm1 exp2 log1p cbrt asinh acosh atanh "
     "hypot fmod remainder radians degrees isnan isinf isfinite"
 )
-OVERFLOWING = ("exp", "sinh", "cosh")
+OVERFLOWING = ("exp", "expm1", "exp2", "sinh", "cosh")
 OUTSIDE_THE_DOMAIN: dict[str, Callable[..., bool]] = {
     "sqrt": lambda x: x < 0,
     "asin": lambda x: abs(x) > 1,
     "acos": lambda x: abs(x) > 1,
     "log": lambda x, base=2.0: (x <= 0) | (base <= 0) | (base == 1),
+    "log1p": lambda x: x <= -1,
+    "acosh": lambda x: x < 1,
+    "atanh": lambda x: abs(x) >= 1,
     "log2": lambda x: x <= 0,
     "log10": lambda x: x <= 0,
     "fmod": lambda x, y: y == 0,
@@ -70,6 +74,10 @@ def _dist(context: Context, p: Any, q: Any) -> Any:
     return context.call(math.hypot, *(context.emit.apply("-", a, b) for a, b in pairs))
 
 
+def _refuse(context: Context, cause: str) -> None:
+    raise Unsupported(cause)
+
+
 def _instruction(function: Callable[..., Any], emitted: Callable[..., Any]) -> Callable[..., Any]:
     def call(context: Context, *numbers: Any) -> Any:
         return as_python(function, *numbers) if is_constant(numbers) else emitted(context.emit, *numbers)
@@ -97,6 +105,8 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{function: _instruction(function, emitted) for function, emitted in _OWN_INSTRUCTIONS.items()},
     math.pow: _pow,
     math.dist: _dist,
+    math.isclose: lambda context, a, b, **tolerances: context.call(maths.isclose, a, b, **tolerances),
+    maths.not_compiled: _refuse,
     maths.limit: lambda context, is_beyond, cause: context.fault(is_beyond, cause, Severity.LIMIT),
     maths.fail_if: lambda context, has_failed, cause: context.fault(has_failed, cause, Severity.ARITHMETIC),
 }

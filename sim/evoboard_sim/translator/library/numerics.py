@@ -1,4 +1,4 @@
-"""Library routines that branch on their numbers, in plain Python that is compiled with the plant."""
+"""NumPy routines, in plain Python that is compiled with the plant."""
 
 import math
 from typing import Any
@@ -8,53 +8,17 @@ import numpy as np
 from evoboard_sim.translator.maths import fail_if
 
 
-def solve(matrix: Any, right: Any) -> Any:
-    """Gaussian elimination with partial pivoting."""
-    columns = np.array(right, float).reshape(len(right), -1)
-    size = len(matrix)
-    assert np.shape(matrix) == (size, len(columns)), (
-        "solve() needs a square matrix, and a row for each of its"
-    )
-    rows = [(*matrix[at], *columns[at]) for at in range(size)]
-    for pivot in range(size):
-        for other in range(pivot + 1, size):
-            upper, lower = rows[pivot], rows[other]
-            rows[pivot], rows[other] = (
-                (lower, upper) if abs(lower[pivot]) > abs(upper[pivot]) else (upper, lower)
-            )
-        fail_if(rows[pivot][pivot] == 0, "LinAlgError: singular matrix")
-        for other in range(pivot + 1, size):
-            rows[other] = _less(rows[other], rows[other][pivot] / rows[pivot][pivot], rows[pivot])
-    answers = [row[size:] for row in rows]
-    for pivot in reversed(range(size)):
-        answers[pivot] = tuple([each / rows[pivot][pivot] for each in answers[pivot]])
-        for other in range(pivot):
-            answers[other] = _less(answers[other], rows[other][pivot], answers[pivot])
-    return np.array(answers, float).reshape(np.shape(right))
-
-
-def _less(row: tuple[float, ...], times: float, other: tuple[float, ...]) -> tuple[float, ...]:
-    return tuple([a - times * b for a, b in zip(row, other, strict=True)])
-
-
-def inv(matrix: Any) -> Any:
-    return solve(matrix, np.eye(len(matrix)))
-
-
-def norm(x: Any) -> Any:
-    return np.sqrt(np.sum(np.square(np.array(x, float))))
-
-
-def interp(x: Any, xp: Any, fp: Any) -> Any:
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     if np.ndim(x):
-        return np.array([interp(each, xp, fp) for each in x])
+        return np.array([interp(each, xp, fp, left, right) for each in x])
     assert len(xp) == len(fp), "interp() needs as many values as points"
     low, value, slope = 0.0, fp[0], 0.0
     for at in range(len(xp) - 1):
         if x >= xp[at]:
             low, value, slope = xp[at], fp[at], (fp[at + 1] - fp[at]) / np.float64(xp[at + 1] - xp[at])
-    inside = value if x < xp[0] else value + slope * (x - low)
-    return np.float64(fp[-1] if x >= xp[-1] else math.nan if x != x else inside)
+    inside = (value if left is None else left) if x < xp[0] else value + slope * (x - low)
+    beyond = fp[-1] if right is None or x == xp[-1] else right
+    return np.float64(beyond if x >= xp[-1] else math.nan if x != x else inside)
 
 
 def count_below(a: Any, x: float) -> int:
@@ -82,3 +46,75 @@ def _first_place_of(numbers: Any, wanted: float) -> Any:
     for at, number in reversed(list(enumerate(numbers))):
         found = at if number == wanted or number != number else found
     return np.int64(found)
+
+
+def isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
+    allowed = np.add(atol, np.multiply(rtol, np.abs(b)))
+    is_near = np.less_equal(np.abs(np.subtract(np.array(a, float), b)), allowed)
+    return np.logical_or(np.logical_and(is_near, np.isfinite(b)), np.equal(a, b))
+
+
+def allclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
+    return bool(np.all(isclose(a, b, rtol, atol)))
+
+
+def array_equal(a1: Any, a2: Any) -> bool:
+    return np.shape(a1) == np.shape(a2) and bool(np.all(np.equal(a1, a2)))
+
+
+def var(a: Any, axis: Any = None, *, ddof: int = 0) -> Any:
+    squares = np.square(np.subtract(a, np.mean(a, axis=axis, keepdims=True)))
+    return np.divide(np.sum(squares, axis=axis), (size(a) if axis is None else np.shape(a)[axis]) - ddof)
+
+
+def std(a: Any, axis: Any = None, *, ddof: int = 0) -> Any:
+    return np.sqrt(var(a, axis, ddof=ddof))
+
+
+def average(a: Any, *, weights: Any = None) -> Any:
+    if weights is None:
+        return np.mean(a)
+    assert np.shape(a) == np.shape(weights), "average() needs a weight for each number"
+    fail_if(np.sum(weights) == 0, "ZeroDivisionError: the weights add up to zero")
+    return np.divide(np.sum(np.multiply(a, weights)), np.sum(weights))
+
+
+def ptp(a: Any, axis: Any = None) -> Any:
+    return np.subtract(np.max(a, axis), np.min(a, axis))
+
+
+def size(a: Any) -> int:
+    return math.prod(np.shape(a))
+
+
+def sinc(x: Any) -> Any:
+    angle = np.multiply(math.pi, np.where(np.equal(x, 0), 1e-20, x))
+    return np.divide(np.sin(angle), angle)
+
+
+def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    chosen = default
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        chosen = np.where(condition, choice, chosen)
+    return chosen
+
+
+def split(ary: Any, indices_or_sections: Any) -> list[Any]:
+    if isinstance(indices_or_sections, int):
+        assert len(ary) % indices_or_sections == 0, "split() needs parts of equal length"
+        cuts = [at * len(ary) // indices_or_sections for at in range(1, indices_or_sections)]
+    else:
+        cuts = list(indices_or_sections)
+    return [ary[start:end] for start, end in zip([0, *cuts], [*cuts, len(ary)], strict=True)]
+
+
+def block(arrays: Any) -> Any:
+    if not isinstance(arrays[0], list):
+        depth = max([np.ndim(each) for each in arrays])
+        return np.concatenate([np.array(each, ndmin=max(depth, 1)) for each in arrays], axis=-1)
+    rows = [np.concatenate([np.array(each, ndmin=2) for each in row], axis=-1) for row in arrays]
+    return np.concatenate(rows, axis=-2)
+
+
+def polynomial_at(polynomial: Any, x: Any) -> Any:
+    return np.polyval(polynomial.coeffs, x)

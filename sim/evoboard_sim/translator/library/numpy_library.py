@@ -12,7 +12,7 @@ from evoboard_sim.translator import maths
 from evoboard_sim.translator.faults import Raised, Unsupported, as_python
 from evoboard_sim.translator.flow.context import Context
 from evoboard_sim.translator.flow.things import Array, class_of, is_constant
-from evoboard_sim.translator.library import math_library, numerics
+from evoboard_sim.translator.library import linear_algebra, math_library, numerics
 from evoboard_sim.translator.library.terms import through_numpy
 from evoboard_sim.translator.numbers import Types, is_number, kind_of, kind_of_types, only, types_of
 from evoboard_sim.translator.semantics import arithmetic, arrays, iteration, sequences
@@ -31,7 +31,8 @@ AS_IN_MATH = {
     **{name: name for name in ("sin", "cos", "tan", "exp", "log", "log2", "log10", "sinh", "cosh", "tanh")},
     **{name: name for name in ("sqrt", "fabs", "copysign", "hypot", "radians", "degrees")},
     **{name: name for name in ("isnan", "isinf", "isfinite")},
-    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2")},
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    **{name: name for name in ("expm1", "exp2", "log1p", "cbrt")},
     "deg2rad": "radians",
     "rad2deg": "degrees",
 }
@@ -43,14 +44,31 @@ AS_OPERATORS = {
     "floor_divide": "//",
     "mod": "%",
     "power": "**",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
 }
 ROUNDINGS = ("floor", "ceil", "trunc", "rint")
-OF_SUMS_AND_PRODUCTS = "sum prod mean cumsum diff trace dot matmul inner outer cross polyval"
+OF_SUMS_AND_PRODUCTS = (
+    "sum prod mean cumsum cumprod diff trace dot matmul inner outer cross "
+    "kron tensordot einsum convolve polyval"
+)
 """NumPy's own code does these, on arrays of `Term`s. So it does those that join or repeat arrays."""
-JOINING = "concatenate stack hstack vstack column_stack append tile"
-REARRANGING = "reshape ravel transpose squeeze flip roll diagonal atleast_1d"
+JOINING = "concatenate stack hstack vstack column_stack append tile triu tril"
+REARRANGING = (
+    "reshape ravel transpose squeeze flip roll diagonal atleast_1d atleast_2d "
+    "expand_dims swapaxes flipud fliplr repeat delete take"
+)
 OF_CONSTANTS = "zeros ones eye identity arange linspace"
-METHODS = "sum prod mean cumsum trace dot min max any all clip round argmin argmax"
+METHODS = "sum prod mean cumsum trace dot min max any all clip round argmin argmax var std"
+IN_PYTHON = (
+    "interp argmin argmax searchsorted isclose allclose array_equal var std "
+    "average ptp size sinc select split block"
+)
+LINEAR_ALGEBRA = "solve inv det norm matrix_power multi_dot"
 
 
 def _ufunc(function: Any, on_numbers: Compiler) -> Compiler:
@@ -123,12 +141,14 @@ def _clip(context: Context, a: Any, a_min: Any = None, a_max: Any = None, **ends
 
 
 def _reduction(function: Any, identity: Any = None) -> Compiler:
-    def call(context: Context, a: Any, axis: Any = None) -> Any:
+    def call(context: Context, a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         elements = elements_of(context, a)[0]
         combine = np.frompyfunc(functools.partial(context.call, function), 2, 1)
         start = {} if identity is None else {"initial": identity}
-        lined_up = elements.ravel() if axis is None else elements
-        result = as_python(combine.reduce, lined_up, axis or 0, **start)
+        lined_up = (
+            elements.reshape((1,) * (elements.ndim - 1) * keepdims + (-1,)) if axis is None else elements
+        )
+        result = as_python(combine.reduce, lined_up, -1 if axis is None else axis, keepdims=keepdims, **start)
         return new_array(context, result if isinstance(result, np.ndarray) else in_hand([result], ()))
 
     return call
@@ -149,6 +169,14 @@ def _of_constants(function: Callable[..., Any], context: Context, *args: Any, **
     if not is_constant((*args, *keywords.values())):
         raise Unsupported(f"what {function.__name__}() is given cannot depend on the state")
     return made_now(context, as_python(function, *args, **keywords))
+
+
+def _array(context: Context, object: Any, dtype: Any = None, *, copy: bool = True, ndmin: int = 0) -> Any:
+    if copy is not True:
+        raise Unsupported("array() is compiled only where it copies; use np.asarray()")
+    array = arrays.converted(context, object, dtype)
+    shape = _shape(context, array) if ndmin else ()
+    return context.call(np.reshape, array, (1,) * (ndmin - len(shape)) + shape) if ndmin else array
 
 
 def _asarray(context: Context, a: Any, dtype: Any = None) -> Any:
@@ -219,6 +247,10 @@ _ON_NUMBERS: dict[Any, Compiler] = {
     np.maximum: _in_python(maths.maximum),
     np.logical_and: functools.partial(_logical, "&"),
     np.logical_or: functools.partial(_logical, "|"),
+    np.logical_xor: functools.partial(_logical, "^"),
+    np.fmin: _in_python(maths.fmin),
+    np.fmax: _in_python(maths.fmax),
+    np.heaviside: _in_python(maths.heaviside),
     np.logical_not: functools.partial(_logical, "^"),
 }
 
@@ -229,11 +261,10 @@ FUNCTIONS: dict[Any, Compiler] = {
     **_each("reshape ravel transpose squeeze diagonal flatten", _rearranging, np.ndarray),
     **_each(OF_CONSTANTS, _of_constants),
     **{cls: functools.partial(arrays.converted, dtype=cls) for cls in (np.float64, np.float32, np.int64)},
+    **{getattr(np, name): _in_python(getattr(numerics, name)) for name in IN_PYTHON.split()},
     **{
-        getattr(np, name): _in_python(getattr(numerics, name))
-        for name in ("interp", "argmin", "argmax", "searchsorted")
+        getattr(np.linalg, name): _in_python(getattr(linear_algebra, name)) for name in LINEAR_ALGEBRA.split()
     },
-    **{getattr(np.linalg, name): _in_python(getattr(numerics, name)) for name in ("solve", "inv", "norm")},
     np.where: _ufunc(
         _chosen, lambda context, test, x, y: context.emit.select(context.emit.truth(test), x, y)
     ),
@@ -245,13 +276,16 @@ FUNCTIONS: dict[Any, Compiler] = {
     np.max: _reduction(np.maximum),
     np.any: _reduction(np.logical_or, np.False_),
     np.all: _reduction(np.logical_and, np.True_),
-    np.array: arrays.converted,
+    np.array: _array,
     np.asarray: _asarray,
     np.copy: lambda context, a: arrays.converted(context, a),
     np.full: _full,
     np.full_like: _full_like,
     np.zeros_like: lambda context, a, dtype=None: _full_like(context, a, 0, dtype),
     np.ones_like: lambda context, a, dtype=None: _full_like(context, a, 1, dtype),
+    np.empty: functools.partial(_of_constants, np.zeros),
+    np.empty_like: lambda context, a, dtype=None: _full_like(context, a, 0, dtype),
+    np.isscalar: lambda context, element: is_number(element) or isinstance(element, str),
     np.diag: _diag,
     np.shape: _shape,
     np.ndim: lambda context, a: len(_shape(context, a)),

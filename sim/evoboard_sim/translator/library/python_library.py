@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import functools
 import math
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -27,6 +28,7 @@ from evoboard_sim.translator.semantics import (
 from evoboard_sim.translator.semantics.iteration import Generator, Series
 from evoboard_sim.translator.semantics.objects import MISSING
 from evoboard_sim.translator.state.inspection import parts_of
+from evoboard_sim.translator.state.layout import FullDeque
 
 
 def _range(context: Context, *bounds: Any) -> Any:
@@ -224,7 +226,7 @@ def _isinstance(context: Context, thing: Any, classes: Any) -> bool:
 
 
 def _type(context: Context, thing: Any) -> type:
-    if not isinstance(thing, Ref) and not is_constant(thing):
+    if (not isinstance(thing, Ref) and not is_constant(thing)) or class_of(thing) is FullDeque:
         raise Unsupported("type() is compiled only for objects; use isinstance()")
     return class_of(thing)
 
@@ -251,6 +253,8 @@ def _copy(context: Context, thing: Any) -> Any:
         return arrays.converted(context, thing)
     if isinstance(thing, Ref):
         return heap.with_parts(context, thing, lambda parts: Ref(thing.cls, parts))
+    if isinstance(thing, deque):
+        raise Unsupported("a copy of a constant deque is not compiled; make it a list")
     if isinstance(thing, tuple) or (parts := parts_of(thing)) is None:
         return thing
     return sequences.new_list(thing) if isinstance(thing, list) else Ref(type(thing), Fields(parts))

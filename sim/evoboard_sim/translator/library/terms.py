@@ -14,7 +14,8 @@ from evoboard_sim.translator.semantics import arithmetic, iteration
 from evoboard_sim.translator.semantics.elements import elements_of, in_hand, made_now, new_array
 
 TAKING_A_LIST = (np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack)
-TAKING_TWO = (np.dot, np.matmul, np.inner, np.outer, np.cross, np.polyval, np.append)
+TAKING_TWO: tuple[Any, ...] = (np.dot, np.matmul, np.inner, np.outer, np.cross, np.polyval, np.append)
+TAKING_TWO += (np.kron, np.tensordot, np.convolve)
 
 
 class Term:
@@ -52,9 +53,14 @@ def through_numpy(function: Callable[..., Any], context: Context, *args: Any, **
     if is_constant((*args, *keywords.values())) and "out" not in keywords:
         return made_now(context, as_python(function, *args, **keywords))
     count = 2 if function in TAKING_TWO else 1
+    if function is np.einsum:
+        subscripts, args = args[0], args[1:]
+        if len(args) < 2:
+            raise Unsupported("einsum() of one array may give a view; use sum(), trace() or a transpose")
+        function, count = functools.partial(np.einsum, subscripts), len(args)
     given, options = args[:count], args[count:]
     if not is_constant((*options, *keywords.values())) or "out" in keywords:
-        raise Unsupported(f"the options of {function.__name__}() must be constants; assign its result")
+        raise Unsupported("the options of this function must be constants; assign its result")
     operands = [
         elements_of(context, each)
         for each in (iteration.items(context, given[0]) if function in TAKING_A_LIST else given)

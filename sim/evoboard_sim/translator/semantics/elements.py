@@ -136,6 +136,15 @@ def made_now(context: Context, result: Any) -> Any:
     return result
 
 
+def constant_if_known(context: Context, thing: Any) -> Any:
+    """A local array as a real one, if none of its numbers depends on the state."""
+    if isinstance(thing, Array):
+        elements, types = elements_of(context, thing)
+        if is_constant(tuple(elements.flat)) and len(types) == 1:
+            return elements.astype(next(iter(types)))
+    return thing
+
+
 def elementwise(context: Context, function: Callable[..., Any], *operands: Any) -> Any:
     """`function` on single numbers, with broadcasting. A lone Python number adapts to an array's dtype."""
     arrays = [in_hand([each], ()) if is_number(each) else elements_of(context, each)[0] for each in operands]

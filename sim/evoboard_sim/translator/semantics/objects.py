@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import types
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -31,6 +32,8 @@ from evoboard_sim.translator.state.inspection import has_attributes_only
 from evoboard_sim.translator.state.layout import is_mutable
 
 MISSING: Any = object()
+AS_OF_AN_ARRAY = ("item", "copy", "clip", "astype", "round")
+"""The methods that NumPy's numbers share with its arrays."""
 BUILT_IN_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType)
 
 
@@ -81,8 +84,14 @@ def _attribute(context: Context, owner: Any, name: str) -> Any:
         )
     if name in getattr(cls, "_fields", ()):
         return sequences.item(context, owner, cls._fields.index(name))  # type: ignore[attr-defined]
+    if issubclass(cls, deque) and name == "maxlen":
+        return None if cls is deque else sequences.length(context, owner)
     member = member_of(cls.__mro__, name)
-    if isinstance(member, property) or not isinstance(owner, Ref) or issubclass(cls, list | tuple | dict):
+    if (
+        isinstance(member, property)
+        or not isinstance(owner, Ref)
+        or issubclass(cls, list | tuple | deque | dict)
+    ):
         return _bound(context, member, owner, name)
     _require_plain_access(cls, "__getattribute__")
 
@@ -146,8 +155,8 @@ def _of_number(number: Value, name: str) -> Any:
         return typed(number, only(int))
     if name == "bit_count" and number.kind is not float:
         return Method(int.bit_count, number)
-    if name == "item" and all(hasattr(each, name) for each in types_of(number)):
-        return Method(np.ndarray.item, number)
+    if name in AS_OF_AN_ARRAY and all(hasattr(each, name) for each in types_of(number)):
+        return Method(getattr(np.ndarray, name), number)
     raise Unsupported(f"numbers have no attribute {name!r} here")
 
 
@@ -204,6 +213,8 @@ def construct(context: Context, cls: Any, args: Sequence[Any], keywords: dict[st
         return as_python(cls, *args, **keywords)
     if issubclass(cls, Enum) and is_constant(tuple(args)):
         return as_python(cls, *args)
+    if cls is types.SimpleNamespace and not args:
+        return Ref(cls, Fields(keywords))
     if not has_attributes_only(cls) or cls.__new__ is not object.__new__:
         raise NeverCompiled(
             f"{cls.__name__}() is not compiled; use numbers, lists, arrays and your own classes"

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import operator
+from collections import deque
 from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
@@ -91,6 +92,9 @@ def _binary(context: Context, symbol: str, a: Any, b: Any) -> Any:
         raise Unsupported("this field holds a list at one time, and an array or tuple at another; use one")
     if sequences.is_sequence(a) or sequences.is_sequence(b):
         return _on_sequences(context, symbol, a, b)
+    if symbol == "|" and class_of(a) is class_of(b) is dict:
+        entries = (iteration.items(context, context.call(dict.items, each)) for each in (a, b))
+        return context.call(dict, sum(entries, ()))
     if is_constant((a, b)):
         return as_python(OPERATORS[symbol], a, b)
     if symbol in ("==", "!=") and dict not in (class_of(a), class_of(b)):
@@ -138,6 +142,8 @@ def _on_arrays(context: Context, symbol: str, a: Any, b: Any) -> Any:
 
 
 def _on_sequences(context: Context, symbol: str, a: Any, b: Any) -> Any:
+    if any(issubclass(class_of(each), deque) for each in (a, b)):
+        raise Unsupported(f"{symbol} is not compiled for a deque; make it a list")
     if any(is_number(each) and any(issubclass(cls, np.generic) for cls in types_of(each)) for each in (a, b)):
         raise Unsupported("a NumPy number makes an array of this list; write np.array() or int() to be plain")
     if symbol == "*":
@@ -204,6 +210,8 @@ def update(context: Context, symbol: str, current: Any, operand: Any, assign: Ca
             assign(Unchanged(target))
         elif method := objects.own_method(target, _special_name(symbol, "i")):
             assign(context.call(method, other))
+        elif cls is dict:
+            raise Unsupported(f"{symbol}= on a dictionary is not compiled; set its keys one by one")
         elif cls is list:
             raise Unsupported(f"{symbol}= on a list is not compiled; make it an array")
         else:

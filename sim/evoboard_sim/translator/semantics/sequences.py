@@ -1,5 +1,6 @@
 """Lists and tuples, whether they are local, constant or in the state."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,12 +26,21 @@ from evoboard_sim.translator.state.layout import Record, Repeated
 
 
 def is_sequence(thing: Any) -> bool:
-    return issubclass(class_of(thing), list | tuple) or class_of(thing) is Sequence
+    return issubclass(class_of(thing), list | tuple | deque) or class_of(thing) is Sequence
 
 
 def new_list(items: Sequence[Any]) -> Ref:
     require_few(len(items))
     return Ref(list, tuple(items))
+
+
+def spread_over(places: int, star: int | None, items: tuple[Any, ...]) -> tuple[Any, ...] | None:
+    """An item for each place, and a list of the spare ones at `star`. None if they do not fit."""
+    spare = len(items) - places
+    if star is None:
+        return None if spare else items
+    end = star + spare + 1
+    return None if spare < -1 else (*items[:star], new_list(items[star:end]), *items[end:])
 
 
 def with_items(context: Context, sequence: Any, action: Callable[[tuple[Any, ...]], Any]) -> Any:
@@ -73,9 +83,15 @@ def _at_each_place(context: Context, container: Place, index: Any, action: Calla
     return action(container.part(index))
 
 
-def _sliced(context: Context, sequence: Any, index: slice) -> Any:
+def require_sliceable(sequence: Any, index: slice) -> None:
+    if issubclass(class_of(sequence), deque):
+        raise Raised("TypeError: a deque cannot be sliced; make it a list")
     if not is_constant(index):
         raise Unsupported("a slice cannot depend on the state; loop over the items")
+
+
+def _sliced(context: Context, sequence: Any, index: slice) -> Any:
+    require_sliceable(sequence, index)
     cls = class_of(sequence)
 
     def of(_: Ref | None, contents: Any) -> Any:

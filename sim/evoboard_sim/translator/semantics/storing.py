@@ -1,5 +1,6 @@
 """Assignment to a field or an item of the state. `heap.py` says how sharing is kept."""
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -57,7 +58,8 @@ def lift_out(context: Context, place: Place, items: Sequence[Any]) -> None:
     if isinstance(place.offset, Value) or not all(map(is_number, items)):
         raise Unsupported("this list has a fixed length; shift it with `a[:] = [*a[1:], new]`")
     heap.before_changing(context, place)
-    stand_in = Ref(list, tuple(items))
+    assert isinstance(place.layout, Container)
+    stand_in = Ref(deque if place.layout.cls is deque else list, tuple(items))
     for ref in dict.fromkeys(context.in_memory):
         options = options_of(ref.value)
         if any(isinstance(each, Place) and each.layout is place.layout for _, each in options):

@@ -25,6 +25,8 @@ def item(context: Context, owner: Any, index: Any) -> Any:
     def of(each: Any, key: Any) -> Any:
         if method := objects.own_method(each, "__getitem__"):
             return context.call(method, key)
+        if each is np.r_ or each is np.c_:
+            return _joined(context, each, key if isinstance(key, tuple) else (key,))
         if class_of(each) is np.ndarray:
             return arrays.item(context, each, key)
         if class_of(each) is Sequence and isinstance(key, tuple) and all(map(is_number, key)):
@@ -40,6 +42,14 @@ def item(context: Context, owner: Any, index: Any) -> Any:
         raise Unsupported("this cannot be indexed here; make it a list")
 
     return context.each_combination((owner, index), of)
+
+
+def _joined(context: Context, joiner: Any, parts: tuple[Any, ...]) -> Any:
+    if any(isinstance(each, slice | str) for each in parts):
+        raise Unsupported("np.r_ and np.c_ are compiled for numbers and arrays; use np.arange for a range")
+    if joiner is np.c_:
+        return context.call(np.column_stack, parts)
+    return context.call(np.concatenate, tuple(context.call(np.atleast_1d, each) for each in parts))
 
 
 def _no_items(*_: Any) -> None:
@@ -101,8 +111,7 @@ def set_item(context: Context, owner: Any, index: Any, value: Any) -> None:
 
 
 def _set_slice(context: Context, sequence: Any, index: slice, value: Any) -> None:
-    if not is_constant(index):
-        raise Unsupported("a slice cannot depend on the state; loop over the items")
+    sequences.require_sliceable(sequence, index)
     iteration.with_collected(
         context, value, lambda items: sequences.edit(context, sequence, list.__setitem__, index, items)
     )

@@ -1,6 +1,7 @@
 """Copies a state as plain Python. What its layout holds constant is shared, not copied."""
 
 import copy
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -32,9 +33,11 @@ def copy_of(thing: Any, layout: Layout, change: Callable[[Any], Any] = lambda nu
             new = copies[id(old)] = tuple.__new__(type(old), fresh.values())
         else:
             for key, part in fresh.items():
-                (new.__setitem__ if isinstance(old, list | dict) else object.__setattr__.__get__(new))(
-                    key, part
-                )
+                (
+                    new.__setitem__
+                    if isinstance(old, list | deque | dict)
+                    else object.__setattr__.__get__(new)
+                )(key, part)
         return new
 
     return copied(thing, layout)

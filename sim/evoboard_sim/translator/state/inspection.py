@@ -3,6 +3,7 @@
 import functools
 import sys
 import types
+from collections import deque
 from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any, ParamSpec, TypeVar, cast
@@ -69,14 +70,16 @@ def members_of(cls: type, kind: type) -> tuple[str, ...]:
 @_by_class
 def has_attributes_only(cls: type) -> bool:
     """Whether its objects are all in their attributes, as those of users' classes are."""
-    is_built_on_other_data = issubclass(cls, list | tuple | dict | set | np.ndarray | Enum | type | Template)
+    is_built_on_other_data = issubclass(
+        cls, list | tuple | deque | dict | set | np.ndarray | Enum | type | Template
+    )
     return not is_built_on_other_data and not is_from_a_library(cls)
 
 
 def parts_of(thing: Any) -> Mapping[Any, Any] | None:
     """Items by their place or key, attributes by their name, or a function's closure; else None."""
     cls = type(thing)
-    if cls is list or isinstance(thing, tuple) or (cls is np.ndarray and thing.ndim):
+    if cls in (list, deque) or isinstance(thing, tuple) or (cls is np.ndarray and thing.ndim):
         return dict(enumerate(thing))
     if cls is dict:
         return dict(thing)

@@ -1,5 +1,6 @@
 """How a state or a constant table is laid out as 64-bit words."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +11,17 @@ from evoboard_sim.translator.numbers import ANY_INT, Bounds, Kind, Types, kind_o
 
 SEQUENCES = (list, tuple, np.ndarray, Sequence)
 """`Sequence` stands for a field that holds a list at one time and an array at another."""
+
+
+class FullDeque(deque[Any]):
+    """Stands for a deque that is as long as its `maxlen`, so that each new item pushes one out."""
+
+
+def class_in_a_layout(thing: Any) -> type | None:
+    """None for a deque that is still filling up."""
+    if type(thing) is not deque or thing.maxlen is None:
+        return type(thing)
+    return FullDeque if len(thing) == thing.maxlen else None
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 import struct
 import types
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -27,6 +28,7 @@ from evoboard_sim.translator.state.layout import (
     Repeated,
     Scalar,
     Variant,
+    class_in_a_layout,
     is_mutable,
     shape_of,
 )
@@ -117,11 +119,14 @@ class Packer:
         (shape, leaf), write_item = shape_of(layout), self._writer(layout.item, name)
         words, item_words = layout.words, layout.item.words
         note = self._noter(layout)
+        is_deque = issubclass(layout.cls, deque)
         holds_floats = isinstance(leaf, Scalar) and leaf.kind is float
 
         def write(value: Any, at: int) -> None:
             if not isinstance(value, SEQUENCES) or len(value) != layout.length:
                 raise Unsupported(f"{name} does not have {layout.length} items in every case; use one length")
+            if (is_deque or type(value) is deque) and class_in_a_layout(value) is not layout.cls:
+                raise Unsupported(f"{name} is not the same kind of deque in every case; make it so")
             note(value, at)
             if isinstance(value, np.ndarray) and value.shape == shape and isinstance(leaf, Scalar):
                 if not holds_floats and value.dtype.kind == "f":

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import types
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -22,6 +23,7 @@ from evoboard_sim.translator.state.layout import (
     Repeated,
     Scalar,
     Variant,
+    class_in_a_layout,
     layouts_in,
 )
 
@@ -62,6 +64,8 @@ def _layout(samples: Sequence[Any], site: _Site) -> Layout:
         return Opaque(f"{site.name} is not of one class in every case; give it one, with fields that differ")
     if type(first) is np.ndarray and first.dtype.kind in "biuf":
         return _array(samples, site)
+    if type(first) is deque:
+        return _deque(samples, site)
     parts = [_parts(each, site) for each in samples]
     is_code = isinstance(first, types.FunctionType | types.MethodType)
     if parts[0] is None or len(site.holders) > MAX_DEPTH or (is_code and not site.holds_parameters):
@@ -106,6 +110,15 @@ def _array(samples: Sequence[Any], site: _Site) -> Layout:
     for length in reversed(samples[0].shape):
         layout = Repeated(np.ndarray, layout, length)
     return layout
+
+
+def _deque(samples: Sequence[Any], site: _Site) -> Layout:
+    cls = class_in_a_layout(samples[0])
+    are_alike = all((class_in_a_layout(each), len(each)) == (cls, len(samples[0])) for each in samples)
+    parts: list[Mapping[Any, Any]] = [dict(enumerate(each)) for each in samples]
+    if cls and are_alike and (repeated := _repeated(cls, parts, site)):
+        return repeated
+    return Opaque(f"{site.name} must start full, and as long in every case: deque([0.0] * n, maxlen=n)")
 
 
 def _container(samples: Sequence[Any], parts: list[Mapping[Any, Any]], site: _Site) -> Layout:
