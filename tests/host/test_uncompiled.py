@@ -20,7 +20,7 @@ from evoboard_sim.simulation import simulation_of
 from tanks import BRIEF, write_tank
 
 LAW = "(* 3 (- 1.1 LEVEL))"
-UNCOMPILED = "scipy.special.expit(0.0) * 0.6 * state.level"
+UNCOMPILED = "statistics.fmean([0.5]) * 0.6 * state.level"
 pytestmark = pytest.mark.filterwarnings("ignore:.*runs uncompiled")
 
 
@@ -72,11 +72,11 @@ def test_a_machines_trials_and_recordings_are_those_of_compiled_code(tmp_path):
 
 
 def test_one_line_names_the_cause_and_the_price(tmp_path, capsys):
-    path = write_tank(tmp_path / "slow", "import scipy.special", leak=UNCOMPILED)
+    path = write_tank(tmp_path / "slow", "import statistics", leak=UNCOMPILED)
     found = facts(capsys, "score", path, LAW)
     assert found["raw"] == pytest.approx(evoboard.score(write_tank(tmp_path / "fast"), LAW).raw)
     (warning,) = found["warnings"]
-    cause = rf"tank.py, line {line_of(path, 'expit')}: expit\(\) is not compiled"
+    cause = rf"tank.py, line {line_of(path, 'fmean')}: fmean\(\) is not compiled"
     assert re.match(rf"tank runs uncompiled, .* [\d,]+ steps a second .*{cause}", warning)
 
 
@@ -115,13 +115,13 @@ def test_all_the_causes_are_listed_at_once(tmp_path):
     ],
 )
 def test_a_mistake_still_stops_the_run_at_its_line(leak, message, tmp_path):
-    path = write_tank(tmp_path, "import scipy.special", leak=leak)
+    path = write_tank(tmp_path, "import statistics", leak=leak)
     with pytest.raises(EvoboardError, match=rf"tank.py, line {line_of(path, leak)}: .*{message}"):
         evoboard.score(path, LAW)
 
 
 def test_every_command_works_on_it(tmp_path):
-    path = write_tank(tmp_path, "import scipy.special", leak=UNCOMPILED)
+    path = write_tank(tmp_path, "import statistics", leak=UNCOMPILED)
     options = {**BRIEF, "seed": 1, "out": tmp_path / "run"}
     evoboard.evolve(path, **options)
     result = evoboard.evolve(path, resume=True, **options | {"generations": 3})
@@ -170,7 +170,7 @@ def test_a_crash_or_a_hang_costs_one_case_and_is_reported(mishap, report, tmp_pa
 
 
 def test_each_case_starts_afresh_though_start_shares_its_arrays(tmp_path):
-    imports = "import numpy as np, scipy.special\nSTART = np.ones(1)"
+    imports = "import numpy as np, statistics\nSTART = np.ones(1)"
     path = write_tank(tmp_path, imports, "visits = 0", "self.visits += 1; return State(START)", UNCOMPILED)
     text = path.read_text().replace("(state.level,)", "state.level")
     path.write_text(text.replace("abs(state.level - 1)", "self.visits * state.level[0]"))
