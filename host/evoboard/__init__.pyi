@@ -28,7 +28,7 @@ from evoboard.reality.identify.identification import NotIdentified as NotIdentif
 from evoboard.reality.tune.advisor import Standing as Standing
 from evoboard.reality.tune.tuning import MachineResult as MachineResult
 from evoboard.reality.tune.tuning import evolve_on_machine as evolve_on_machine
-from evoboard.regression.fitting import Fit as Fit, fit as fit
+from evoboard.regression.fitting import Fit as Fit, TargetFit as TargetFit, fit as fit
 from evoboard.reports import Report as Report, plot_effort as plot_effort, report as report
 from evoboard.reports.scene import Scene as Scene
 from evoboard.runs.demo import Stage as Stage, demo as demo

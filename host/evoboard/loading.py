@@ -16,6 +16,7 @@ from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE
 from evoboard.trees import views
 from evoboard.trees.language import Language
+from evoboard.trees.renaming import for_signals_of
 from evoboard.trees.syntax import DECIMAL, MAX_CHARACTERS
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.interface import Interface
@@ -138,6 +139,10 @@ def _matched(controller: Controller, problem: Problem[Any]) -> Controller:
         if isinstance(problem, ExternalProblem) and interface.period == problem.unstated_period:
             problem = problem.with_unstated_period()
     if interface.fingerprint != problem.interface.fingerprint:
+        if controller.problem == "table":
+            return _written_by_a_user(
+                problem, for_signals_of(controller.program, interface, problem.interface)
+            )
         built_for = (
             f"another version of {problem.name}" if controller.problem == problem.name else controller.problem
         )

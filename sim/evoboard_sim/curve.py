@@ -73,16 +73,21 @@ class Curve(Problem[State]):
 
 
 def _needs_scaling(name: str, column: Floats) -> bool:
+    extent = float(np.abs(column).max())
+    rescaled = not OWN_UNITS[0] <= extent <= OWN_UNITS[1]
+    require_levels(name, column, extent if rescaled else 1)
+    return rescaled
+
+
+def require_levels(name: str, column: Floats, scale: float) -> None:
     """Refuses a column whose changes would be lost in fixed point."""
     extent, spread = float(np.abs(column).max()), float(np.ptp(column))
     if spread == 0:
         raise EvoboardError(f"{name} never changes, so it can neither explain nor be explained; leave it out")
     if not 1e-100 < extent < 1e100:
         raise EvoboardError(f"{name} reaches {extent:g}; give it in units that bring it nearer to 1")
-    rescaled = not OWN_UNITS[0] <= extent <= OWN_UNITS[1]
-    if spread / (extent if rescaled else 1) * fixed.ONE < LEAST_LEVELS:
+    if spread / scale * fixed.ONE < LEAST_LEVELS:
         raise EvoboardError(
             f"{name} changes by only {spread:g} around {extent:g}, too little for the board's numbers; "
             f"subtract {column.min():.12g} from it, or leave it out"
         )
-    return rescaled

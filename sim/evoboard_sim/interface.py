@@ -47,6 +47,8 @@ class Signal:
     high: float = 1.0
     rescaled: bool = field(default=False, kw_only=True)
     """Bring the range near 1 even if it would fit as it is."""
+    precise: bool = field(default=False, kw_only=True)
+    """Bring the range near the largest that fits, so that small values keep their digits too."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)
@@ -57,6 +59,8 @@ class Signal:
     def scale(self) -> float:
         """Physical units per 1.0 in the program: 1, or the power of two that brings the range near 1."""
         extent = max(abs(self.low), abs(self.high))
+        if self.precise:
+            return float(2.0 ** math.ceil(math.log2(extent / LARGEST_UNSCALED)))
         if SMALLEST_UNSCALED <= extent <= LARGEST_UNSCALED and not self.rescaled:
             return 1.0
         return 2.0 ** math.floor(math.log2(extent))
@@ -184,6 +188,9 @@ class Interface:
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = plain(asdict(self))
+        for signal in (*data["sensors"], *data["actuators"]):
+            if not signal["precise"]:
+                del signal["precise"]
         for sensor in data["sensors"]:
             if not sensor["wraps"]:
                 del sensor["wraps"]

@@ -101,7 +101,8 @@ def test_settings_mean_what_their_keywords_do():
 def test_every_search_takes_settings():
     settings = Settings(**BRIEF)
     assert evoboard.effort("ant", 2, settings=settings) == evoboard.effort("ant", 2, **BRIEF)
-    fits = [evoboard.fit(KEPLER, folds=2, seed=1, **each) for each in ({"settings": settings}, BRIEF)]
+    with pytest.warns(evoboard.EvoboardWarning, match="no use for test_cases"):
+        fits = [evoboard.fit(KEPLER, folds=2, seed=1, **each) for each in ({"settings": settings}, BRIEF)]
     assert fits[0] == fits[1]
     game = evoboard.coevolve("chase", seed=1, settings=settings, players={"evader": Settings(max_size=9)})
     assert (

@@ -1,12 +1,21 @@
 import json
+import random
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 import evoboard
 from evoboard.cli import app
+from evoboard.regression.climb import Budget, Limits
+from evoboard.regression.nodes import PRIMITIVES
+from evoboard.regression.rows import Rows
+from evoboard.regression.samples import samples_of
+from evoboard.regression.search import search
+from evoboard.regression.writing import Writer
 from evoboard_sim.errors import EvoboardError
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "regression"
@@ -29,7 +38,7 @@ def test_the_command_fits_keplers_data_and_saves_the_formula(tmp_path):
     facts = json.loads(CliRunner().invoke(app, ["fit", str(data), *options]).stdout)
     assert facts["error"] < 0.03 * facts["spread"]
     found = evoboard.score(evoboard.load_problem("table", file=data), saved)
-    assert np.sqrt(found.cost / found.cases) == pytest.approx(facts["error"] / facts["spread"])
+    assert np.sqrt(found.cost / found.cases) == pytest.approx(facts["error"] / facts["spread"], abs=1e-3)
 
 
 def test_a_calibration_is_fitted_down_to_its_noise(tmp_path):
@@ -37,7 +46,7 @@ def test_a_calibration_is_fitted_down_to_its_noise(tmp_path):
     table = table_of(
         tmp_path, "adc,volts,temp", counts, volts, 20 + 3e-6 * counts**2 - 0.01 * volts**2 + noise
     )
-    found = evoboard.fit(table, seed=0, evaluations=300, workers=1)
+    found = evoboard.fit(table, seed=0, evaluations=3000, workers=1)
     assert found.held_out_error == pytest.approx(noise.std(), rel=0.3)
 
 
@@ -47,6 +56,81 @@ def test_noise_is_not_mistaken_for_a_law(tmp_path):
     assert found.spread == pytest.approx(y.std())
     assert found.held_out_error > 0.8 * found.spread
     assert len(found.controller.program.split()) <= 5
+
+
+@pytest.mark.parametrize("ohms", [1.0, 1000.0])
+def test_a_thermistors_law_is_found_and_the_board_keeps_it_over_four_decades(ohms):
+    celsius = np.arange(-40.0, 126, 3)
+    resistance = ohms * 50 * np.exp(4050 * (1 / (celsius + 273.15) - 1 / 298.15))
+    found = evoboard.fit({"R": resistance, "T": celsius}, seed=0, evaluations=8000)
+    assert [found.controller(each) for each in resistance] == pytest.approx(celsius, abs=0.05)
+    assert re.fullmatch(r"T = clip\(4050 / \(log\(abs\(R\)\) [-+] [\d.]+\) - 273.15, .*", found.formula)
+    assert not found.is_series
+
+
+def test_arrays_and_data_frames_give_a_formula_that_predicts():
+    X = np.random.default_rng(0).uniform(1, 3, (80, 3))
+    y = 2.5 * X[:, 0] * np.exp(-0.7 * X[:, 2]) + 1
+    found = evoboard.fit(X[:60], y[:60], seed=0, evaluations=4000)
+    assert found.predict(X[60:]) == pytest.approx(y[60:])
+    frame = pd.DataFrame(
+        {"Load (N)": X[:, 0], "sum": X[:, 0] + X[:, 1], "Gap": X[:, 1], "ratio": X[:, 0] / X[:, 1]}
+    )
+    both = evoboard.fit(frame, target=["sum", "ratio"], seed=0, evaluations=2000)
+    assert both.predict(frame[["Gap", "Load (N)"]]) == pytest.approx(frame[["sum", "ratio"]].to_numpy())
+    assert both.controller(load=2.0, gap=1.25) == pytest.approx((3.25, 1.6), abs=1e-3)
+    assert [each.name for each in both.targets] == ["SUM", "RATIO"]
+    with pytest.raises(EvoboardError, match="a column for each of Load, Gap"):
+        both.predict(X)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "cause"),
+    [
+        ([1, 2, 3], [1, 2], "2 and 3 rows"),
+        ([1, 2, np.nan], [1, 2, 3], "X is nan in row 2"),
+        ([[1, 2], [3]], [1, 2], "rows of numbers of one length"),
+        ({"a": ["x", "y", "z"]}, [1, 2, 3], "a is not all numbers"),
+        ([1, 1, 1], [1, 2, 3], "inputs that change"),
+    ],
+)
+def test_data_that_cannot_be_fitted_says_why(X, y, cause):
+    with pytest.raises(EvoboardError, match=cause):
+        evoboard.fit(X, y)
+
+
+def test_unrelated_drifts_in_a_log_do_not_pass_for_a_law():
+    walks = np.random.default_rng(0).normal(size=(400, 4)).cumsum(axis=0)
+    found, dealt = (evoboard.fit(walks, seed=0, evaluations=2000, series=each) for each in (None, False))
+    assert found.is_series
+    assert found.held_out_error > 0.8 * found.spread > dealt.held_out_error
+
+
+def test_a_formula_fitted_to_a_log_runs_on_the_problem_with_those_signals(tmp_path):
+    x, v = np.random.default_rng(0).uniform(-0.4, 0.4, (2, 50))
+    table_of(tmp_path, "time,v,x,force", np.arange(50) * 0.02, v, x, -x - 1.5 * v)
+    found = evoboard.fit(tmp_path / "t.csv", seed=0, evaluations=1000)
+    assert found.inputs == ["v", "x"]
+    assert evoboard.score("cart", found).cost == evoboard.score("cart", "(- (* -1.5 V) X)").cost
+    with pytest.raises(EvoboardError, match="the problem has no sensor V"):
+        evoboard.score("cartpole", evoboard.fit({"v": v, "force": 2 * v}, evaluations=100))
+
+
+def test_the_written_formula_is_the_one_that_was_fitted_and_the_board_follows_it():
+    rng = np.random.default_rng(0)
+    for _ in range(6):
+        X = rng.uniform(0.1, 3, (60, 3)) * 10.0 ** rng.integers(-3, 4, 3)
+        y = np.tanh(X / X.mean(axis=0) - 1) @ rng.normal(size=3) * 10.0 ** rng.integers(-3, 4)
+        samples, rows = samples_of(X, y, (), ()), Rows(X, y)
+        writer = Writer(samples.interface, 0, rows)
+        for formula in search(X, y, Limits(set(PRIMITIVES), 40), Budget(400), random.Random(0)):
+            rows.linearise(formula.nodes, formula.weights)
+            assert writer.predicted(formula, X) == pytest.approx(y - rows.bench.residuals, abs=1e-8 * y.std())
+        found = evoboard.fit(X, y, seed=0, evaluations=600)
+        between = rng.uniform(X.min(axis=0), X.max(axis=0), (50, 3))
+        assert [found.controller(row) for row in between] == pytest.approx(
+            found.predict(between), abs=0.01 * np.ptp(y)
+        )
 
 
 def test_large_and_tiny_columns_neither_saturate_nor_vanish(tmp_path):

@@ -1,53 +1,114 @@
-"""Fits a formula to samples, and lets k-fold cross-validation choose its size."""
+"""`fit`: a short formula for each target of a table."""
 
-import copy
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
-from evoboard.compiling import ProblemLike, as_problem
+from evoboard.compiling import compile_formula
 from evoboard.controller import Controller
-from evoboard.regression.polynomials import polynomial_programs
-from evoboard.runs.evolution import evolve
-from evoboard.runs.judging.choice import Candidate
-from evoboard.runs.result import Result
-from evoboard.runs.store.plan import BUDGETS
-from evoboard.search.settings import SettingsLike, all_changes
+from evoboard.regression import nodes as n
+from evoboard.regression.choosing import choose, folds_of
+from evoboard.regression.climb import Budget, Limits
+from evoboard.regression.columns import columns_of, numbers_of, picked
+from evoboard.regression.rows import Rows
+from evoboard.regression.samples import Samples, samples_of
+from evoboard.regression.writing import in_bytecode, in_floats
+from evoboard.search.settings import SettingsLike, all_changes, checked_changes
 from evoboard.seeds import chosen_seed
+from evoboard.trees import views
+from evoboard.trees.language import Language
 from evoboard_sim.command_scope import one_command
 from evoboard_sim.curve import Curve
-from evoboard_sim.errors import EvoboardError
-from evoboard_sim.evaluator import Floats, Images
-from evoboard_sim.problems import load_problem
-from evoboard_sim.simulation import simulation_of
+from evoboard_sim.errors import EvoboardError, EvoboardWarning
+from evoboard_sim.evaluator import Floats
 
-EVALUATIONS = 30_000
-"""For each search, unless a budget is given."""
+EVALUATIONS = 40_000
+"""For each target, unless a budget is given."""
+USUAL_SIZE = 50
+USED_SETTINGS = ("evaluations", "seconds", "generations", "population", "functions", "max_size")
+USUAL_POPULATION = 500
+MOST_BYTECODE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class TargetFit:
+    """Errors are root mean squares, in the target's units."""
+
+    name: str
+    unit: str
+    error: float
+    """Of the formula, on the rows that it was fitted to."""
+    held_out_error: float
+    """Of the formulas that were found without each fold, on that fold."""
+    spread: float
+    """The target's standard deviation: the error of always answering its mean."""
+    bytecode_error: float
+    """How far the board's numbers stray from the formula, on the rows."""
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted formula. Errors are root mean squares, in the target's units."""
+    """A fitted formula. `error`, `held_out_error` and `spread` are those of the first target."""
 
     controller: Controller
     error: float
-    """On the rows that the formula was fitted to."""
     held_out_error: float
-    """Of formulas of this size, each on rows that its search never saw."""
     spread: float
-    """The target's standard deviation: the error of always answering its mean."""
     rows: int
     folds: int
     seed: int
+    targets: Sequence[TargetFit] = ()
+    is_series: bool = False
+    """The rows follow one another in time, so each fold was one block of them."""
+    inputs: Sequence[str] = ()
+    """The columns that `predict` needs."""
+    notes: Sequence[str] = field(default=(), compare=False)
+
+    @property
+    def formula(self) -> str:
+        return views.formula(self.controller.program, self.controller.interface)
+
+    def predict(self, X: Any) -> Floats:
+        """The formula in floats, on a data frame, mapping or array. Several targets give a column each."""
+        columns = columns_of(X, "X")
+        is_named = isinstance(X, Mapping) or hasattr(X, "columns")
+        if not is_named and len(columns) == len(self.inputs):
+            columns = dict(zip(self.inputs, columns.values(), strict=True))
+        elif not is_named and not (columns.keys() >= set(self.inputs)):
+            raise EvoboardError(
+                f"give a row for each sample, with a column for each of {', '.join(self.inputs)}"
+            )
+        chosen = [numbers_of(name, columns[picked(columns, name)]) for name in self.inputs]
+        if len(set(map(len, chosen))) > 1:
+            raise EvoboardError("the columns differ in length; give each a value for every row")
+        inputs = np.column_stack(chosen)
+        outputs = in_floats(self.controller.program, self.controller.interface, inputs)
+        outputs[np.isnan(inputs).any(axis=1)] = np.nan
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "controller"}
+        return fields | {
+            "targets": [asdict(each) for each in self.targets],
+            "program": self.controller.program,
+            "formula": self.formula,
+            "bytes": len(self.controller.image),
+        }
 
 
 @one_command()
 def fit(
-    curve: ProblemLike,
+    curve: Any,
+    y: Any = None,
     *,
+    target: str | Sequence[str] = (),
+    inputs: str | Sequence[str] = (),
+    tolerance: float | None = None,
+    series: bool | None = None,
     settings: SettingsLike = None,
     folds: int = 5,
     seed: int | None = None,
@@ -55,78 +116,88 @@ def fit(
     notify: Callable[[str], None] = lambda text: None,
     **changes: Any,
 ) -> Fit:
-    """Search without each fold in turn, then on all rows. Other keywords go to `evolve`.
+    """Find a formula for `y` from the columns of an array, or for the `target` columns of a table.
 
-    `curve` is a problem with samples, or a CSV file whose last column is the target.
+    `curve` is that array, a file, a data frame, a mapping of columns, or a `Curve`. The target is by default
+    the last column. `series` says whether the rows follow one another in time, as by default they show.
+    Other keywords are settings, such as `seconds`. The search takes one core, whatever `workers` is.
     """
-    curve = _as_curve(curve)
-    # The folds do the testing, so no search needs a test or a baseline of its own.
-    changes = {"test_cases": 0} | all_changes(settings, changes)
-    rows = len(curve.samples)
+    samples = samples_of(curve, y, _listed(target), _listed(inputs))
+    changes = checked_changes(all_changes(settings, changes))
+    if idle := sorted(changes.keys() - set(USED_SETTINGS)):
+        warnings.warn(f"fit has no use for {', '.join(idle)}", EvoboardWarning, stacklevel=2)
     if folds < 2:
         raise EvoboardError(f"folds must be 2 or more, not {folds}")
+    rows, count = samples.targets.shape
     folds, seed = min(folds, rows), chosen_seed(seed)
-    if not any(changes.get(name) for name in BUDGETS):
-        changes["evaluations"] = EVALUATIONS
-
-    def front(samples: Floats, label: str) -> Sequence[Candidate]:
-        notify(f"Fitting {label}.")
-        part = copy.copy(curve)
-        part.samples, part.cases = samples, len(samples)
-        # Polynomials fit most smooth data, but would crowd out an exact law; so each gets its own search.
-        seeds = polynomial_programs(part)
-        starts: list[dict[str, Any]] = [{}, {"seeds": seeds}] if seeds else [{}]
-        return _front_of(evolve(part, seed=seed, workers=workers, **each | changes) for each in starts)
-
-    fold_of = np.arange(rows) % folds
-    fronts = [front(curve.samples[fold_of != fold], f"fold {fold + 1} of {folds}") for fold in range(folds)]
-    final = front(curve.samples, "all rows")
-    simulation = simulation_of(curve, workers)
-    cases = simulation.cases(0)
-
-    def costs(candidates: Sequence[Candidate], chosen: Any) -> Floats:
-        return simulation.evaluate(
-            Images.of([each.controller.image for each in candidates]), chosen
-        ).case_costs
-
-    held_out = np.zeros((len(final), rows))
-    for fold, candidates in enumerate(fronts):
-        rivals = [_best_within(candidates, len(each.controller.image)) for each in final]
-        held_out[:, fold_of == fold] = costs(rivals, cases[fold_of == fold])
-    chosen = _smallest_within_one_standard_error(held_out)
-    mean_costs = np.array([costs([final[chosen]], cases).mean(), held_out[chosen].mean(), 1])
-    error, held_out_error, spread = np.sqrt(mean_costs * curve.variance).tolist()
-    return Fit(final[chosen].controller, error, held_out_error, spread, rows, folds, seed)
+    is_series = samples.is_series if series is None else series
+    fold_of = folds_of(rows, folds, is_series, seed)
+    limits = _limits(samples, changes, tolerance)
+    budget = _budget(changes)
+    Rows(samples.inputs[:3], samples.targets[:3, 0]).warm_up()
+    with np.errstate(all="ignore"):
+        chosen = [choose(samples, at, fold_of, limits, budget, seed, notify) for at in range(count)]
+    programs = " ".join(each.program for each in chosen)
+    language = Language(samples.interface, (), False)
+    controller = compile_formula(
+        language, f"(LIST{count} {programs})" if count > 1 else programs, samples.problem
+    )
+    targets = _target_fits(samples, controller, [each.held_out_error for each in chosen])
+    first = targets[0].error, targets[0].held_out_error, targets[0].spread
+    return Fit(controller, *first, rows, folds, seed, targets, is_series, samples.headings, samples.notes)
 
 
-def _as_curve(given: ProblemLike) -> Curve:
-    is_table = isinstance(given, str | Path) and Path(given).suffix.lower() not in ("", ".py")
-    problem = load_problem("table", file=given) if is_table else as_problem(given)
-    if not isinstance(problem, Curve):
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] * bool(names) if isinstance(names, str) else list(names)
+
+
+def _limits(samples: Samples, changes: Mapping[str, Any], tolerance: float | None) -> Limits:
+    curve = samples.curve
+    tolerance = curve.tolerance if curve and tolerance is None else tolerance
+    if tolerance is not None and not tolerance >= 0:
+        raise EvoboardError(f"tolerance must be 0 or more, not {tolerance}")
+    functions = changes.get("functions") or (
+        curve.functions if curve and curve.functions != Curve.functions else ""
+    )
+    names = {*functions.upper().replace("/", "%").split()} or {*n.PRIMITIVES.values()}
+    if not names & {*n.PRIMITIVES.values()}:
         raise EvoboardError(
-            f"{problem.name} has no samples to fit; give a CSV file or a Curve, or use evolve"
+            f"fit can use {' '.join(dict.fromkeys(n.PRIMITIVES.values()))}; give some of those"
         )
-    return problem
+    if unused := sorted(names - {*n.PRIMITIVES.values()}):
+        warnings.warn(f"fit cannot use {' '.join(unused)}; `evolve table` can", EvoboardWarning, stacklevel=3)
+    names |= {"SQ"} if "*" in names else set()
+    allowed = {kind for kind, name in n.PRIMITIVES.items() if name in names}
+    size = changes.get("max_size") or USUAL_SIZE
+    if not 1 <= size < n.MOST_NODES:
+        raise EvoboardError(f"max_size must be from 1 to {n.MOST_NODES - 1} for fit, not {size}")
+    return Limits(allowed, size, tolerance)
 
 
-def _front_of(results: Iterable[Result]) -> list[Candidate]:
-    candidates: list[Candidate] = []
-    for result in results:
-        if result.stopped == "interrupted":
-            raise KeyboardInterrupt
-        candidates += result.front
-    front: list[Candidate] = []
-    for each in sorted(candidates, key=lambda each: (len(each.controller.image), each.training.cost)):
-        if not front or each.training.cost < front[-1].training.cost:
-            front.append(each)
-    return front
+def _budget(changes: Mapping[str, Any]) -> Budget:
+    bred = (changes.get("generations") or math.inf) * (changes.get("population") or USUAL_POPULATION)
+    given = [changes.get(name) for name in ("evaluations", "seconds")]
+    evaluations, seconds = (math.inf if each is None else each for each in given)
+    if not min(bred, evaluations, seconds) > 0:
+        raise EvoboardError("a budget of evaluations, generations or seconds must be above 0")
+    evaluations = min(evaluations, bred)
+    return Budget(EVALUATIONS if evaluations == seconds == math.inf else evaluations, seconds)
 
 
-def _best_within(front: Sequence[Candidate], most_bytes: int) -> Candidate:
-    return next((each for each in reversed(front) if len(each.controller.image) <= most_bytes), front[0])
-
-
-def _smallest_within_one_standard_error(costs: Floats) -> int:
-    means = costs.mean(axis=1)
-    best = costs[means.argmin()]
-    return int((means <= best.mean() + best.std() / np.sqrt(len(best))).argmax())
+def _target_fits(
+    samples: Samples, controller: Controller, held_out_errors: Sequence[float]
+) -> list[TargetFit]:
+    predicted = in_floats(controller.program, controller.interface, samples.inputs)
+    some = slice(None, None, math.ceil(len(predicted) / MOST_BYTECODE_ROWS))
+    errors, strays = (
+        np.sqrt(np.mean(misses**2, axis=0))
+        for misses in (
+            predicted - samples.targets,
+            in_bytecode(controller, samples.inputs[some]) - predicted[some],
+        )
+    )
+    figures = np.column_stack(
+        [errors, np.maximum(held_out_errors, errors), samples.targets.std(axis=0), strays]
+    )
+    pairs = zip(controller.interface.actuators, figures.tolist(), strict=True)
+    return [TargetFit(actuator.name, actuator.unit, *row) for actuator, row in pairs]

@@ -23,6 +23,7 @@ from evoboard_sim.io.options import hint_at
 MOST_ROWS = 500_000
 NAME_AND_UNIT = re.compile(r"(.+?)\s*[(\[](.*)[)\]]")
 UNIT = re.compile(r"[(\[].*[)\]]|-?|%|([kcmuµ]?([smgNVA]|Hz|Pa)|rad|deg|°[CF]?|rpm)(/s\^?[2²]?)?")
+SAME_UNITS = {"degc": "c", "degf": "f", "°": "deg", "pct": "%", "percent": "%", "volts": "v"}
 SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|average|mean):?", re.IGNORECASE)
 COMMENT = re.compile(r"(#|//)(?!N/A|[A-Z/0]+[!?]$)[#/ ]*")
 """A spreadsheet's #N/A or #DIV/0! is a damaged cell."""
@@ -118,6 +119,18 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 def spelling(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name_and_unit(name)[0].casefold())
+
+
+def are_same_units(first: str, second: str) -> bool:
+    """Whether they may be: a missing unit says nothing."""
+
+    def plain(unit: str) -> str:
+        text = (
+            unit.casefold().replace("²", "2").replace("^", "").replace(" ", "").replace("º", "°").strip("-")
+        )
+        return SAME_UNITS.get(text, text.removeprefix("°"))
+
+    return not plain(first) or not plain(second) or plain(first) == plain(second)
 
 
 def name_and_unit(heading: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 import contextlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +9,14 @@ import numpy as np
 
 from evoboard_sim.curve import Curve
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.io.tables import read_table
+from evoboard_sim.io.tables import DataTable, read_table
 
 LEAST_ROWS, MOST_ROWS = 3, 100_000
 
 
 @dataclass
 class Table(Curve):
-    """Fit a formula to a column of your CSV file. `evoboard fit` adds cross-validation.
+    """Fit a formula to a column of your CSV file. `evoboard fit` has a search of its own for that.
 
     Source: the table in `file`.
     Sensors: the columns listed in `inputs`; by default, all other columns of numbers that change.
@@ -39,24 +39,9 @@ class Table(Curve):
         if self.tolerance is not None and self.tolerance < 0:
             raise EvoboardError(f"tolerance must be 0 or more, not {self.tolerance}")
         table = read_table(self.file, MOST_ROWS)
-        if len(table.rows) < LEAST_ROWS:
-            raise EvoboardError(
-                f"{self.file} has {len(table.rows):,} rows; give {LEAST_ROWS} to {MOST_ROWS:,}"
-            )
-        measured = table.measured_names()
-        if len(measured) > 2:
-            measured = [name for name in measured if not table.is_index(name)]
-        if not measured:
-            raise EvoboardError(f"{self.file} has no column of numbers with a heading; name its columns")
-        target = table.names[table.index(self.target or measured[-1])]
-        with _suggesting("--target", not self.target):
-            table.column(target)
-        with _suggesting("--input", not self.inputs):
-            inputs = [table.names[table.index(name)] for name in self.inputs] or [
-                name for name in measured if name != target and table.changes(name)
-            ]
-        if not inputs or target in inputs:
-            raise EvoboardError(f"the inputs must be one or more columns of numbers other than {target}")
+        inputs, (target,), self.notes = chosen_columns(
+            table, [self.target] if self.target else [], self.inputs
+        )
         order = np.random.default_rng(0).permutation(len(table.rows))
         headings: dict[str, str] = {}
         for heading in [*inputs, target]:
@@ -65,10 +50,36 @@ class Table(Curve):
             {name: table.column(heading)[order] for name, heading in headings.items()},
             {name: table.unit(heading) for name, heading in headings.items()},
         )
-        self.notes = list(table.notes)
-        if not self.target and target != table.names[-1]:
-            self.notes.append(f"{table.names[-1]} holds no numbers, so the target is {target}.")
         self.file = str(Path(self.file).resolve())
+
+
+def chosen_columns(
+    table: DataTable, targets: Sequence[str], inputs: Sequence[str]
+) -> tuple[list[str], list[str], list[str]]:
+    """The headings of the inputs and of the targets, those asked for or else the usual ones; and notes."""
+    if len(table.rows) < LEAST_ROWS:
+        raise EvoboardError(f"{table.path} has {len(table.rows):,} rows; give {LEAST_ROWS} to {MOST_ROWS:,}")
+    measured = table.measured_names()
+    if len(measured) > 2:
+        measured = [name for name in measured if not table.is_index(name)]
+    if not measured:
+        raise EvoboardError(f"{table.path} has no column of numbers with a heading; name its columns")
+    wanted = list(dict.fromkeys(table.names[table.index(name)] for name in targets or measured[-1:]))
+    with _suggesting("--target", not targets):
+        for name in wanted:
+            table.column(name)
+    with _suggesting("--input", not inputs):
+        given = list(dict.fromkeys(table.names[table.index(name)] for name in inputs)) or [
+            name for name in measured if name not in wanted and table.changes(name)
+        ]
+    if not given or {*wanted} & {*given}:
+        raise EvoboardError(
+            f"the inputs must be one or more columns of numbers other than {', '.join(wanted)}"
+        )
+    notes = list(table.notes)
+    if not targets and wanted[0] != table.names[-1]:
+        notes.append(f"{table.names[-1]} holds no numbers, so the target is {wanted[0]}.")
+    return given, wanted, notes
 
 
 @contextlib.contextmanager

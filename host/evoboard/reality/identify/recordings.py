@@ -13,7 +13,7 @@ from evoboard_sim.evaluator import Floats
 from evoboard_sim.interface import Actuator, Interface, Signal
 from evoboard_sim.io.clocks import Clock, clock_name, clock_of
 from evoboard_sim.io.options import hint_at
-from evoboard_sim.io.tables import DataTable, name_and_unit, read_table, spelling
+from evoboard_sim.io.tables import DataTable, are_same_units, name_and_unit, read_table, spelling
 
 TIME = "time"
 LONGEST_STEP, SHORTEST_STEP = 30.0, 0.005
@@ -25,7 +25,6 @@ MAX_TICKS = 200_000
 RANGE_SLACK = 0.05
 OUTPUT_DIGITS = 9
 """So that an output that was steady stays so, whatever resampling rounds."""
-SAME_UNITS = {"degc": "c", "degf": "f", "°": "deg", "pct": "%", "percent": "%", "volts": "v"}
 
 
 @dataclass(frozen=True)
@@ -149,11 +148,6 @@ def _usual_step(table: DataTable, clock: str, steps: Floats, period: float) -> f
     return usual
 
 
-def _plain_unit(unit: str) -> str:
-    plain = unit.casefold().replace("²", "2").replace("^", "").replace(" ", "").replace("º", "°").strip("-")
-    return SAME_UNITS.get(plain, plain.removeprefix("°"))
-
-
 def _column(table: DataTable, signal: Signal, heading: str) -> Floats:
     if not table.has(heading):
         known = ", ".join(filter(None, table.names[:12]))
@@ -162,7 +156,7 @@ def _column(table: DataTable, signal: Signal, heading: str) -> Floats:
             f"holds it, with --column {signal.name}=COLUMN"
         )
     unit = table.unit(heading)
-    if signal.unit and _plain_unit(unit) not in ("", _plain_unit(signal.unit)):
+    if not are_same_units(unit, signal.unit):
         raise EvoboardError(f"{table.path} gives {signal.name} in {unit!r}; convert it to {signal.unit!r}")
     values = table.column(heading)
     if _is_outside(values, signal).mean() > 0.25:
