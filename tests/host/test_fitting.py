@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -112,8 +113,8 @@ def test_a_formula_fitted_to_a_log_runs_on_the_problem_with_those_signals(tmp_pa
     found = evoboard.fit(tmp_path / "t.csv", seed=0, evaluations=1000)
     assert found.inputs == ["v", "x"]
     assert evoboard.score("cart", found).cost == evoboard.score("cart", "(- (* -1.5 V) X)").cost
-    with pytest.raises(EvoboardError, match="the problem has no sensor V"):
-        evoboard.score("cartpole", evoboard.fit({"v": v, "force": 2 * v}, evaluations=100))
+    with pytest.raises(EvoboardError, match="the problem has no sensor W"):
+        evoboard.score("cart", evoboard.fit({"w": v, "force": 2 * v}, evaluations=100))
 
 
 def test_the_written_formula_is_the_one_that_was_fitted_and_the_board_follows_it():
@@ -161,3 +162,10 @@ def test_columns_are_chosen_and_named(tmp_path):
 def test_a_table_that_cannot_be_fitted_says_why(tmp_path, x, y, parameters, cause):
     with pytest.raises(EvoboardError, match=cause):
         table_of(tmp_path, "x,y", x, y, **parameters)
+
+
+def test_the_exchange_equation_is_found_and_holds_in_later_years(capsys):
+    runpy.run_path(EXAMPLES / "exchange" / "exchange.py")
+    law, later = capsys.readouterr().out.splitlines()[:2]
+    assert re.search(r"P = clip\((M \* V|V \* M) / Q,", law)
+    assert "off by 0.0%" in later
