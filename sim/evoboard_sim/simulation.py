@@ -87,9 +87,8 @@ def default_settings_of(problem: Problem[Any]) -> Mapping[str, object]:
     is_built_in = type(problem).__module__.startswith("evoboard_sim.problems.")
     if is_built_in or not has_state(problem) or simulation_of(problem, 1).plant:
         return problem.default_settings
-    smaller = dict(ExternalProblem.default_settings)
-    if not problem.varied or problem.cases <= cast(int, smaller["cases"]):
-        del smaller["cases"]
+    smaller: dict[str, Any] = dict(ExternalProblem.default_settings)
+    smaller["cases"] = min(smaller["cases"], problem.cases) if problem.varied else problem.cases
     return {**smaller, **problem.default_settings}
 
 

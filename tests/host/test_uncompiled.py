@@ -13,6 +13,7 @@ import pytest
 import evoboard
 from commands import facts
 from evoboard import EvoboardError, EvoboardWarning
+from evoboard.search.settings import make_settings
 from evoboard.templates import new
 from evoboard_sim.engine.phases import Phase
 from evoboard_sim.evaluator import Images
@@ -122,6 +123,9 @@ def test_a_mistake_still_stops_the_run_at_its_line(leak, message, tmp_path):
 
 def test_every_command_works_on_it(tmp_path):
     path = write_tank(tmp_path, "import statistics", leak=UNCOMPILED)
+    assert [
+        getattr(make_settings(evoboard.load_problem(path)), each) for each in ("population", "cases")
+    ] == [50, 4]
     options = {**BRIEF, "seed": 1, "out": tmp_path / "run"}
     evoboard.evolve(path, **options)
     result = evoboard.evolve(path, resume=True, **options | {"generations": 3})

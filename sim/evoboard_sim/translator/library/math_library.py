@@ -52,7 +52,7 @@ def _checked(name: str, context: Context, *numbers: Any) -> Any:
     function = getattr(math, name)
     if is_constant(numbers):
         return as_python(function, *numbers)
-    as_python(function, *[0.5] * len(numbers))
+    as_python(function, *[1.5 if name == "acosh" else 0.5] * len(numbers))  # For the count of arguments.
     if name in OUTSIDE_THE_DOMAIN and not context.is_trusted:
         is_outside = context.call(OUTSIDE_THE_DOMAIN[name], *numbers)
         context.fault(is_outside, f"ValueError: math domain error in {name}()", Severity.ARITHMETIC)
