@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint tools
+.PHONY: demo test lint tools boards
 
 demo: .venv/installed
 	$(BIN)/evoboard demo
 
-test: .venv/installed-dev tools
+test: boards
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
@@ -15,6 +15,10 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file device/mypy.ini
 	$(BIN)/lint-imports --no-cache
+
+boards: .venv/installed-dev tools
+	PYTHON=$(CURDIR)/$(BIN)/python firmware/emulated/build.sh
+	PYTHON=$(CURDIR)/$(BIN)/python firmware/pico/build.sh
 
 tools:
 	bash .ci/install-tools

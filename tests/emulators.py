@@ -6,13 +6,14 @@ import functools
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import serial
 
 from evoboard.board.runtime.files import runtime_files
 
-BUILD_SCRIPT = Path(__file__).parents[1] / "firmware" / "emulated" / "build.sh"
+FIRMWARE = Path(__file__).parents[1] / "firmware"
 MICROBIT_FIRMWARE = "/usr/share/firmware-microbit-micropython/firmware.hex"
 PATIENCE = 120
 
@@ -22,8 +23,10 @@ class BoardError(Exception):
 
 
 @functools.cache
-def arm_firmware():
-    return subprocess.run([BUILD_SCRIPT], stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+def built(folder):
+    """What the build script in that folder of firmware/ makes."""
+    environment = {**os.environ, "PYTHON": sys.executable}
+    return subprocess.check_output([FIRMWARE / folder / "build.sh"], env=environment, text=True).strip()
 
 
 class EmulatedBoard:
@@ -76,7 +79,7 @@ def exchange(line, data, ending):
 
 
 class ArmBoard(EmulatedBoard):
-    """A Cortex-M3 with a 140 KB heap and littlefs. Files outlive `machine.reset()`.
+    """A Cortex-M3 with a Pico's 224 KB heap and littlefs. Files outlive `machine.reset()`.
 
     Its clocks follow real time, unless `icount_shift` makes each instruction take 2**shift ns: then
     timings repeat exactly on a loaded host. At 0, `ticks_us` counts thousands of instructions and
@@ -89,7 +92,7 @@ class ArmBoard(EmulatedBoard):
 
     def __init__(self, icount_shift=None, preload=None):
         """`preload` is a file to place in memory at PRELOADED; the serial line carries only 15 KB/s."""
-        options = ["-M", "mps2-an385", "-semihosting", "-kernel", arm_firmware()]
+        options = ["-M", "mps2-an385", "-semihosting", "-kernel", built("emulated")]
         if icount_shift is not None:
             options += ["-icount", f"shift={icount_shift}"]
         if preload:

@@ -1,4 +1,4 @@
-"""Runs rigs on real MicroPython against the test bench in tests/bench."""
+"""Runs rigs on real MicroPython against the bench, with the machines in tests/bench."""
 
 import json
 import os
@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+from evoboard.board import firmware
 from evoboard.board.rigs import load_rig
+from evoboard.board.runtime.files import _compiled
 from evoboard.board.virtual.unix_port import micropython_path
 from evoboard.controller import Controller
 from evoboard_sim.problems.ant import Ant
@@ -14,7 +16,7 @@ from evoboard_sim.problems.cart import Cart
 from evoboard_vm import opcodes as op
 from random_images import seal
 
-BENCH = Path(__file__).with_name("bench")
+BENCH = [firmware.BENCH, Path(__file__).with_name("bench")]
 DEVICE = Path(__file__).parents[1] / "device"
 REAL_RIGS = ["pico-cart", "esp32-cart", "pico-ant", "esp32-ant"]
 FIRST, SECOND = op.LOAD + op.FIRST_SENSOR, op.LOAD + op.FIRST_SENSOR + 1
@@ -40,16 +42,27 @@ def usual_controller(rig_name):
     return CENTRING if rig_name.endswith("cart") else FORAGING
 
 
-def bench_script(rig_name, controller=None, rig=None):
+def wiring(rig_name, port=None):
+    return f"import bench, plants\nplants.set_up({rig_name!r}, {port!r})\n"
+
+
+def put_bench_on(board):
+    """On an emulated board, where the module path must then have /bench."""
+    for name in ("_onewire", "bench", "machine", "motors", "plants", "robots", "sensors"):
+        path = next(path for folder in BENCH for path in folder.glob(f"{name}.py"))
+        board.write_file(f"/bench/{name}.mpy", _compiled(path.read_text(), ["-O3"]))
+
+
+def bench_script(rig_name, controller=None, rig=None, port=None):
     """Code that wires the bench and defines `image` and `source`."""
     controller = controller or usual_controller(rig_name)
     source = load_rig(rig or rig_name).bound_to(controller.interface).decode()
-    return f"import bench\nbench.set_up({rig_name!r})\nimage = {controller.image!r}\nsource = {source!r}\n"
+    return wiring(rig_name, port) + f"image = {controller.image!r}\nsource = {source!r}\n"
 
 
 def run_micropython(folder, code):
     (folder / "script.py").write_text(code)
-    environment = {**os.environ, "MICROPYPATH": f"{BENCH}:{DEVICE}"}
+    environment = {**os.environ, "MICROPYPATH": ":".join(map(str, [*BENCH, DEVICE]))}
     command = [micropython_path(), "-X", "heapsize=16M", "script.py"]
     result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=60)
     assert result.returncode in (0, 3), result.stdout + result.stderr
@@ -64,12 +77,16 @@ def read_report(text):
     return report
 
 
-def power_up(folder, rig_name, script="", *, controller=None, rig=None, autostart=True, seconds=20):
+def power_up(
+    folder, rig_name, script="", *, controller=None, rig=None, autostart=True, seconds=20, port=None
+):
     """Boot into the standalone mode after `script`. The bench reports at a reset, a return or `seconds`."""
-    code = bench_script(rig_name, controller, rig) + script
+    code = bench_script(rig_name, controller, rig, port) + script
     code += f"""
 import json
 bench.at({seconds * 1_000_000}, lambda: bench.reset("time up"))
+if "boot.py" in __import__("os").listdir():
+    exec(open("boot.py").read())
 from evoboard_vm import standalone
 standalone.run(image, source, {autostart})
 bench.reset("returned")

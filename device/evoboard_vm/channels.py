@@ -2,10 +2,12 @@
 
 from evoboard_vm import fixed
 from evoboard_vm.drivers import Drive, Source, require
+from evoboard_vm.watches import Stuck, Warming
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from array import array
+    from collections.abc import Callable, Sequence
 
     Range = tuple[float | None, float | None]
 
@@ -31,26 +33,25 @@ def fixed_range(ends: "Range", scale: float) -> "tuple[int, int]":
 
 
 class Gain:
-    """Multiplies whole numbers by a constant, to 15 significant bits or more, without floats."""
+    """A constant factor as `mantissa >> shift`, to 15 bits. Numbers beyond `reach` saturate."""
 
     def __init__(self, factor: float) -> None:
-        self.boost = fixed.ONE
-        self.shift = 0
         require(1e-8 < abs(factor) < 1e8, "a gain is out of proportion to its signal's range")
-        while abs(factor) >= 16000:
+        self.reach = int(min(fixed.LIMIT / abs(factor), 1e9))
+        self.shift = 0
+        while abs(factor) >= 16383:
             factor /= 2
-            self.boost *= 2
-        while abs(factor) < 0.5:
+            self.shift -= 1
+        while abs(factor) < 16383:
             factor *= 2
             self.shift += 1
-        self.mantissa = fixed.from_float(factor)
-
-    def apply(self, value: int) -> int:
-        value = fixed.multiply(fixed.saturate(value), self.mantissa) >> self.shift
-        return value if self.boost == fixed.ONE else fixed.multiply(value, self.boost)
+        self.mantissa = round(factor)
 
 
 class Channel:
+    signals: "array[int]"
+    slot: int
+
     def __init__(self, name: str, unit: str, end: object, driver: type, advice: str) -> None:
         kind = type(self).__name__
         require(isinstance(name, str) and isinstance(unit, str), "an %s starts with its name and unit" % kind)
@@ -58,7 +59,11 @@ class Channel:
         require(isinstance(end, driver) or is_function, "%s: %s, or a function" % (name, advice))
         self.name = name
         self.unit = unit
-        self.value = 0
+
+    @property
+    def value(self) -> int:
+        """The latest reading; or an output as it is driven, from its safe value."""
+        return self.signals[self.slot]
 
 
 class Input(Channel):
@@ -75,6 +80,7 @@ class Input(Channel):
         trip: "Range" = (None, None),
         ready: "Range" = (None, None),
         stuck_after: "float | None" = None,
+        warming: "Warming | None" = None,
     ) -> None:
         super().__init__(name, unit, source, Source, "the source must be a sensor driver, such as Analog(26)")
         require(is_number(gain) and gain and is_number(offset), "%s: bad gain or offset" % name)
@@ -84,39 +90,45 @@ class Input(Channel):
             stuck_after is None or (is_number(stuck_after) and stuck_after > 0),
             "%s: stuck_after is a time in seconds" % name,
         )
+        require(warming is None or isinstance(warming, Warming), "%s: write warming=Warming(...)" % name)
+        if isinstance(source, Source):
+            require(
+                source.defines("sample") or source.defines("open") or source.built_on,
+                "%s: %s needs a method sample() that sets self.value" % (name, type(source).__name__),
+            )
         self.source = source
         self.gain = gain
         self.offset = offset
-        self.trip = trip
+        self.trip = (trip[0], trip[1])
         self.ready = ready
         self.stuck_after = stuck_after
-        self.unchanged = 0
+        self.warming = warming
 
-    def bind(self, scale: float, is_flag: bool, beat_us: int) -> None:
+    def bind(self, scale: float, is_flag: bool, outputs: "Sequence[Output]", beat_us: int) -> None:
         self.scale = scale
         self.is_flag = is_flag
         self.trip_low, self.trip_high = fixed_range(self.trip, scale)
         self.ready_low, self.ready_high = fixed_range(self.ready, scale)
-        self.most_unchanged = max(1, round(self.stuck_after * 1e6 / beat_us)) if self.stuck_after else 0
+        self.watches: list[Stuck | Warming] = []
+        if self.stuck_after:
+            self.watches.append(Stuck(self, outputs, max(1, round(self.stuck_after * 1e6 / beat_us))))
+        for output in outputs:
+            if self.warming and self.warming.name == output.name:
+                self.warming.bind(self, output, beat_us)
+                self.watches.append(self.warming)
         if isinstance(self.source, Source):
             self.per_count = Gain(self.gain * self.source.resolution / scale * fixed.ONE)
             self.fixed_offset = fixed.from_float(self.offset / scale)
 
-    def read(self, driven: bool) -> None:
-        source = self.source
-        if isinstance(source, Source):
-            value = fixed.saturate(self.per_count.apply(source.value) + self.fixed_offset)
-        else:
-            reading = source() * self.gain + self.offset
-            if reading != reading:
-                raise OSError("it is not a number")
-            value = fixed.from_float(reading / self.scale)
-        if self.is_flag and value:
-            value = fixed.ONE
-        self.unchanged = self.unchanged + 1 if self.most_unchanged and driven and value == self.value else 0
-        self.value = value
-        if self.unchanged > self.most_unchanged:
-            raise OSError("it does not change while the outputs are driven")
+    def is_ready(self) -> bool:
+        return self.ready_low <= self.value <= self.ready_high
+
+    def call(self) -> int:
+        """Read a source that is a function."""
+        reading = self.source() * self.gain + self.offset  # type: ignore[operator]
+        if reading != reading:
+            raise OSError("it is not a number")
+        return fixed.from_float(reading / self.scale)
 
     def __str__(self) -> str:
         return ("%s is %.4g %s" % (self.name, self.value * self.scale / fixed.ONE, self.unit)).strip()
@@ -124,6 +136,8 @@ class Input(Channel):
 
 class Output(Channel):
     """A command: `centre` gives no drive and `centre + full` full drive. docs/rigs.md has the arguments."""
+
+    wanted_slot: int
 
     def __init__(
         self,
@@ -151,13 +165,12 @@ class Output(Channel):
         self.low = centre - abs(full)
         self.high = centre + abs(full)
         self.narrow(*limits)
+        if isinstance(drive, Drive) and drive.is_one_way:
+            self.narrow(centre if full > 0 else None, centre if full < 0 else None)
         require(
             is_number(self.safe) and self.low <= self.safe <= self.high,
             "%s: give a safe value from %g to %g" % (name, self.low, self.high),
         )
-        # This and `value` are offsets from `safe`, like a controller's outputs.
-        self.wanted = 0
-        self.pushing = False
 
     def narrow(self, low: "float | None", high: "float | None") -> None:
         self.low = self.low if low is None else max(self.low, low)
@@ -168,7 +181,9 @@ class Output(Channel):
         self.narrow(low, high)
         self.least = self.encode(self.low)
         self.most = self.encode(self.high)
-        self.stride = fixed.LIMIT
+        self.quarter = max(self.most, -self.least) >> 2
+        self.nearly_least = self.least - (self.least >> 3)
+        self.nearly_most = self.most - (self.most >> 3)
         if self.slew:
             self.stride = fixed.from_float(self.slew * beat_us / 1e6 / scale)
             require(self.stride > 0, "%s: slew is too slow to move it in one tick" % self.name)
@@ -178,30 +193,17 @@ class Output(Channel):
     def encode(self, value: float) -> int:
         return fixed.from_float((value - self.safe) / self.scale)
 
-    def write(self, armed: bool) -> None:
-        """Move toward `wanted`. Disarmed, it does the same sums, so that they can be timed."""
-        value = max(self.least, min(self.most, self.wanted))
-        value = max(self.value - self.stride, min(self.value + self.stride, value))
-        # A weak or reversing drive may rightly leave the machine where it is.
-        strong = abs(value) > max(self.most, -self.least) >> 2
-        self.pushing = armed and strong and (value > 0) == (self.value > 0)
-        self.value = value if armed else 0
+    def writer(self, armed: bool) -> "Callable[[int], None]":
+        """Takes a drive's level, or a function's value. Disarmed, it does the same sums and moves nothing."""
         drive = self.drive
         if isinstance(drive, Drive):
-            level = max(-fixed.ONE, min(fixed.ONE, self.to_level.apply(value) + self.safe_level))
-            if armed:
-                drive.write(level)
-            else:
-                drive.release()
-        else:
-            command = self.safe + value * self.scale / fixed.ONE
-            if armed:
-                drive(command)
+            return drive.writer(armed)
+        function = drive if armed else lambda command: None
+        return lambda value: function(self.safe + value * self.scale / fixed.ONE)
 
     def make_safe(self) -> None:
         """At once, whatever the slew rate."""
-        self.wanted = self.value = 0
         if isinstance(self.drive, Drive):
-            self.drive.write(self.safe_level)
+            self.drive.stop(self.safe_level)
         else:
             self.drive(self.safe)

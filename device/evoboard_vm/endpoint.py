@@ -6,6 +6,7 @@ import sys
 import time
 
 from evoboard_vm import frames, packing
+from evoboard_vm.chip import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,27 +32,39 @@ class Endpoint:
         self.parts: list[bytes] = []
         self.number = -1
         self.reply = self.damaged = frames.encode(frames.DAMAGED, 0, b"")
-        self.spoke_at = time.ticks_ms()
+        self.spoke_at = self.heard_at = time.ticks_ms()
+        self.ipoll = self.poller.ipoll
         # The first poll allocates its result; later ones reuse it.
-        self.has_input()
+        self.ipoll(0)
 
-    def has_input(self) -> bool:
-        for _ in self.poller.ipoll(0):
-            return True
-        return False
-
+    @native
     def poll(self) -> bool:
-        """Read what has arrived, up to one frame; True if that was a valid one.
+        """Read what has arrived, up to one frame or heartbeat; True if that was a valid one.
 
         It allocates nothing while idle, for a heartbeat or for noise.
         """
         for _ in range(RECEIVE_BUFFER):
-            if not self.has_input() or not self.input.readinto(self.byte):
+            has_input = False
+            for _stream in self.ipoll(0):
+                has_input = True
+            if not has_input or not self.input.readinto(self.byte):
                 break
-            verdict = self.decoder.feed(self.byte[0])
-            if verdict:
-                return self.react(verdict)
+            decoder = self.decoder
+            byte = self.byte[0]
+            is_heartbeat = byte == frames.DELIMITER and not decoder.count and not decoder.flip
+            if not is_heartbeat:
+                verdict = decoder.feed(byte)
+                if not verdict:
+                    continue
+                if not self.react(verdict):
+                    break
+            self.heard_at = time.ticks_ms()
+            return True
         return False
+
+    @native
+    def silent_ms(self) -> int:
+        return time.ticks_diff(time.ticks_ms(), self.heard_at)
 
     def serve(self) -> None:
         """Answer requests until Ctrl-C. It reads single bytes, since longer reads can stall on USB."""
@@ -71,12 +84,11 @@ class Endpoint:
         if verdict == frames.BAD:
             self.output.write(self.damaged)
             return False
-        if self.decoder.kind != frames.HEARTBEAT:
-            if self.decoder.number != self.number:
-                self.number = self.decoder.number
-                self.spoke_at = time.ticks_ms()
-                self.reply = self.answer(self.decoder.kind)
-            self.output.write(self.reply)
+        if self.decoder.number != self.number:
+            self.number = self.decoder.number
+            self.spoke_at = time.ticks_ms()
+            self.reply = self.answer(self.decoder.kind)
+        self.output.write(self.reply)
         return True
 
     def answer(self, kind: int) -> bytearray:

@@ -3,15 +3,21 @@
 import json
 import time
 
-from evoboard_vm import engine
+from evoboard_vm import engine, restart, timing
 from evoboard_vm import rig_requests as request
-from evoboard_vm.drivers import require
+from evoboard_vm.blame import cause_of
+from evoboard_vm.chip import native
+from evoboard_vm.drivers import RigError, require
 from evoboard_vm.endpoint import Endpoint
 from evoboard_vm.log import Log
-from evoboard_vm.loop import Loop, Readiness
+from evoboard_vm.log_stream import FRAMES_PER_HEARTBEAT, LogStream
+from evoboard_vm.loop import Loop
+from evoboard_vm.readiness import Readiness
 from evoboard_vm.rig import Rig, Trip, load
 
 SILENT_HOST_MS = 500
+# Reading a heartbeat, with the USB interrupt that brings it, takes this many times as long as finding none.
+HEARTBEAT_FACTOR = 4
 # After an episode the outputs are safe, so the host has longer to fetch the log.
 ABSENT_HOST_MS = 10000
 
@@ -38,17 +44,29 @@ class Session:
         self.heed_ready = True
         self.has_news = False
         self.must_stop = False
-        self.heard = time.ticks_ms()
+        self.poll = self.endpoint.poll
+        self.silent_ms = self.endpoint.silent_ms
+        self.stream = LogStream(self.endpoint.output)
 
     def expect(self, *states: str) -> None:
         require(self.state in states, "that request does not suit a rig that is %s" % self.state)
 
+    def load_rig(self, source: bytes) -> Rig:
+        return load(source)
+
     def open(self, source: bytes) -> bytes:
         self.expect("closed")
-        self.rig = load(source)
-        self.rig.open()
-        self.readiness = Readiness(self.rig)
-        self.readiness.watch()
+        self.source = source
+        self.rig = self.load_rig(source)
+        self.endpoint.keep_alive()
+        try:
+            self.rig.open()
+            self.readiness = Readiness(self.rig)
+            self.readiness.watch()
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise RigError(cause_of(error))
         self.state = "idle"
         return b""
 
@@ -63,7 +81,23 @@ class Session:
         program = engine.load(image)
         self.endpoint.keep_alive()
         loop = self.loop = Loop(self.rig, program)
-        return json.dumps([loop.controller_us, loop.rig_us, loop.budget_us, engine.INTERPRETER]).encode()
+        loop.link_us = self.link_time()
+        figures = [loop.controller_us, loop.rig_us, loop.budget_us, engine.INTERPRETER, loop.link_us]
+        return json.dumps(figures).encode()
+
+    def link_time(self) -> float:
+        """A row of the log and a heartbeat. The request that is being answered leaves nothing to read."""
+        log = Log(self.rig, 1)
+
+        def add_row() -> None:
+            log.used = 0
+            log.add_row(0)
+
+        def listen() -> None:
+            self.endpoint.ipoll(0)
+            self.silent_ms()
+
+        return timing.least_time(add_row) + HEARTBEAT_FACTOR * timing.least_time(listen)
 
     def prepare(self, settings: bytes) -> bytes:
         self.expect("idle")
@@ -71,13 +105,16 @@ class Session:
         self.rig.fault = ""  # The host latches trips, since its memory outlives the board's resets.
         self.loop.require_in_time()
         self.log = Log(self.rig, self.ticks)
+        self.stream.start(self.log)
+        if self.rig.outlives_reset():
+            restart.switch_off_at_next_start(self.source)
         if self.rig.plant:
             self.rig.plant.start(seed)
         self.readiness = Readiness(self.rig)
         self.readiness.watch(self.heed_ready)
         self.must_stop = False
         self.state = "prepared"
-        return b""
+        return json.dumps(self.log.stride).encode()
 
     def arm(self, _: bytes) -> bytes:
         self.expect("prepared")
@@ -95,7 +132,7 @@ class Session:
         self.has_news = False
         loop = self.loop
         figures = [loop.ticks, loop.worst_tick_us, loop.jitter_us, loop.overruns]
-        return json.dumps([self.rig.fault[:160], figures, self.log.stride, self.log.used]).encode()
+        return json.dumps([self.rig.fault[:160], figures, self.log.used]).encode()
 
     def fetch(self, position: bytes) -> bytes:
         self.expect("over")
@@ -103,16 +140,17 @@ class Session:
         first = json.loads(position)
         return bytes(self.log.words[first : min(first + request.FETCH_WORDS, self.log.used)])
 
+    @native
     def guard(self) -> None:
-        if self.endpoint.poll():
-            self.heard = time.ticks_ms()
+        if self.poll():
             if self.must_stop:
                 raise Trip(request.STOPPED)
-        elif time.ticks_diff(time.ticks_ms(), self.heard) > SILENT_HOST_MS:
+            self.stream.credit = FRAMES_PER_HEARTBEAT
+        elif self.silent_ms() > SILENT_HOST_MS:
             raise Trip(request.SILENT_HOST)
 
     def run_episode(self) -> None:
-        self.loop.run(self.ticks, self.log, self.guard)
+        self.loop.run(self.ticks, self.log, self.guard, self.stream)
         self.state = "over"
         self.has_news = True
         self.announce()
@@ -125,26 +163,28 @@ class Session:
     def serve(self) -> None:
         watched = time.ticks_us()
         while True:
-            if self.endpoint.poll():
-                self.heard = time.ticks_ms()
-                self.announce()  # Again, in case it was missed.
-            else:
+            if not self.poll():
                 time.sleep_ms(1)
+            else:
+                self.announce()  # Again, in case it was missed.
             if self.state == "running":
                 self.run_episode()
             if self.state == "closed":
                 continue
             self.rig.feed()
-            if self.rig.watchdog and time.ticks_diff(time.ticks_ms(), self.heard) > ABSENT_HOST_MS:
+            if self.rig.watchdog and self.silent_ms() > ABSENT_HOST_MS:
                 return
             if not 0 <= time.ticks_diff(time.ticks_us(), watched) < self.rig.beat_us:
-                watched = time.ticks_us()
+                # Beats keep to their grid, or a slow rig's ticks would drift apart.
+                watched = time.ticks_add(watched, self.rig.beat_us)
+                if not 0 <= time.ticks_diff(time.ticks_us(), watched) < self.rig.beat_us:
+                    watched = time.ticks_us()
                 self.readiness.watch(self.heed_ready)
 
 
-def serve() -> None:
+def serve(kind: "type[Session]" = Session) -> None:
     """Serve the host until Ctrl-C. If a watchdog was started, the board then resets."""
-    session = Session()
+    session = kind()
     try:
         session.serve()
     finally:

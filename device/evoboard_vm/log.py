@@ -3,6 +3,7 @@
 import gc
 from array import array
 
+from evoboard_vm.chip import native
 from evoboard_vm.drivers import RigError
 
 TYPE_CHECKING = False
@@ -16,12 +17,13 @@ FEWEST_ROWS = 50
 class Log:
     """A row for every `stride`-th tick, then one of the last readings.
 
-    A row holds every input, then each actuator as it was driven, or the action's number.
+    A row holds the clock, every input, then each actuator as it was driven, or the action's number.
     """
 
     def __init__(self, rig: "Rig", ticks: int) -> None:
-        self.rig = rig
-        self.columns = len(rig.inputs) + (len(rig.actuators) or 1)
+        self.columns = 1 + len(rig.logged_slots)
+        self.record = rig.path.record
+        self.signals = rig.signals
         self.used = 0
         self.stride = 1
         gc.collect()
@@ -40,16 +42,10 @@ class Log:
             return False
         return True
 
-    def add_row(self) -> None:
-        rig = self.rig
+    @native
+    def add_row(self, microseconds: int) -> None:
         words = self.words
         at = self.used
-        for each in rig.inputs:
-            words[at] = each.value
-            at += 1
-        if not rig.actuators:
-            words[at] = rig.action
-        for output in rig.actuators:
-            words[at] = output.value
-            at += 1
-        self.used += self.columns
+        words[at] = microseconds
+        self.record(self.signals, words, at + 1)
+        self.used = at + self.columns

@@ -1,10 +1,16 @@
 """A rig: what a machine senses and drives, and within which limits. Nothing evolved can get past it."""
 
-import sys
 import time
+from array import array
 
+from evoboard_vm import chip
+from evoboard_vm import opcodes as op
+from evoboard_vm.blame import cause_of
 from evoboard_vm.channels import Input, Output, is_number
-from evoboard_vm.drivers import Drive, Part, RigError, require
+from evoboard_vm.drivers import Drive, Part, RigError, Source, Unsampled, require
+from evoboard_vm.parts import offer_buses, open_parts, parts_of, require_distinct_pins, require_undisturbed
+from evoboard_vm.signal_path import FIRST_SIGNAL, SUSPECT, SignalPath
+from evoboard_vm.watches import Warming
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,20 +19,10 @@ if TYPE_CHECKING:
 
     Action = dict[str, float] | Callable[[], None]
 
-__all__ = ["Input", "Output", "Rig", "Trip", "load"]
+__all__ = ["Input", "Output", "Rig", "Trip", "Warming", "load"]
 
 # However slow the controller, trips and slew rates are attended to this often.
 LONGEST_BEAT_US = 20000
-PLATFORM = sys.platform
-
-
-def require_separate_pwm(parts: "list[Part]") -> None:
-    """On a Pico, pins 16 apart are one PWM output, and from pin 32 on those 8 apart."""
-    users: dict[int, int] = {}
-    for part in parts:
-        for pin in part.pwm_pins:
-            other = users.setdefault(pin % 16 if pin < 32 else 16 + pin % 8, pin)
-            require(other == pin, "pins %d and %d share one PWM output; move one of them" % (other, pin))
 
 
 class Trip(Exception):
@@ -35,6 +31,9 @@ class Trip(Exception):
 
 class Rig:
     """docs/rigs.md has the arguments. The host calls `bind`; then the board calls `open`."""
+
+    names: "dict[str, Any]"
+    """The globals of its file."""
 
     def __init__(
         self,
@@ -45,6 +44,7 @@ class Rig:
         actions: "dict[str, Action] | None" = None,
         ready_for: float = 0.5,
         watchdog: float = 0.25,
+        resumes: bool = False,
         plant: "Any" = None,
         real_time: bool = True,
     ) -> None:
@@ -61,13 +61,17 @@ class Rig:
         require_actions(self.actions, outputs)
         self.ready_for = ready_for
         self.watchdog_ms = round(watchdog * 1000)
+        self.resumes = resumes
         self.plant = plant
         self.real_time = real_time
         self.period_us = round(period * 1000000)
         self.beats = -(-self.period_us // LONGEST_BEAT_US)
         self.beat_us = self.period_us // self.beats
-        self.parts = parts_of([each.drive for each in outputs] + [each.source for each in inputs])
-        require_distinct_pins(self.parts)
+        for each in inputs:
+            if isinstance(each.warming, Warming):
+                name = each.warming.name
+                require(name in [output.name for output in outputs], "there is no output %s to warm" % name)
+        self.gather_parts()
         if plant is None:
             require(real_time, "only a simulated rig, one with a plant, may set real_time=False")
         else:
@@ -75,10 +79,16 @@ class Rig:
             moving = [part for part in self.parts if isinstance(part, Drive)]
             require(not moving, "a rig with a plant has no watchdog, so it may not drive real outputs")
         self.armed = False
-        self.driven = False
         self.watchdog: Any = None
         self.fault = ""
         """Why the rig was last stopped. While it is set, the rig cannot be armed."""
+
+    def gather_parts(self, others: "Sequence[Part]" = ()) -> None:
+        drivers = [each.drive for each in self.outputs] + list(others) + [each.source for each in self.inputs]
+        self.parts = parts_of(drivers)
+        require_distinct_pins(self.parts)
+        for part in self.parts:
+            part.set_period(self.period_us)
 
     def bind(
         self,
@@ -92,16 +102,30 @@ class Rig:
         """Take scales and order from a controller's interface, which the host has matched to this rig."""
         self.fingerprint = fingerprint
         interval_us = self.period_us if self.plant else self.beat_us
-        for index, each in enumerate(self.inputs):
-            scale, is_flag = input_forms[index]
-            each.bind(scale, is_flag, interval_us)
         for index, output in enumerate(self.outputs):
             scale, low, high = output_ranges[index]
             output.bind(scale, low, high, interval_us)
+        for index, each in enumerate(self.inputs):
+            scale, is_flag = input_forms[index]
+            each.bind(scale, is_flag, self.outputs, interval_us)
         self.sensors = [self.inputs[index] for index in sensors]
         self.actuators = [self.outputs[index] for index in actuators]
         self.moves = [self.move_for({})] + [self.move_for(self.actions[name]) for name in actions]
-        self.action = 0
+        self.lay_out_signals()
+
+    def lay_out_signals(self) -> None:
+        """One array holds the inputs, the outputs, what an action wants of each, and the action."""
+        channels: list[Input | Output] = list(self.inputs) + list(self.outputs)
+        self.action_slot = FIRST_SIGNAL + len(channels) + len(self.outputs)
+        self.signals = array("i", [0] * (self.action_slot + 1))
+        for index, each in enumerate(channels):
+            each.signals = self.signals
+            each.slot = FIRST_SIGNAL + index
+        for output in self.outputs:
+            output.wanted_slot = output.slot + len(self.outputs)
+        self.logged_slots = [each.slot for each in self.inputs]
+        self.logged_slots += [each.slot for each in self.actuators] or [self.action_slot]
+        self.idle_memory = array("i", [0] * (op.FIRST_SENSOR + len(self.sensors)))
 
     def move_for(self, action: "Action") -> "tuple[list[int], Callable[[], None] | None]":
         """What each output should be during an action, and a function to call at its start."""
@@ -109,74 +133,111 @@ class Rig:
             return [0] * len(self.outputs), action
         return [each.encode(action.get(each.name, each.safe)) for each in self.outputs], None
 
-    def open(self, outputs_only: bool = False) -> None:
+    def switch_off(self) -> None:
+        """Claim the outputs, with no power on them."""
+        open_parts(parts_of([each.drive for each in self.outputs]))
+
+    def open(self) -> None:
         """Outputs come first, so that they are off even if a sensor is missing."""
-        parts = [part for part in self.parts if isinstance(part, Drive) or not outputs_only]
-        for part in parts:
-            try:
-                part.open()
-            except (ImportError, AttributeError) as error:
-                raise RigError(
-                    "this board cannot run %s (%s); use a rig made for it" % (describe(part), error)
-                )
-            except Exception as error:
-                raise RigError("cannot open %s: %s; check the wiring" % (describe(part), error))
-        for part in parts:
-            part.check()
-        if PLATFORM == "rp2":
-            require_separate_pwm(parts)
+        open_parts(self.parts)
         if self.plant:
             self.plant.start(0)
+        adopted: list[Part] = []
+        while True:
+            stray = self.unsampled_source()
+            if not stray:
+                break
+            require(stray not in self.parts, "%s never sets self.value in sample()" % stray.describe())
+            opened = self.parts
+            adopted.append(stray)
+            self.gather_parts(adopted)
+            open_parts([part for part in self.parts if part not in opened])
+        require_undisturbed(self.parts)
+        if not self.has_own_code():
+            offer_buses(self.parts)
+        self.path = SignalPath(self)
 
-    def read(self) -> None:
-        """Refresh every input; raise Trip if a sensor has failed."""
-        failing: Part | Input | None = None
-        try:
-            for part in self.parts:
-                failing = part
+    def has_own_code(self) -> bool:
+        ends = [each.source for each in self.inputs] + [each.drive for each in self.outputs]
+        has_function = any(callable(each) for each in ends + list(self.actions.values()))
+        return has_function or not all(part.is_shipped() for part in self.parts)
+
+    def unsampled_source(self) -> "Source | None":
+        """Read everything once, to find a driver that only a function or another driver reads."""
+        for part in self.parts:
+            try:
                 part.sample()
-            for each in self.inputs:
-                failing = each
-                each.read(self.driven)
+            except Unsampled as error:
+                if error.source is not part:
+                    return error.source
+                error.source.value = 0  # It adds to its own value.
+            except OSError as error:
+                raise RigError("%s failed: %s; check the wiring" % (part.describe(), error))
+        for each in self.inputs:
+            try:
+                if not isinstance(each.source, Source):
+                    each.source()
+                elif not isinstance(each.source.value, int):
+                    raise RigError("%s: a driver's value is whole counts; give it a resolution" % each.name)
+            except Unsampled as error:
+                return error.source
+            except OSError:
+                pass  # The wait for readiness reports it.
+        return None
+
+    def read(self, is_tick: bool = True) -> None:
+        """Refresh every input; raise Trip if a sensor has failed."""
+        try:
+            self.path.read(self.signals, self.idle_memory, is_tick)
         except OSError as error:
-            raise Trip("%s failed: %s" % (describe(failing), error))
+            raise self.failure(error)
+
+    def failure(self, error: OSError) -> Exception:
+        """The error as a trip, if it came from a sensor."""
+        suspect = self.path.suspects[self.signals[SUSPECT]]
+        if suspect is None:
+            return error
+        return Trip(
+            "%s failed: %s" % (suspect.describe() if isinstance(suspect, Part) else suspect.name, error)
+        )
 
     def check_trips(self) -> None:
         for each in self.inputs:
             if not each.trip_low <= each.value <= each.trip_high:
                 raise Trip("%s, outside its trip range" % each)
 
-    def command(self, memory: "Sequence[int]", first_output: int) -> None:
-        """Take a controller's outputs as what is wanted."""
-        if self.actuators:
-            for index in range(len(self.actuators)):
-                self.actuators[index].wanted = memory[first_output + index]
-            return
-        action = memory[first_output]
-        self.action = action if 0 <= action < len(self.moves) else 0
-        levels, function = self.moves[self.action]
+    def act(self, action: int) -> None:
+        """Take an acting controller's choice as what is wanted."""
+        action = action if 0 <= action < len(self.moves) else 0
+        self.signals[self.action_slot] = action
+        levels, function = self.moves[action]
         for index in range(len(levels)):
-            self.outputs[index].wanted = levels[index]
+            self.signals[self.outputs[index].wanted_slot] = levels[index]
         if function and self.armed:
             function()
 
-    def write(self) -> None:
-        driven = False
-        for output in self.outputs:
-            output.write(self.armed)
-            driven = driven or output.pushing
-        self.driven = driven
-        if self.plant:
-            self.plant.step()
+    def rest(self) -> None:
+        """Forget what the outputs were doing."""
+        for slot in range(FIRST_SIGNAL + len(self.inputs), len(self.signals)):
+            self.signals[slot] = 0
+        for each in self.inputs:
+            for watch in each.watches:
+                watch.start()
+
+    def outlives_reset(self) -> bool:
+        """Whether an output may stay driven through a reset. Only a Pico's own pins are known not to."""
+        return not self.plant and (chip.NAME != "rp2" or self.has_own_code())
 
     def arm(self) -> None:
         if self.fault:
             raise RigError("the rig is still tripped (%s)" % self.fault)
+        self.rest()
+        self.armed = True
+        self.path.connect(True)
         if not self.plant:
             from machine import WDT
 
             self.watchdog = WDT(timeout=self.watchdog_ms)
-        self.armed = True
 
     def feed(self) -> None:
         if self.watchdog:
@@ -190,10 +251,10 @@ class Rig:
                     output.make_safe()
                 except Exception as error:
                     self.fault = self.fault or "%s failed: %s" % (output.name, error)
-        self.armed = self.driven = False
-        self.action = 0
+            self.rest()
+        self.armed = False
 
-    def leave(self) -> None:
+    def leave(self, last_act: "Callable[[], None] | None" = None) -> None:
         """Make safe for good. A watchdog cannot be stopped, so if one runs, this resets the board."""
         try:
             self.make_safe()
@@ -202,6 +263,8 @@ class Rig:
                 for _ in range(settle_ms // 20 + 1):
                     self.feed()
                     time.sleep_ms(20)
+            if last_act:
+                last_act()
         finally:
             if self.watchdog:
                 from machine import reset
@@ -212,40 +275,15 @@ class Rig:
 def load(source: "str | bytes") -> Rig:
     """Run a rig file that the host has bound to a controller."""
     namespace: dict[str, Any] = {"__name__": "rig"}
-    exec(source, namespace)
+    try:
+        exec(source, namespace)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise RigError(cause_of(error))
     rig: Rig = namespace["rig"]
+    rig.names = namespace
     return rig
-
-
-def describe(thing: "Part | Input | None") -> str:
-    if isinstance(thing, Part):
-        pins = [str(pin) for pin in thing.pins + thing.bus_pins]
-        return "%s(%s)" % (type(thing).__name__, ", ".join(pins))
-    return thing.name if thing else ""
-
-
-def parts_of(drivers: "Sequence[object]") -> "list[Part]":
-    """Each part once, after the part that it is built on."""
-    parts: list[Part] = []
-    for driver in drivers:
-        at = len(parts)
-        while isinstance(driver, Part) and driver not in parts:
-            parts.insert(at, driver)
-            driver = driver.built_on
-    return parts
-
-
-def require_distinct_pins(parts: "list[Part]") -> None:
-    users: dict[int, Part] = {}
-    for part in parts:
-        for pin in part.pins + part.bus_pins:
-            require(isinstance(pin, (int, str)), "%s: give pins by number" % describe(part))
-            other = users.get(pin)
-            require(
-                other is None or (other is not part and pin in part.bus_pins and pin in other.bus_pins),
-                "pin %s is used twice, by %s and %s" % (pin, describe(other), describe(part)),
-            )
-            users[pin] = part
 
 
 def require_channels(channels: "Sequence[Any]", kind: type) -> None:

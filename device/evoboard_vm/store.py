@@ -1,11 +1,11 @@
-"""File work for flashing. The host sends this source over the REPL, so it needs no runtime."""
+"""File work for flashing. The host also sends this source over the REPL, so it imports no other."""
 
 import os
 
 DIRECTORY = 0x4000
 ADLER_MODULUS = 65521
-# Beside main.py, so that whoever misses that file finds this one.
-NEXT_MAIN = "main.py.evoboard"
+# Added to the name of main.py or boot.py, so that whoever misses that file finds this one beside it.
+NEXT = ".evoboard"
 
 
 def exists(path: str) -> bool:
@@ -68,36 +68,37 @@ def has_line(path: str, line: bytes) -> bool:
         return any(text.strip() == line for text in file)
 
 
-def write_main(draft: str, target: str, first: bytes, hook: bytes) -> None:
-    """Write `first` and then main.py without the hook. `target` appears only once it is complete."""
+def write_script(script: str, draft: str, target: str, first: bytes, hook: bytes) -> None:
+    """Write `first` and then the script without the hook. `target` appears only once it is complete."""
     with open(draft, "wb") as copy:
         copy.write(first)
-        if exists("main.py"):
-            with open("main.py", "rb") as file:
+        if exists(script):
+            with open(script, "rb") as file:
                 for text in file:
                     if text.strip() != hook:
                         copy.write(text)
     os.rename(draft, target)
 
 
-def restore_main() -> None:
+def restore_scripts() -> None:
     """FAT renames by deleting the target first, and the power may have failed in between."""
-    if exists(NEXT_MAIN) and not exists("main.py"):
-        os.rename(NEXT_MAIN, "main.py")
+    for script in ("boot.py", "main.py"):
+        if exists(script + NEXT) and not exists(script):
+            os.rename(script + NEXT, script)
 
 
-def set_hook(folder: str, hook: bytes, wanted: bool) -> None:
-    """Add the line that starts a controller to the top of main.py, or take it out again."""
-    draft, before = folder + "/main.draft", folder + "/main.before"
-    if has_line("main.py", hook) == wanted:
+def set_hook(folder: str, hook: bytes, wanted: bool, name: str = "main") -> None:
+    """Add a line to the top of main.py or boot.py, or take it out again."""
+    script, draft, before = name + ".py", "%s/%s.draft" % (folder, name), "%s/%s.before" % (folder, name)
+    if has_line(script, hook) == wanted:
         return
-    if wanted and exists("main.py"):
-        write_main(draft, before, b"", hook)
-    write_main(draft, NEXT_MAIN, hook + b"\n" if wanted else b"", hook)
-    if os.stat(NEXT_MAIN)[6] or exists(before):
-        os.rename(NEXT_MAIN, "main.py")
+    if wanted and exists(script):
+        write_script(script, draft, before, b"", hook)
+    write_script(script, draft, script + NEXT, hook + b"\n" if wanted else b"", hook)
+    if os.stat(script + NEXT)[6] or exists(before):
+        os.rename(script + NEXT, script)
     else:
-        os.remove(NEXT_MAIN)
-        os.remove("main.py")
+        os.remove(script + NEXT)
+        os.remove(script)
     if not wanted:
         remove(before)

@@ -92,7 +92,12 @@ def instruction_times(program: "Program") -> "dict[int, float]":
     empty = probe_time(program, op.END)
     load = max(0.0, probe_time(program, op.LOAD) - empty) / COPIES
     # A call is timed together with its return.
-    times = {op.END: empty, op.LOAD: load, op.ROUTINE: 0.0, op.RETURN: 0.0}
+    times = {
+        op.END: max(load, empty - least_time(lambda: None)),
+        op.LOAD: load,
+        op.ROUTINE: 0.0,
+        op.RETURN: 0.0,
+    }
     for pc in addresses(program.image):
         kind = kind_of(program.image[pc])
         if kind not in times:
@@ -161,8 +166,11 @@ def controller_time(program: "Program") -> float:
 
 
 def collection_time(work: "Callable[[], object]") -> float:
-    """What the garbage collector may add to a call: nothing unless the call allocates."""
+    """What the garbage collector may add to a call: nothing unless the call keeps allocating."""
     gc.collect()
-    before = gc.mem_alloc()
-    work()
-    return 0.0 if gc.mem_alloc() == before else least_time(gc.collect)
+    for _ in range(2):
+        before = gc.mem_alloc()
+        work()
+        if gc.mem_alloc() == before:
+            return 0.0
+    return least_time(gc.collect)

@@ -16,8 +16,8 @@ rig = Rig(
     period=1.0,
     inputs=[
         Input("FOOD-AHEAD", "", Below(Ranger(trigger=18, echo=19), 0.3)),
-        Input("UPRIGHT", "m/s^2", imu.accel_z, trip=(5.0, None), ready=(9.0, None)),
-        Input("TURNING", "rad/s", imu.gyro_z, ready=(-0.2, 0.2)),
+        Input("UPRIGHT", "m/s^2", imu.accel_z, trip=(5.0, None), ready=(8.5, None)),
+        Input("TURNING", "rad/s", imu.gyro_z, ready=(-0.4, 0.4)),
         # Through a divider that passes a third of the voltage.
         Input("BATTERY", "V", Analog(34), gain=3 * 3.3, trip=(4.4, None)),
     ],

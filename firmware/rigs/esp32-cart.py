@@ -5,20 +5,20 @@ start and hold the button.
 """
 
 from evoboard_vm.drivers.derived import Rate
-from evoboard_vm.drivers.encoder import CounterEncoder
+from evoboard_vm.drivers.encoder import Encoder
 from evoboard_vm.drivers.hbridge import HBridge
-from evoboard_vm.drivers.switch import Switch
+from evoboard_vm.drivers.switch import Button
 from evoboard_vm.rig import Input, Output, Rig
 
 METRES_PER_EDGE = 0.0005
-track = CounterEncoder(a=32, b=33, unit=0)
+track = Encoder(a=32, b=33)
 
 rig = Rig(
     period=0.02,
     inputs=[
         Input("X", "m", track, gain=METRES_PER_EDGE, trip=(-1.5, 1.5), stuck_after=0.5),
         Input("V", "m/s", Rate(track), gain=METRES_PER_EDGE, trip=(-1.5, 1.5)),
-        Input("START", "", Switch(27), ready=(1, 1)),
+        Input("START", "", Button(27), ready=(1, 1)),
     ],
     outputs=[Output("FORCE", "N", HBridge(forward=25, backward=26), full=1.0)],
 )

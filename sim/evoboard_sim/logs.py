@@ -2,9 +2,10 @@
 
 import csv
 import io
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,24 +21,32 @@ ACTION = "action"
 MAX_BYTES = 100_000_000
 
 
+def ticks_at(times: Sequence[float], period: float) -> list[int]:
+    """Each row is a whole number of periods after the one before, and at least one."""
+    strides = (max(1, round((after - before) / period)) for before, after in itertools.pairwise(times))
+    return list(itertools.accumulate(strides, initial=0))[: len(times)]
+
+
 @dataclass(frozen=True)
 class Log:
     """Columns of equal length, in physical units. The last row is the end, when the outputs went safe."""
 
     period: float
     ticks: Sequence[int]
-    """The tick of each row. Ticks are missing if the board had no room for them all."""
+    """The tick of each row. Ticks are missing if the loop overran, or the board had no room for them all."""
     readings: Mapping[str, Sequence[float]]
     outputs: Mapping[str, Sequence[float]]
     """Each actuator as it was driven, after limits and slew; or `ACTION`, the action's number."""
     fault: str = ""
     """What tripped the rig, if anything did."""
+    times: Sequence[float] | None = field(default=None, compare=False)
+    """The seconds at each row by the board's own clock, if they are known."""
 
     def save_csv(self, path: Path | str) -> None:
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["time", *self.readings, *self.outputs])
-        times = [round(tick * self.period, 6) for tick in self.ticks]
+        times = self.times or [round(tick * self.period, 6) for tick in self.ticks]
         writer.writerows(zip(times, *self.readings.values(), *self.outputs.values(), strict=True))
         write_atomically(Path(path), text.getvalue().encode())
 
@@ -47,7 +56,7 @@ class Log:
         try:
             names, *rows = csv.reader(read_text(path, MAX_BYTES).splitlines())
             columns = np.array(rows, float).T.tolist()
-            ticks = [round(time / interface.period) for time in columns[0]]
+            ticks = ticks_at(columns[0], interface.period)
             first_output = len(names) - (len(interface.actuators) or 1)
             readings = dict(zip(names[1:first_output], columns[1:first_output], strict=True))
             outputs = dict(zip(names[first_output:], columns[first_output:], strict=True))
@@ -55,7 +64,7 @@ class Log:
             raise EvoboardError(f"{path} is damaged ({error}); restore it, or delete it") from error
         if not interface.actuators:
             outputs = {ACTION: list(map(int, columns[-1]))}
-        return cls(interface.period, ticks, readings, outputs)
+        return cls(interface.period, ticks, readings, outputs, times=columns[0])
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """The machines that the shipped rigs are written for."""
 
 import math
+import sys
 
 import robots
-from parts import HBridgeMotor, HcSr04, Mpu6050, QuadratureDisc, ServoMotor
+from motors import HBridgeMotor, ServoMotor
+from sensors import HcSr04, Mpu6050, QuadratureDisc
 
 import bench
 
@@ -29,7 +31,7 @@ class Cart:
             self.x = min(0.5, self.x + seconds)
         if self.button in bench.levels:
             bench.levels[self.button] = 0 if self.is_held and self.x == 0.5 and self.presses_start else 1
-        self.disc.turn_to(round(self.x / 0.0005))
+        self.disc.show(self.x / 0.0005)
 
     def report(self):
         return {"x": self.x, "v": self.v}
@@ -40,7 +42,7 @@ class Rover:
 
     def __init__(self, left, right, ranger, i2c, battery):
         self.left, self.right = left, right
-        self.ranger = HcSr04(ranger[0], ranger[1], self.distance)
+        self.ranger = HcSr04(*ranger)
         self.imu = Mpu6050(*i2c)
         self.battery = battery
         bench.millivolts[battery] = 6000 // 3
@@ -62,6 +64,7 @@ class Rover:
         self.y += (left + right) / 2 * math.sin(self.heading) * seconds
         self.heading += turning * seconds
         self.posts = [(x, y) for x, y in self.posts if abs(x - self.x) + abs(y - self.y) > 0.08]
+        self.ranger.show(self.distance())
         gravity = 9.80665
         self.imu.feel((-gravity * math.sin(self.tilt), 0, gravity * math.cos(self.tilt)), (0, 0, turning))
 
@@ -78,3 +81,21 @@ WIRING = {
     ),
 }
 WIRING.update(robots.WIRING)
+
+
+def set_up(name, port=None):
+    """Wire the bench as the manual says for that rig."""
+    bench.journal = []
+    bench.install(port or ("esp32" if name.startswith("esp32") else "rp2"))
+    bench.plant = WIRING[name]()
+    # The runtime may not be on the path yet, so the chip is named through the `sys` that it will import.
+    sys.modules["sys"] = System()
+
+
+class System:
+    def __getattr__(self, name):
+        if name == "platform":
+            return "esp32" if bench.port.startswith("esp32") else bench.port
+        if name == "implementation":
+            return type("implementation", (), {"_machine": "Generic module with " + bench.port.upper()})
+        return getattr(sys, name)

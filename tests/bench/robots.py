@@ -2,7 +2,8 @@
 
 import math
 
-from parts import HBridgeMotor, Mpu6050, QuadratureDisc
+from motors import HBridgeMotor
+from sensors import Mpu6050, QuadratureDisc
 
 import bench
 
@@ -51,7 +52,7 @@ class Balancer:
         )
         for side, disc in ((-1, self.discs[0]), (1, self.discs[1])):
             angle = (self.x + side * 0.08 * self.heading) / 0.034 - (self.tilt - 0.05)
-            disc.turn_to(round(angle * 660 / (2 * math.pi)))
+            disc.show(angle * 660 / (2 * math.pi))
 
     def move(self, levels, seconds):
         rolling = self.speed - 0.034 * self.tilt_rate
@@ -118,7 +119,7 @@ class Arm:
     def step(self, seconds):
         self.speed += (66 * self.motor.drive() - 7 * self.speed - 27 * math.sin(self.angle)) * seconds
         self.angle += self.speed * seconds
-        self.disc.turn_to(round(self.angle * 1200 / (2 * math.pi)))
+        self.disc.show(self.angle * 1200 / (2 * math.pi))
 
     def report(self):
         return {"angle": self.angle}

@@ -65,7 +65,7 @@ def test_a_trip_is_reported_and_fails_the_command(port, tmp_path):
 
 def test_time_check_and_stop(port, tmp_path):
     timing = facts("time-controller", saved(tmp_path, CENTRING, "cart"), "--port", port, "--rig", "sim-cart")
-    assert timing["fits"] and timing["controller_us"] > 0 and timing["budget_us"] == 16_000
+    assert timing["fits"] and timing["controller_us"] > 0 and timing["budget_us"] == 19_000
     checked = facts("check", "--port", port, "--rig", "sim-cart", "--seconds", 0.1, "--nudge", "force")
     assert set(checked["readings"]) == {"X", "V"}
     assert checked["nudges"][0]["changes"]["V"] == pytest.approx(0.3 / 2 * 0.4, abs=1e-3)
@@ -77,5 +77,5 @@ def test_mistakes_are_named(port, tmp_path):
     assert "its period is 1 s" in str(mismatch.exception)
     foreign = invoke("run", saved(tmp_path, CENTRING, "mine.py"), "--port", "none", "--rig", "sim-cart")
     assert "give that file with --problem" in str(foreign.exception)
-    no_pins = invoke("check", "--port", port, "--rig", "pico-cart")
-    assert "this board cannot run HBridge(14, 15)" in str(no_pins.exception)
+    no_model = invoke("check", "--port", port, "--rig", "pico-cart", "--nudge", "FORCE")
+    assert "name that with --problem" in str(no_model.exception)

@@ -10,7 +10,7 @@ import pytest
 
 import evoboard
 from cable import Cable
-from evoboard.board.episodes import open_rig
+from evoboard.board.episodes import HEARTBEAT_SECONDS, open_rig
 from evoboard.board.runtime.link import Link
 from evoboard.board.transport.line import LinkLost
 from evoboard.board.virtual import VirtualBoard
@@ -24,7 +24,7 @@ def after_heartbeats(monkeypatch, count, action):
 
     def counting(link):
         sent.append(link)
-        action() if len(sent) == count else heartbeat(link)
+        action() if len(sent) == count * round(0.1 / HEARTBEAT_SECONDS) else heartbeat(link)
 
     monkeypatch.setattr(Link, "heartbeat", counting)
 
@@ -41,7 +41,7 @@ def test_board_run_keeps_its_log(ending, tmp_path):
         "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
         "beat, beats = Link.heartbeat, iter(range(999))\n"
         f"end = lambda: os.kill(os.getpid(), {int(ending)})\n"
-        "Link.heartbeat = lambda link: end() if next(beats) == 5 else beat(link)\n"
+        "Link.heartbeat = lambda link: end() if next(beats) == 20 else beat(link)\n"
         "main()"
     )
     options = ["--problem", "cart", "--port", "virtual", "--rig", "sim-cart", "--log", tmp_path / "log.csv"]
@@ -70,8 +70,10 @@ def test_a_second_ctrl_c_does_not_cost_the_log(monkeypatch):
 def test_the_motors_are_off_before_the_log_is_fetched(monkeypatch):
     after_heartbeats(monkeypatch, 5, press_ctrl_c)
     logs = []
-    with VirtualBoard(module_path=[BENCH]) as board:
-        (board.root / "boot.py").write_text("import bench\nbench.set_up('esp32-ant')\nbench.speed = 1\n")
+    with VirtualBoard(module_path=BENCH) as board:
+        (board.root / "_boot.py").write_text(
+            "import bench, plants\nplants.set_up('esp32-ant')\nbench.speed = 1\n"
+        )
         with open_rig(board.port, "esp32-ant") as session, pytest.raises(KeyboardInterrupt):
             session.run(FORAGING, 100, on_cut_short=logs.append)
         report = read_report((board.root / "reset.json").read_text())
@@ -105,3 +107,14 @@ def test_recording_and_evolving_keep_the_episode_under_way(monkeypatch, tmp_path
         evoboard.evolve_on_machine("cart", out=tmp_path / "real", start_from=[CENTRING], **options)
     for log in ("fit/excitation-1.csv", "real/logs/0001.csv"):
         assert 5 < (tmp_path / log).read_text().count("\n") < 400
+
+
+def test_a_power_cut_loses_only_the_end_of_the_log(monkeypatch):
+    logs = []
+    with open_rig("virtual", "sim-cart") as session:
+        whole = session.run(CENTRING, 50).log
+        after_heartbeats(monkeypatch, 6, session.board.virtual.reset)
+        with pytest.raises(LinkLost):
+            session.run(CENTRING, 500, on_cut_short=logs.append)
+    rows = min(len(logs[0].ticks), 50)
+    assert rows > 10 and logs[0].fault and logs[0].readings["X"][:rows] == whole.readings["X"][:rows]

@@ -41,14 +41,14 @@ def plain_board():
 
 @pytest.fixture(scope="module")
 def bench_board():
-    with VirtualBoard(module_path=[BENCH]) as virtual:
+    with VirtualBoard(module_path=BENCH) as virtual:
         yield virtual
 
 
 def wire(virtual, rig_name, script=""):
     (virtual.root / "reset.json").unlink(missing_ok=True)
-    boot = f"import bench\nbench.set_up({rig_name!r})\nbench.speed = 1\n{script}\n"
-    (virtual.root / "boot.py").write_text(boot)
+    boot = f"import bench, plants\nplants.set_up({rig_name!r})\nbench.speed = 1\n{script}\n"
+    (virtual.root / "_boot.py").write_text(boot)
 
 
 @contextlib.contextmanager
@@ -150,7 +150,7 @@ def test_a_controller_that_could_miss_its_period_is_refused(plain_board, tmp_pat
     rig = fast_cart(tmp_path, ("real_time=False,", ""), ("PERIOD = 0.02", "PERIOD = 0.0001"))
     session = RigSession(plain_board, rig)
     assert not session.time(controller_of(code, interface, fuel=4000)).fits
-    with pytest.raises(EvoboardError, match="only 80 us are free"):
+    with pytest.raises(EvoboardError, match="only 95 us are free"):
         session.run(controller_of(code, interface, fuel=4000), 10)
 
 
@@ -221,7 +221,7 @@ def test_a_nudge_shows_which_way_an_output_acts(bench_board):
 
 def test_a_flashed_controller_starts_at_power_up_and_stop_gets_back_in():
     moved = "def note():\n    open('moved', 'w').close() if bench.plant.v else bench.at(50000, note)\nnote()"
-    with VirtualBoard(module_path=[BENCH]) as virtual:
+    with VirtualBoard(module_path=BENCH) as virtual:
         flash(CENTRING, virtual.port, rig="pico-cart", autostart=True)
         wire(virtual, "pico-cart", moved)
         virtual.reset()

@@ -1,5 +1,6 @@
 """What `new` writes: tuned in the simulator, then run through their rigs on real MicroPython."""
 
+import itertools
 import math
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from evoboard.baseline import baseline
 from evoboard.board.rigs import load_rig
 from evoboard.board.runtime.stripping import imported_modules
 from evoboard.templates import EXAMPLES, new
-from rig_bench import BENCH, bench_script, power_up
+from evoboard_sim.interface import Interface
+from rig_bench import bench_script, power_up, put_bench_on, run_micropython, wiring
 
 
 @pytest.fixture
@@ -27,12 +29,39 @@ def run(tmp_path, tmp_path_factory):
 
 
 def test_the_examples_keep_the_projects_style_under_any_name(tmp_path):
-    for example, name in zip(EXAMPLES, ("none", "filter", "state"), strict=True):
-        problem = evoboard.load_problem(new(tmp_path / name, example)[0])
+    for example, name in zip(EXAMPLES, itertools.cycle(("none", "filter", "state")), strict=False):
+        problem = evoboard.load_problem(new(tmp_path / example / name, example)[0])
         assert type(problem).__name__ == f"My{name.title()}"
     config = ["--no-cache", "--config", Path(__file__).parents[2] / "pyproject.toml"]
     for command in (["check"], ["format", "--check"]):
         assert subprocess.call([sys.executable, "-m", "ruff", *command, *config, tmp_path]) == 0
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize(("board", "port"), [("pico", "rp2"), ("esp32", "esp32"), ("esp32-s3", "esp32s3")])
+def test_each_rig_opens_on_the_board_that_it_is_written_for(tmp_path, example, board, port):
+    rig = load_rig(new(tmp_path / "mine", example, board=board)[1])
+    source = rig.bound_to(Interface((), tuple(rig.actuators()), period=rig.rig.period))
+    code = f"""
+import bench, sensors, wiring
+bench.plant = None
+from evoboard_vm.rig import load
+rig = load({source!r})
+wiring.Wiring(rig, {{}}, [], [])
+rig.open()
+print(__import__("evoboard_vm.chip").chip.NAME)
+"""
+    assert run_micropython(tmp_path, wiring("arm", port) + code).strip() == port
+
+
+def test_the_heater_holds_its_water_and_stops_if_the_probe_falls_out(tmp_path):
+    model, rig = new(tmp_path / "heater")
+    controller = baseline(model, workers=1).controller
+    log = evoboard.run_episode(controller, "virtual", rig, problem=model).log
+    assert not log.fault and log.readings["TEMP"][-1] == pytest.approx(log.readings["TARGET"][-1], abs=0.5)
+    probe_in_the_air = evoboard.load_problem(model, power=0.0)
+    log = evoboard.run_episode(controller, "virtual", rig, problem=probe_in_the_air).log
+    assert "moved by less than 2 C in 90 s" in log.fault and log.ticks[-1] < 120
 
 
 @pytest.mark.parametrize(("speed", "turn"), [(0.2, -1.0), (-0.15, 1.5)])
@@ -92,8 +121,7 @@ print((was_locked, opened.fault, running.ticks, len(bench.journal) > 20))
 """
     with ArmBoard() as board:
         board.install(["standalone", *imported_modules(rig.source)])
-        for path in BENCH.glob("*.py"):
-            board.write_file(f"/bench/{path.name}", path.read_bytes())
+        put_bench_on(board)
         assert board.run(code).splitlines()[-1] == "(True, '', 100, True)"
 
 

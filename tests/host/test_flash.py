@@ -178,15 +178,18 @@ def test_mismatches_are_refused_before_the_port_is_opened(tmp_path):
 def test_autostart_is_refused_if_a_tick_would_not_fit_on_that_board(virtual, tmp_path):
     slow = RIG.replace("lambda: 0.0", "lambda: __import__('time').sleep(0.02) or 0.0")
     (tmp_path / "slow.py").write_text(slow.format(1))
-    with pytest.raises(EvoboardError, match="only 16,000 us are free"):
+    with pytest.raises(EvoboardError, match="only 19,000 us are free"):
         flash(controller(1), virtual.port, rig=tmp_path / "slow.py", autostart=True)
     assert running(virtual.port) == 0
 
 
-def test_a_rig_that_the_board_cannot_run_is_flashed_with_a_warning(virtual, put, tmp_path):
-    assert not put(1, virtual.port).rig_fault
+@pytest.mark.parametrize("autostart", [False, True])
+def test_a_rig_that_the_board_cannot_run_never_replaces_one_that_works(virtual, put, tmp_path, autostart):
+    put(1, virtual.port)
     (tmp_path / "pc.py").write_text("import dataclasses\n" + RIG)
-    assert "dataclasses" in flash(controller(3), virtual.port, rig=tmp_path / "pc.py").rig_fault
+    with pytest.raises(EvoboardError, match=r"pc.py on .*: line 1: ImportError.*dataclasses"):
+        flash(controller(3), virtual.port, rig=tmp_path / "pc.py", autostart=autostart)
+    assert running(virtual.port) == 1
 
 
 def test_a_slow_copy_shows_progress(put, monkeypatch, capsys):
@@ -271,7 +274,8 @@ def test_pulling_cable_and_power_at_100_points(virtual, put, monkeypatch):
 
 def test_a_power_cut_after_any_change_of_an_upgrade_on_fat(virtual, put, tmp_path, monkeypatch):
     name, runtime = install.runtime_for(0)
-    small = {path: data for path, data in runtime.items() if "drivers/" not in path or "__init__" in path}
+    unused = re.compile("drivers/(?!__init__|derived|pairs)|agent")
+    small = {path: data for path, data in runtime.items() if not unused.search(path)}
     cuts = tmp_path / "cuts"
     cuts.mkdir()
     (virtual.root / "boot.py").write_text(RECORDER.format(root=virtual.root, cuts=cuts))

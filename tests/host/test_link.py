@@ -118,7 +118,7 @@ listen()
     link.open()
     assert link.request(COUNT) == b"1"
     for _ in range(3):
-        link.board.line.write(b"noise")
+        link.board.line.write(b"noise~")
         link.heartbeat()
     assert link.board.finish().endswith("heard 3\n")
 

@@ -40,12 +40,12 @@ def test_a_bom_and_crlf_change_nothing(tmp_path):
     [
         (
             CART,
-            "Switch(10)",
-            "Switch(14)",
-            r"line \d+: pin 14 is used twice, by HBridge\(14, 15\) and Switch",
+            "Button(10)",
+            "Button(14)",
+            r"line \d+: pin 14 is used twice, by HBridge\(14, 15\) and Button",
         ),
-        (CART, "Switch(10)", "Switch", "START: the source must be a sensor driver"),
-        (CART, "Switch(10)", "Swich(10)", r"line 21: NameError"),
+        (CART, "Button(10)", "Button", "START: the source must be a sensor driver"),
+        (CART, "Button(10)", "Swich(10)", r"line 21: NameError"),
         (CART, "ready=(1, 1)", "ready=1", r"START: write ready=\(low, high\)"),
         (CART, "(-1.5, 1.5)", "(1.5, -1.5)", "low first"),
         (CART, "(-1.5, 1.5)", "(float('nan'), 1.5)", "X: write trip="),
@@ -103,6 +103,7 @@ rig = Rig(
     sensors = (Sensor("P", "Pa", 0, 200_000), Sensor("I", "A", 0, 1e-5))
     interface = Interface(sensors, (Actuator("PUMP", "rpm", 0, 8000),), period=0.1)
     rig = device_rig.load(load_rig(written(tmp_path, text)).bound_to(interface))
+    rig.open()
     rig.read()
     assert [each.value for each in rig.sensors] == [sensors[0].encode(101325), sensors[1].encode(3e-6)]
     assert (rig.actuators[0].least, rig.actuators[0].most) == (0, interface.actuators[0].encode(8000))

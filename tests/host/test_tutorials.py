@@ -1,4 +1,4 @@
-"""Runs each tutorial's commands with a small budget. The board is MicroPython on the test bench."""
+"""Runs each tutorial's commands with a small budget."""
 
 import json
 import re
@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from evoboard.board.virtual import VirtualBoard
 from evoboard.cli import app
-from rig_bench import BENCH, run_micropython
+from rig_bench import run_micropython
 
 ROOT = Path(__file__).parents[2]
 SMALL = {
@@ -34,29 +33,19 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-def run_command(line, bench_name):
+def run_command(line):
     words = shlex.split(line, comments=True)[1:]
     words += SMALL.get(words[words[0] == "board"], "").split()
-    if "auto" not in words:
-        return CliRunner().invoke(app, words, catch_exceptions=False)
-    with VirtualBoard(module_path=[BENCH]) as board:
-        boot = f"import bench\nbench.set_up({bench_name!r})\nbench.speed = 1\nbench.plant.waving_us = 0\n"
-        # The tutorials nudge a robot with its wheels off the ground.
-        (board.root / "boot.py").write_text(boot + f"bench.plant.is_lifted = {'check' in words}\n")
-        words[words.index("auto")] = board.port
-        return CliRunner().invoke(app, words, catch_exceptions=False)
+    return CliRunner().invoke(app, words, catch_exceptions=False)
 
 
-@pytest.mark.parametrize(
-    ("page", "bench_name"),
-    [("your-robot.md", "arm"), ("balancer.md", "balancer"), ("line-follower.md", "line-follower")],
-)
-def test_a_tutorial(page, bench_name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["your-robot.md", "balancer.md", "line-follower.md"])
+def test_a_tutorial(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = "".join(blocks(page, "sh")).splitlines()
     assert len(lines) >= 5
     for line in lines:
-        result = run_command(line, bench_name)
+        result = run_command(line)
         assert result.exit_code == 0, (line, result.output)
         if line.startswith("evoboard evolve"):
             facts = json.loads(result.stdout)

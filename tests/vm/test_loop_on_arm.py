@@ -14,24 +14,24 @@ from evoboard.board.transport.connection import open_board
 from evoboard_sim.logs import score_log
 from evoboard_sim.problems.cart import Cart
 from random_images import random_images, random_readings
-from rig_bench import BENCH, CENTRING, REAL_RIGS, usual_controller
+from rig_bench import CENTRING, REAL_RIGS, put_bench_on, usual_controller
 
-# The bench locks the heap as the watchdog starts; this unlocks it once the loop has been left.
+# The bench locks the heap once the loop runs; this unlocks it once the loop has been left.
 LOCKING = """
 import sys
 sys.path.insert(0, '/bench')
-import bench
-bench.set_up({!r})
+import bench, plants
+plants.set_up({!r})
 bench.speed = 1
 bench.locks_heap = True
 from evoboard_vm import episode, loop
 run = loop.Loop.run
-def run_then_unlock(self, ticks, log, guard):
+def run_then_unlock(self, ticks, log, guard, stream):
     try:
-        run(self, ticks, log, guard)
+        run(self, ticks, log, guard, stream)
     except MemoryError:
         self.rig.fault = 'MemoryError'
-        log.add_row()
+        log.add_row(0)
     bench.lock_heap(False)
 loop.Loop.run = run_then_unlock
 episode.serve()
@@ -41,8 +41,7 @@ episode.serve()
 @pytest.fixture(scope="module")
 def board():
     with ArmBoard() as arm:
-        for path in BENCH.glob("*.py"):
-            arm.write_file(f"/bench/{path.name}", path.read_bytes())
+        put_bench_on(arm)
         with open_board(arm.port) as opened:
             yield opened
 
@@ -58,7 +57,7 @@ def test_an_episode_allocates_nothing(board, monkeypatch, rig_name):
 
 def test_the_heap_lock_would_show_an_allocation(board, monkeypatch, tmp_path):
     monkeypatch.setattr(episodes, "SERVE", LOCKING.format("pico-cart"))
-    text = (SHIPPED / "pico-cart.py").read_text().replace("Switch(10)", "lambda: 1.0")
+    text = (SHIPPED / "pico-cart.py").read_text().replace("Button(10)", "lambda: 1.0")
     (tmp_path / "floats.py").write_text(text)
     assert RigSession(board, load_rig(tmp_path / "floats.py")).run(CENTRING, 5).log.fault == "MemoryError"
 

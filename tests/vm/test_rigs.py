@@ -14,6 +14,8 @@ from evoboard_vm.channels import Gain, Output
 from evoboard_vm.drivers import Drive, RigError
 from evoboard_vm.drivers.hbridge import HBridge
 from evoboard_vm.drivers.pairs import MotorPair
+from evoboard_vm.rig import Rig
+from evoboard_vm.signal_path import scaled
 from rig_bench import REAL_RIGS, bench_script, power_up, run_micropython
 
 
@@ -67,9 +69,8 @@ def test_the_slew_rate_holds_within_a_long_action(tmp_path):
 @pytest.mark.parametrize("rig_name", ["pico-ant", "esp32-ant"])
 def test_readings_are_in_physical_units(tmp_path, rig_name):
     code = """
-import parts
 plant = bench.plant
-plant.posts = [(1.234, 0.0)]
+plant.ranger.show(1.234)
 plant.step = lambda seconds: plant.imu.feel((-3.0, 20.0, 7.5), (0.5, -8.0, -1.25))
 for _ in range(5):
     bench.advance(20000)
@@ -113,7 +114,6 @@ print(json.dumps([bench.plant.x] + [each.value / 32768 for each in rig.inputs[:2
             "pin 14 shares its PWM frequency",
         ),
         (
-            "import evoboard_vm.rig\nevoboard_vm.rig.PLATFORM = 'rp2'\n"
             "source = source.replace('Servo(14)', 'Servo(0)').replace('Servo(15)', 'Servo(16)')",
             "pins 0 and 16 share one PWM output",
         ),
@@ -136,7 +136,8 @@ from evoboard_vm import timing
 from evoboard_vm.channels import Output
 output = Output("U", "", lambda value: None)
 output.bind(1.0, -1.0, 1.0, 20000)
-print(json.dumps([timing.collection_time(work) for work in (rig.write, lambda: output.write(False))]))
+stand_in = output.writer(False)
+print(json.dumps([timing.collection_time(work) for work in (rig.read, lambda: stand_in(1))]))
 """
     of_drivers, of_function = on_bench(tmp_path, "pico-cart", code)
     assert of_drivers == 0 < of_function
@@ -147,16 +148,20 @@ print(json.dumps([timing.collection_time(work) for work in (rig.write, lambda: o
 def test_a_gain_matches_floats(exponent, sign, value):
     factor = sign * 10**exponent
     exact = max(-fixed.LIMIT, min(fixed.LIMIT, value * factor))
-    assert Gain(factor).apply(value) == pytest.approx(exact, rel=2e-4, abs=2)
+    names = {"x": value}
+    exec("\n".join(scaled(Gain(factor))), names)
+    assert names["x"] == pytest.approx(exact, rel=2e-4, abs=2)
 
 
 def test_an_output_keeps_to_the_tighter_limit_and_to_its_slew_rate():
     driven = []
     output = Output("VALVE", "%", driven.append, centre=50, full=50, limits=(10, 90), slew=1000, safe=20)
-    output.bind(1.0, 0.0, 70.0, 20000)
+    rig = Rig(period=0.02, inputs=[], outputs=[output])
+    rig.bind(0, [], [(1.0, 0.0, 70.0)], [], [0], [])
+    rig.open()
+    rig.path.connect(armed=True)
     for wanted in [fixed.LIMIT] * 4 + [-fixed.LIMIT] * 4 + [fixed.LIMIT] * 2:
-        output.wanted = wanted
-        output.write(armed=True)
+        rig.path.write(rig.signals, [0, 0, 0, wanted])
     output.make_safe()
     assert driven == [40, 60, 70, 70, 50, 30, 10, 10, 30, 50, 20]
 

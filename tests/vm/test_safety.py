@@ -1,9 +1,11 @@
 """Each reason to stop, seen at the pins. Episodes' own reasons are in tests/host/test_episodes.py."""
 
+import json
+
 import pytest
 
 from evoboard.board.firmware import SHIPPED
-from rig_bench import PUSHING, REAL_RIGS, has_moved, is_safe, power_up
+from rig_bench import PUSHING, REAL_RIGS, has_moved, is_safe, power_up, run_micropython, wiring
 
 FAULT_AT = 1_500_000
 INTERRUPT = "def interrupt():\n    raise KeyboardInterrupt\n"
@@ -88,7 +90,7 @@ def cart_rig_with(folder, reading, script=""):
 
 
 def test_an_exception_stops_the_motor(tmp_path):
-    assert_stopped("pico-cart", cart_rig_with(tmp_path, "1 // 0"), "ZeroDivisionError", 21)
+    assert_stopped("pico-cart", cart_rig_with(tmp_path, "1 // 0"), "line 18: ZeroDivisionError", 21)
 
 
 def test_a_reading_that_is_not_a_number_stops_the_motor(tmp_path):
@@ -116,13 +118,11 @@ def test_ctrl_c_stops_the_motors(tmp_path, rig_name):
 
 def test_a_second_ctrl_c_cannot_cut_the_stop_short(tmp_path):
     script = """
-import machine
 def interrupt_twice():
-    duty_u16 = machine.PWM.duty_u16
-    def interrupted(*arguments):
-        machine.PWM.duty_u16 = duty_u16
+    def interrupted(pin):
+        bench.on_duty = lambda pin: None
         raise KeyboardInterrupt
-    machine.PWM.duty_u16 = interrupted
+    bench.on_duty = interrupted
     raise KeyboardInterrupt
 """
     assert_stopped("esp32-ant", with_fault(tmp_path, "esp32-ant", "interrupt_twice()", script), "Ctrl-C", 1)
@@ -131,10 +131,8 @@ def interrupt_twice():
 @pytest.mark.parametrize("paired", [False, True])
 def test_a_failing_output_does_not_keep_the_others_running(tmp_path, paired):
     script = """
-import machine
 def break_left_motor():
-    duty_u16 = machine.PWM.duty_u16
-    machine.PWM.duty_u16 = lambda pwm, duty: 1 // 0 if pwm.number in (25, 26) else duty_u16(pwm, duty)
+    bench.on_duty = lambda pin: 1 // 0 if pin in (25, 26) else None
 """
     rig = rover_with_a_motor_pair(tmp_path) if paired else None
     report = with_fault(tmp_path, "esp32-ant", "break_left_motor()", script, rig=rig)
@@ -180,3 +178,90 @@ def test_a_trip_latches_until_the_power_is_cut(tmp_path, rig_name):
     assert not has_moved(rig_name, power_up(tmp_path, rig_name, controller=PUSHING))
     (tmp_path / "reset.json").unlink()
     assert has_moved(rig_name, power_up(tmp_path, rig_name, controller=PUSHING))
+
+
+def cut_the_power(folder):
+    (folder / "reset.json").unlink()
+
+
+def test_an_esp32_is_switched_off_by_the_first_line_that_it_runs_after_a_watchdog_reset(tmp_path):
+    (tmp_path / "boot.py").write_text(own := "print('own boot.py', bench.duties)\n")
+    hung = with_fault(tmp_path, "esp32-cart", "bench.advance(10**9)")
+    assert hung.ending == "watchdog" and any(hung.duties.values())
+    script = wiring("esp32-cart") + "print(bench.duties)\nexec(open('boot.py').read())"
+    before, after = run_micropython(tmp_path, script).splitlines()
+    assert "65535" in before and after.startswith("own boot.py") and "65535" not in after
+    assert (tmp_path / "boot.py").read_text() == own and not (
+        tmp_path / "evoboard_store/switch_off.py"
+    ).exists()
+
+
+@pytest.mark.parametrize("rig_name", ["pico-ant", "esp32-ant"])
+def test_a_brown_out_does_not_start_the_machine_again(tmp_path, rig_name):
+    assert has_moved(rig_name, power_up(tmp_path, rig_name, seconds=2))
+    for seconds in (1, 3):  # The supply fails again before it is steady, and then holds.
+        cut_the_power(tmp_path)
+        report = power_up(tmp_path, rig_name, seconds=seconds)
+        assert "the power failed while it ran" in report.printed and not has_moved(rig_name, report)
+    cut_the_power(tmp_path)
+    assert has_moved(rig_name, power_up(tmp_path, rig_name, seconds=2))
+
+
+def test_after_a_brown_out_only_a_fresh_press_of_the_button_starts_it(tmp_path):
+    jammed = "bench.plant.x = 0.5\nbench.levels[10] = 0\n"
+    assert has_moved("pico-cart", power_up(tmp_path, "pico-cart", seconds=2))
+    cut_the_power(tmp_path)
+    assert not has_moved("pico-cart", power_up(tmp_path, "pico-cart", jammed, seconds=3))
+    cut_the_power(tmp_path)
+    assert has_moved("pico-cart", power_up(tmp_path, "pico-cart", seconds=2))
+
+
+def test_a_rig_may_ask_to_resume_after_a_power_cut(tmp_path):
+    text = (SHIPPED / "pico-ant.py").read_text().replace("period=1.0,", "period=1.0, resumes=True,")
+    (tmp_path / "resumes.py").write_text(text)
+    for _ in range(2):
+        assert has_moved("pico-ant", power_up(tmp_path, "pico-ant", rig=tmp_path / "resumes.py", seconds=2))
+        cut_the_power(tmp_path)
+
+
+WATCHED = """
+import json
+from evoboard_vm.rig import Input, Output, Rig, Trip, Warming
+now = [0, 0]
+rig = Rig(period=0.02, inputs=[Input("X", "", lambda: now[0], {})], outputs=[Output("U", "", lambda u: None)])
+rig.bind(0, [(1.0, False)], [(1.0, -1.0, 1.0)], [], [0], [])
+rig.open()
+tripped_at = None
+for beat in range(1000):
+    now[:] = ({})(beat)
+    try:
+        rig.read()
+    except Trip:
+        tripped_at = beat
+        break
+    rig.signals[rig.outputs[0].slot] = round(now[1] * 32768)
+print(json.dumps(tripped_at))
+"""
+STUCK, WARMING = "stuck_after=0.5", 'warming=Warming("U", by=2, within=2)'
+
+
+@pytest.mark.parametrize(
+    ("watch", "reading_and_output", "beat"),
+    [
+        pytest.param(STUCK, "min(t, 50), 0.6", None, id="holds its target"),
+        pytest.param(STUCK, "min(t, 50), 0.6 if t > 52 else -0.5", None, id="brakes, then holds"),
+        pytest.param(STUCK, "0, 0.6", 26, id="never moves"),
+        pytest.param(STUCK, "min(t, 50) ** 2, 0.6", 76, id="freezes at speed"),
+        pytest.param(STUCK, "min(t, 50), 0.3 + max(0, t - 100) / 500", 252, id="the push keeps growing"),
+        pytest.param(STUCK, "min(t, 50), 1.0", 76, id="at its limit"),
+        pytest.param(STUCK, "0, 0.2", None, id="a weak push"),
+        pytest.param(WARMING, "20 + t / 40, 1.0", None, id="warms"),
+        pytest.param(WARMING, "60, 0.5", None, id="holds its heat"),
+        pytest.param(WARMING, "60 - min(t, 30) / 3 + max(0, t - 30) / 20, 1.0", None, id="cold food goes in"),
+        pytest.param(WARMING, "20 + t / 100, 1.0", 101, id="warms too slowly"),
+        pytest.param(WARMING, "20, 1.0 if t % 10 else 0.5", 126, id="dips hide nothing"),
+    ],
+)
+def test_a_reading_that_does_not_answer_the_drive(tmp_path, watch, reading_and_output, beat):
+    script = WATCHED.format(watch, f"lambda t: ({reading_and_output})")
+    assert json.loads(run_micropython(tmp_path, script)) == (beat and pytest.approx(beat, abs=2))

@@ -1,9 +1,9 @@
 """An ADC pin. It reads from 0 to 1, the fraction of 3.3 V."""
 
-from evoboard_vm.drivers import Source
+from evoboard_vm.drivers import Direct
 
 
-class Analog(Source):
+class Analog(Direct):
     resolution = 1 / 65535
 
     def __init__(self, pin: int) -> None:
@@ -13,12 +13,12 @@ class Analog(Source):
         from machine import ADC, Pin
 
         self.adc = ADC(Pin(self.pins[0]))
-        self.is_esp32 = hasattr(ADC, "ATTN_11DB")
-        if self.is_esp32:  # Without attenuation it stops at about 1 V.
+        self.count = self.adc.read_u16
+        if hasattr(ADC, "ATTN_11DB"):
+            # Without attenuation an ESP32 stops at about 1 V, and its raw scale differs from chip to chip.
             self.adc.atten(ADC.ATTN_11DB)
+            self.count = self.count_calibrated
 
-    def sample(self) -> None:
-        if self.is_esp32:  # Its raw scale differs from chip to chip; `read_uv` is calibrated.
-            self.value = self.adc.read_uv() // 1000 * 65535 // 3300  # type: ignore[attr-defined]
-        else:
-            self.value = self.adc.read_u16()
+    def count_calibrated(self) -> int:
+        microvolts: int = self.adc.read_uv()  # type: ignore[attr-defined]
+        return microvolts // 1000 * 65535 // 3300

@@ -3,6 +3,7 @@
 import math
 import time
 
+from evoboard_vm.chip import ptr8, viper
 from evoboard_vm.drivers import Part, Source
 
 TYPE_CHECKING = False
@@ -46,48 +47,56 @@ class TiltFilter:
         self.tilt = -self.forward_sum // self.still * TILT_PER_ACCEL_COUNT
         return self.still >= STILL_SAMPLES
 
+    @viper
     def update(self, pitch: int, yaw: int, forward: int, elapsed_us: int) -> None:
         """Follow the gyro, and drift toward the accelerometer with a time constant of 1.05 s."""
-        elapsed = min((elapsed_us + 32) >> 6, LONGEST_GAP)
-        self.tilt_rate = (pitch << 4) - self.pitch_bias
-        self.turn_rate = (yaw << 4) - self.yaw_bias
-        self.tilt += (self.tilt_rate * elapsed) >> 4
-        self.tilt += (((-forward * TILT_PER_ACCEL_COUNT - self.tilt) >> 10) * elapsed) >> 4
+        elapsed = (elapsed_us + 32) >> 6
+        if elapsed > LONGEST_GAP:
+            elapsed = LONGEST_GAP
+        tilt_rate = (pitch << 4) - int(self.pitch_bias)
+        tilt = int(self.tilt) + ((tilt_rate * elapsed) >> 4)
+        self.tilt = tilt + ((((0 - forward * TILT_PER_ACCEL_COUNT - tilt) >> 10) * elapsed) >> 4)
+        self.tilt_rate = tilt_rate
+        self.turn_rate = (yaw << 4) - int(self.yaw_bias)
 
 
 class Estimate(Source):
     def __init__(self, attitude: "Attitude", resolution: float) -> None:
         self.built_on = attitude
         self.resolution = resolution
+        self.value = 0
 
 
 class Attitude(Part):
     """`tilt` (rad, forward), `tilt_rate` and `turn_rate` (rad/s, to the left), and the flag `calibrated`."""
 
     def __init__(self, chip: "MPU6050") -> None:
-        self.built_on = chip
-        self.axes = (chip.gyro_y, chip.gyro_z, chip.accel_x)
+        self.built_on = self.chip = chip
         self.filter = TiltFilter()
+        self.update = self.filter.update
         self.tilt = Estimate(self, TILT_UNIT * 64)
         self.tilt_rate = Estimate(self, RATE_UNIT)
         self.turn_rate = Estimate(self, RATE_UNIT)
         self.calibrated = Estimate(self, 1.0)
 
     def open(self) -> None:
+        self.clock = (time.ticks_us, time.ticks_diff)
         self.sampled = time.ticks_us()
 
+    @viper
     def sample(self) -> None:
-        now = time.ticks_us()
-        pitch, yaw, forward = self.axes
-        pitch.sample()
-        yaw.sample()
-        forward.sample()
+        ticks_us, ticks_diff = self.clock
+        now = ticks_us()
+        data = ptr8(self.chip.data)
+        forward = ((data[0] ^ 128) - 128) << 8 | data[1]
+        pitch = ((data[10] ^ 128) - 128) << 8 | data[11]
+        yaw = ((data[12] ^ 128) - 128) << 8 | data[13]
         estimates = self.filter
         if self.calibrated.value:
-            estimates.update(pitch.value, yaw.value, forward.value, time.ticks_diff(now, self.sampled))
-        elif estimates.calibrate(pitch.value, yaw.value, forward.value):
+            self.update(pitch, yaw, forward, ticks_diff(now, self.sampled))
+        elif estimates.calibrate(pitch, yaw, forward):
             self.calibrated.value = 1
         self.sampled = now
-        self.tilt.value = estimates.tilt >> 6
+        self.tilt.value = int(estimates.tilt) >> 6
         self.tilt_rate.value = estimates.tilt_rate
         self.turn_rate.value = estimates.turn_rate

@@ -1,25 +1,75 @@
 """Quadrature encoders. They count every edge, from 0 at opening, upward while A leads B."""
 
-from evoboard_vm.drivers import Source, on_edges
+from evoboard_vm import chip, timing
+from evoboard_vm.drivers import Direct, input_pin, on_edges
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
 
 MOST_MISSED_EDGES = 4
+# Entering and leaving an interrupt takes about as long as the handler.
+DISPATCH_FACTOR = 2
+
+pulse_counters_used = 0
 
 
-class Encoder(Source):
-    """Counts in an interrupt handler, which suits a few thousand edges a second."""
+class Encoder(Direct):
+    """Counts in a Pico's PIO or an ESP32's pulse counter. With neither free, it counts in interrupts.
 
-    def __init__(self, a: int, b: int) -> None:
+    The time bound then allows for `edges_per_second`.
+    """
+
+    def __init__(self, a: int, b: int, edges_per_second: int = 2000) -> None:
         self.pins = (a, b)
-        self.count = 0
-        self.missed = 0
+        self.edges_per_second = edges_per_second
 
     def open(self) -> None:
-        from machine import Pin
+        a, b = (input_pin(pin) for pin in self.pins)
+        count = hardware_counter(a, b)
+        if count is None:
+            counter = InterruptCounter(a, b)
+            edge_us = timing.least_time(lambda: counter.on_edge(a)) * DISPATCH_FACTOR
+            self.interrupt_share = edge_us * self.edges_per_second / 1000000
+            count = counter.count
+        self.count = count
 
-        self.a, self.b = (Pin(pin, Pin.IN, Pin.PULL_UP) for pin in self.pins)
+
+class CounterEncoder(Encoder):
+    """An older name. The unit is chosen for it."""
+
+    def __init__(self, a: int, b: int, unit: int) -> None:
+        super().__init__(a, b)
+
+
+def hardware_counter(a: "Any", b: "Any") -> "Callable[[], int] | None":
+    global pulse_counters_used
+    import machine
+
+    try:
+        if chip.NAME == "rp2":
+            from evoboard_vm.drivers.pio_counter import PioCounter
+
+            return PioCounter(a, b).count
+        if chip.NAME.startswith("esp32") and hasattr(machine, "Encoder"):
+            counter: Any = machine.Encoder(pulse_counters_used, a, b, phases=4)
+            pulse_counters_used += 1
+            return counter.value  # type: ignore[no-any-return]
+    except (ImportError, ValueError):  # This firmware or chip has none, or none to spare.
+        pass
+    return None
+
+
+class InterruptCounter:
+    def __init__(self, a: "Any", b: "Any") -> None:
+        self.a = a
+        self.b = b
+        self.edges = 0
+        self.missed = 0
         self.phase = self.read_phase()
-        on_edges(self.a, self.on_edge)
-        on_edges(self.b, self.on_edge)
+        on_edges(a, self.on_edge)
+        on_edges(b, self.on_edge)
 
     def read_phase(self) -> int:
         b: int = self.b.value()
@@ -33,30 +83,12 @@ class Encoder(Source):
         if step == 2:
             self.missed += 1
         elif step:
-            self.count += 2 - step
+            self.edges += 2 - step
 
-    def sample(self) -> None:
-        self.value = self.count
+    def count(self) -> int:
         missed = self.missed
         # A stray one now and then is forgiven, or hours of running would add up to a failure.
         self.missed = max(0, min(missed - 1, MOST_MISSED_EDGES))
         if missed > MOST_MISSED_EDGES:
             raise OSError("edges come faster than they can be counted")
-
-
-class CounterEncoder(Source):
-    """Counts in pulse counter `unit` of an ESP32, through `machine.Encoder`."""
-
-    def __init__(self, a: int, b: int, unit: int) -> None:
-        self.pins = (a, b)
-        self.unit = unit
-
-    def open(self) -> None:
-        import machine
-        from machine import Pin
-
-        a, b = (Pin(pin, Pin.IN, Pin.PULL_UP) for pin in self.pins)
-        self.counter = machine.Encoder(self.unit, a, b, phases=4)  # type: ignore[attr-defined]
-
-    def sample(self) -> None:
-        self.value = self.counter.value()
+        return self.edges

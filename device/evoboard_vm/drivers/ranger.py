@@ -11,6 +11,8 @@ MOST_UNANSWERED = 5  # Some makes hold the echo high for 200 ms when nothing is 
 
 class Ranger(Source):
     resolution = 1 / 5800
+    occasional_us = 300  # A ping, and the two interrupts of its echo.
+    samples_last = True  # On an ESP32, a bus read after the ping would delay the echo's time stamp.
 
     def __init__(self, trigger: int, echo: int) -> None:
         self.pins = (trigger, echo)
@@ -25,6 +27,8 @@ class Ranger(Source):
         self.echo = Pin(self.pins[1], Pin.IN)
         self.rose = self.pinged = time.ticks_add(time.ticks_us(), -CYCLE_US)
         on_edges(self.echo, self.on_edge)
+        self.sample()
+        time.sleep_us(CYCLE_US)  # Until the first echo it would read 0.
 
     def on_edge(self, _pin: object) -> None:
         # Edges are counted, not read: a short echo is over before a scheduled handler runs.

@@ -14,4 +14,7 @@ class Servo(PwmDrive):
         self.span_us = int(longest_us - shortest_us)
 
     def write(self, level: int) -> None:
-        self.channels[0].duty_ns(self.middle_ns + ((level * self.span_us >> 8) * 1000 >> 8))
+        self.channels[0].duty_ns((self.middle_ns + ((level * self.span_us >> 8) * 1000 >> 8)) & self.mask)
+
+    def stop(self, level: int) -> None:
+        self.write(level)

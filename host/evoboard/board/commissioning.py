@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evoboard.board.episodes import RigSession, Timing, open_rig
 from evoboard.board.rigs import RigFile, load_rig
@@ -15,6 +15,7 @@ from evoboard.board.transport.connection import Board, PortLike, open_board
 from evoboard.board.transport.line import LinkLost
 from evoboard.board.transport.ports import choose_port
 from evoboard.controller import Controller
+from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Action, Interface
 from evoboard_vm import opcodes as op
 from evoboard_vm.checksum import crc16
@@ -23,6 +24,7 @@ from evoboard_vm.rig_requests import REPORT
 if TYPE_CHECKING:
     from evoboard.compiling import ProblemLike
     from evoboard.loading import ProgramLike
+    from evoboard_sim.problem import Problem
 
 READING_SECONDS = 0.1
 NUDGE_SECONDS = 0.4
@@ -58,11 +60,17 @@ def check_rig(
     nudges: Sequence[str] | str = (),
     seconds: float = 0.0,
     watch: Callable[[RigCheck], None] = lambda check: None,
+    problem: "ProblemLike | None" = None,
 ) -> RigCheck:
-    """Read the inputs for `seconds`, telling `watch`; then nudge each named output, until one trips."""
+    """Read the inputs for `seconds`, telling `watch`; then nudge each named output, until one trips.
+
+    On a virtual board, `problem` stands in for the machine.
+    """
     rig = load_rig(rig)
     outputs = [rig.actuator(name).name for name in ([nudges] if isinstance(nudges, str) else nudges)]
-    with open_rig(port, rig) as session:
+    with open_rig(port, rig, model=_as_model(problem)) as session:
+        if outputs and session.bench and problem is None:
+            raise EvoboardError("on a virtual board a nudge moves the model; name that with --problem")
         check = read_inputs(session)
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -71,6 +79,14 @@ def check_rig(
             check = read_inputs(session)
         check.nudges.extend(nudge(session, output) for output in outputs if not session.fault)
     return check
+
+
+def _as_model(problem: "ProblemLike | None") -> "Problem[Any] | None":
+    if problem is None:
+        return None
+    from evoboard.compiling import as_problem  # It needs Numba, which stopping should not wait for.
+
+    return as_problem(problem)
 
 
 def time_controller(

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import signal
-import struct
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evoboard.board.bench import Bench, has_no_pins
+from evoboard.board.episode_logs import StreamedWords, decode_log
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.runtime.link import Link, Refused, WasReset
 from evoboard.board.transport.connection import Board, PortLike, open_board
@@ -18,17 +19,20 @@ from evoboard.board.transport.line import LinkLost
 from evoboard.controller import Controller
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
-from evoboard_sim.logs import ACTION, Log
+from evoboard_sim.logs import Log
+from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 from evoboard_vm import rig_requests as request
 
 SERVE = "from evoboard_vm import episode; episode.serve()"
-HEARTBEAT_SECONDS = 0.1
+HEARTBEAT_SECONDS = 0.025
+RETRY_SECONDS = 0.1
 # How late an episode's end may be before the host asks about it.
 GRACE_SECONDS = 2.0
 # A board with a watchdog keeps its log for 10 s after it last heard the host.
 REPLUG_SECONDS = 8.0
 MAX_TICKS = 1_000_000
+LOST = "the board was lost during an episode"
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,17 @@ class Timing:
     rig_us: float
     budget_us: int
     interpreter: str
+    link_us: float = 0.0
+    """What the log and the heartbeats add during an episode."""
+
+    @property
+    def fits_alone(self) -> bool:
+        """Whether the board can run it by itself, from power-up."""
+        return self.controller_us + self.rig_us <= self.budget_us
 
     @property
     def fits(self) -> bool:
-        return self.controller_us + self.rig_us <= self.budget_us
+        return self.controller_us + self.rig_us + self.link_us <= self.budget_us
 
 
 @dataclass(frozen=True)
@@ -83,13 +94,20 @@ def _interrupted_only_once() -> Iterator[None]:
 class RigSession:
     """Get one from `open_rig`. It runs any number of episodes, reconnecting when the board resets."""
 
-    def __init__(self, board: Board, rig: RigFile) -> None:
+    def __init__(self, board: Board, rig: RigFile, bench: Bench | None = None) -> None:
         self.board = board
         self.rig = rig
+        self.bench = bench
+        """What stands in for the machine, on a virtual board."""
         self.fault = ""
         """The trip that keeps the rig from being armed until `clear_trip`."""
-        self._link = Link(board, SERVE)
+        self._link = Link(board, bench.serving_code if bench else SERVE)
         self._source = b""
+        self._stride = 1
+
+    @property
+    def is_simulated(self) -> bool:
+        return bool(self.bench or self.rig.rig.plant)
 
     def clear_trip(self) -> None:
         self.fault = ""
@@ -121,27 +139,31 @@ class RigSession:
         """Wait up to `wait` seconds for the rig to be ready, then run. `seed` goes to a simulated plant.
 
         A trip is a result, in the log. A fault of the link or a reset is an error. After that or Ctrl-C,
-        `on_cut_short` gets the log so far, if the board still has it.
+        `on_cut_short` gets the log so far.
         """
         if self.fault:
             raise EvoboardError(f"the rig is still tripped ({self.fault}); check it, then call clear_trip()")
         if not 1 <= ticks <= MAX_TICKS:
             raise EvoboardError(f"an episode has from 1 to {MAX_TICKS:,} ticks, not {ticks:,}")
         self.time(controller)
-        self._ask(request.PREPARE, json.dumps([int(ticks), int(seed) % 2**30, bool(heed_ready)]).encode())
+        settings = json.dumps([int(ticks), int(seed) % 2**30, bool(heed_ready)])
+        self._stride = json.loads(self._ask(request.PREPARE, settings.encode()))
+        streamed = StreamedWords()
         try:
             self._arm(wait, on_wait)
-            fault, figures, stride, words = self._await_result(ticks * controller.interface.period)
+            fault, figures, words = self._await_result(ticks * controller.interface.period, streamed)
             self.fault = fault
             if fault == request.SILENT_HOST:
                 raise LinkLost("the board stopped the episode because the PC fell silent; check the cable")
-            log = self._fetch_log(controller.interface, figures[0], stride, words, fault)
+            log = self._fetch_log(controller.interface, figures[0], words, fault)
         except BaseException as error:
             try:
                 was_reset = isinstance(error.__cause__ or error, WasReset)
-                is_cut_short = isinstance(error, KeyboardInterrupt | LinkLost) and not was_reset
-                if on_cut_short and is_cut_short and (rescued := self._rescue_log(controller.interface)):
-                    on_cut_short(rescued)
+                if on_cut_short and isinstance(error, KeyboardInterrupt | LinkLost):
+                    rescued = None if was_reset else self._rescue_log(controller.interface)
+                    rescued = rescued or self._decode(controller.interface, streamed.data, LOST)
+                    if rescued.ticks:
+                        on_cut_short(rescued)
             finally:
                 with contextlib.suppress(LinkLost):
                     self.board.connect()
@@ -153,6 +175,8 @@ class RigSession:
             if on_cut_short:
                 on_cut_short(log)
             raise
+        if self.bench:
+            self.bench.raise_failure()
         return Episode(log, *figures)
 
     def _rescue_log(self, interface: Interface) -> Log | None:
@@ -164,14 +188,14 @@ class RigSession:
                 self._ask(request.STOP)
                 if not (result := json.loads(self._ask(request.RESULT))):
                     return None
-                fault, figures, stride, words = result
+                fault, figures, words = result
                 if fault != request.STOPPED:
                     self.fault = self.fault or fault
-                return self._fetch_log(interface, figures[0], stride, words, fault)
+                return self._fetch_log(interface, figures[0], words, fault)
             except EvoboardError:
                 if self.board.line.is_open:
                     return None
-                time.sleep(HEARTBEAT_SECONDS)
+                time.sleep(RETRY_SECONDS)
         return None
 
     def _open(self, interface: Interface) -> None:
@@ -186,8 +210,10 @@ class RigSession:
         try:
             return self._link.request(kind, payload)
         except Refused as refusal:
-            if refusal.cause.startswith("RigError: "):
-                cause = refusal.cause.removeprefix("RigError: ")
+            if self.bench:
+                self.bench.raise_failure()
+            error, _, cause = refusal.cause.partition(": ")
+            if error in ("RigError", "Unsampled"):
                 raise EvoboardError(f"{self.rig.name} on {self.board.port}: {cause}") from refusal
             raise
 
@@ -199,7 +225,7 @@ class RigSession:
             on_wait(obstacle)
             time.sleep(0.05)
 
-    def _await_result(self, seconds: float) -> Any:
+    def _await_result(self, seconds: float, streamed: StreamedWords) -> Any:
         """Send only heartbeats, which cost the loop next to nothing, until the board has something to say."""
         ask_at = time.monotonic() + seconds + GRACE_SECONDS
         beat_at = 0.0
@@ -209,37 +235,42 @@ class RigSession:
                 if now > beat_at:
                     self._link.heartbeat()
                     beat_at = now + HEARTBEAT_SECONDS
-                if self.board.line.read() or now > ask_at:
+                if streamed.has_other_news(self.board.line.read()) or now > ask_at:
                     ask_at = now + GRACE_SECONDS
                     if result := json.loads(self._ask(request.RESULT)):
                         return result
             except LinkLost as error:
-                self.fault = "the board was lost during an episode"
+                self.fault = LOST
                 raise LinkLost(
                     f"lost the board on {self.board.port} during the episode; "
                     "check the cable and the motors' power supply, and that no driver hangs"
                 ) from error
 
-    def _fetch_log(self, interface: Interface, ticks: int, stride: int, count: int, fault: str) -> Log:
+    def _fetch_log(self, interface: Interface, ticks: int, count: int, fault: str) -> Log:
         positions = range(0, count, request.FETCH_WORDS)
         data = b"".join(self._ask(request.FETCH, str(position).encode()) for position in positions)
-        words = struct.unpack(f"<{count}i", data)
-        sensors = self.rig.sensors(interface)
-        width = len(sensors) + (len(interface.actuators) or 1)
-        columns = iter([words[index::width] for index in range(width)])
-        readings = {each.name: [word * each.scale / fixed.ONE for word in next(columns)] for each in sensors}
-        outputs = {each.name: list(map(each.decode, next(columns))) for each in interface.actuators}
-        logged = [*range(0, ticks, stride), ticks]
-        return Log(interface.period, logged, readings, outputs or {ACTION: list(next(columns))}, fault)
+        return self._decode(interface, data, fault, ticks)
+
+    def _decode(self, interface: Interface, data: bytes, fault: str, ticks: int | None = None) -> Log:
+        return decode_log(data, self.rig, interface, self._stride, fault, ticks)
 
 
 @contextlib.contextmanager
 def open_rig(
-    port: PortLike, rig: Path | str | RigFile, interface: Interface | None = None
+    port: PortLike,
+    rig: Path | str | RigFile,
+    interface: Interface | None = None,
+    *,
+    model: Problem[Any] | None = None,
 ) -> Iterator[RigSession]:
-    """With an `interface`, a rig that does not match it is refused before the port is opened."""
+    """With an `interface`, a rig that does not match it is refused before the port is opened.
+
+    A virtual board has the rig's parts on its pins. They follow `model`, or without one stay at rest.
+    """
     rig_file = load_rig(rig)
-    if interface:
-        rig_file.bound_to(interface)
-    with open_board(port) as board:
-        yield RigSession(board, rig_file)
+    for each in filter(None, (interface, model.interface if model else None)):
+        rig_file.bound_to(each)
+    with open_board(port) as board, contextlib.ExitStack() as stack:
+        needs_bench = not rig_file.rig.plant and has_no_pins(board)
+        bench = stack.enter_context(Bench(model, rig_file.rig)) if needs_bench else None
+        yield RigSession(board, rig_file, bench)

@@ -40,8 +40,6 @@ def flash(
         f"Flashed a {flashed.bytes}-byte controller to {port}: {flashed.files_verified} files verified, "
         f"{flashed.files_written} written, {flashed.interpreter} interpreter.\n{MODES[flashed.mode]}"
     )
-    if flashed.rig_fault:
-        text += f"\nBut the rig does not work yet, so nothing was timed.\n{flashed.rig_fault}."
     if port.lower() == "virtual":
         text += "\nThat board has now stopped; `evoboard board virtual` keeps one running."
     finish(as_json, {**asdict(flashed), "verified": True, "verdict": controller.verdict}, text)

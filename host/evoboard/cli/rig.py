@@ -18,6 +18,10 @@ def check(
     nudge: Annotated[
         list[str] | None, typer.Option(metavar="OUTPUT", help="Briefly drive this output. Repeat for more.")
     ] = None,
+    problem: Annotated[
+        str | None, common.problem_option("The model that stands in for the machine on a virtual board.")
+    ] = None,
+    parameters: SetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show a rig's live readings, and nudge its outputs to find wrong signs."""
@@ -28,13 +32,16 @@ def check(
     from evoboard.board.rigs import load_rig
 
     rig_file = load_rig(rig)
+    model = common.optional_problem(problem, parameters)
     units = {each.name: each.unit for each in rig_file.rig.inputs}
     with Live(console=Console(stderr=True), transient=True, auto_refresh=False) as live:
 
         def show(now: "evoboard.RigCheck") -> None:
             live.update(Text(_readings_text(now, units)), refresh=True)
 
-        found = evoboard.check_rig(port, rig_file, nudges=nudge or (), seconds=seconds, watch=show)
+        found = evoboard.check_rig(
+            port, rig_file, nudges=nudge or (), seconds=seconds, watch=show, problem=model
+        )
     lines = [_readings_text(found, units), *(_nudge_text(each, units) for each in found.nudges)]
     finish(as_json, asdict(found), "\n".join(lines))
     if any(each.fault for each in found.nudges):
@@ -70,8 +77,13 @@ def time_controller(
         f"At worst {timing.controller_us:,.1f} us for the controller ({timing.interpreter} interpreter) "
         f"and {timing.rig_us:,.1f} us for the rig, of {timing.budget_us:,} us free in a tick: "
     )
-    verdict = "it fits." if timing.fits else "too slow; use a smaller controller or a longer period."
-    finish(as_json, {**asdict(timing), "fits": timing.fits}, text + verdict)
+    verdict = "too slow; use a smaller controller or a longer period."
+    if timing.fits_alone:
+        link = f"the {timing.link_us:,.1f} us that an episode's log and heartbeats add"
+        verdict = (
+            f"it fits, and so do {link}." if timing.fits else f"it can be flashed, but {link} do not fit."
+        )
+    finish(as_json, {**asdict(timing), "fits": timing.fits, "fits_alone": timing.fits_alone}, text + verdict)
     if not timing.fits:
         raise typer.Exit(1)
 

@@ -19,7 +19,7 @@ class Attendant:
     """The seconds that the rig has to become ready before each episode."""
 
     def may_go_on(self, session: RigSession) -> bool:
-        if session.fault and (session.rig.rig.plant or self.confirm(session.fault)):
+        if session.fault and (session.is_simulated or self.confirm(session.fault)):
             session.clear_trip()
         return not session.fault
 

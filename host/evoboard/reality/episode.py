@@ -52,7 +52,9 @@ def run_episode(
         partial.save_csv(Path(str(log)))
         attendant.notify(f"Saved the {partial.ticks[-1]:,} ticks so far in {log}.")
 
-    with open_rig(port, rig, controller.interface) as session:
+    with open_rig(port, rig, controller.interface, model=problem) as session:
+        if session.bench:
+            attendant.notify(f"The virtual board's pins are wired to the model, {problem.name}.")
         seconds = f", {problem.steps * problem.period:g} s" if session.rig.rig.real_time else ""
         attendant.notify(f"Running {problem.steps:,} ticks{seconds}, once the rig is ready. Ctrl-C stops it.")
         episode = attendant.run(session, controller, problem.steps, seed, keep_partial if log else None)

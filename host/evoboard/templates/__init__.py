@@ -6,19 +6,21 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
+from evoboard.templates.boards import board_names
 from evoboard_sim.errors import EvoboardError
 
-EXAMPLES = ("arm", "balancer", "line-follower")
+EXAMPLES = ("arm", "balancer", "heater", "line-follower")
 
 
 def _template(name: str) -> str:
     return resources.files(__name__).joinpath(f"{name}.py.in").read_text("utf-8")
 
 
-def new(name: str | Path, example: str | None = None) -> tuple[Path, Path]:
+def new(name: str | Path, example: str | None = None, *, board: str = "pico") -> tuple[Path, Path]:
     """Write NAME.py and NAME_rig.py, and return them. NAME may include a folder. Nothing is overwritten.
 
-    They are a copy of `example`: by default the one called NAME, or else the arm.
+    They are a copy of `example`: by default the one called NAME, or else the arm. The rig has the
+    pins of `board`: pico, esp32 or esp32-s3.
     """
     path = Path(name)
     stem = path.stem if path.suffix.lower() == ".py" else path.name
@@ -36,6 +38,7 @@ def new(name: str | Path, example: str | None = None) -> tuple[Path, Path]:
         "class_name": f"My{class_name}" if is_taken else class_name,
         "problem_file": problem.name,
         "rig_file": rig.name,
+        **board_names(board),
     }
     written: list[Path] = []
     try:

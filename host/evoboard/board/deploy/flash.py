@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evoboard.board.episodes import RigSession
+from evoboard.board.episodes import open_rig
 from evoboard.board.firmware import FIRMWARE
 from evoboard.board.rigs import RigFile, load_rig
 from evoboard.board.runtime.install import FOLDER, RUNTIME_NAME, Release, Store, use_runtime
@@ -19,9 +19,13 @@ if TYPE_CHECKING:
 
 ENTRY, NEW_ENTRY = f"{FOLDER}/__init__.py", f"{FOLDER}/entry.new"
 STAGING, TRIAL = f"{FOLDER}/new", f"{FOLDER}/trial"
+RUNNING = f"{FOLDER}/running"
 IMAGE = "controller.evb"
 HOOK = b"import evoboard_store; evoboard_store.start()  # `evoboard board uninstall` removes this line."
-OWN_NAMES = {"__init__.py", "entry.new", "new", "trial", "trash", "main.draft", "main.before"}
+OWN_NAMES = {
+    *("__init__.py", "entry.new", "new", "trial", "trash", "running", "switch_off.py"),
+    *("main.draft", "main.before", "boot.draft", "boot.before"),
+}
 KEPT_RELEASES = 2
 
 
@@ -37,7 +41,7 @@ class Flashed:
     files_written: int
     mode: str
     rig_fault: str = ""
-    """Why the board could not open and time the rig, which may just not be wired yet."""
+    """Always empty: a rig that does not work is not flashed."""
 
 
 def flash(
@@ -77,7 +81,9 @@ def flash(
             staged[NEW_ENTRY] = entry
         written = store.install(staged)
         interpreter = _try_image(board, f"{STAGING if is_new else release.folder}/{IMAGE}", controller.image)
-        rig_fault = _try_rig(board, rig_file, controller, autostart) if rig_file else ""
+        if rig_file:
+            _try_rig(board, rig_file, controller, autostart)
+        store.call("remove", RUNNING)
         if NEW_ENTRY in staged:
             store.call("os.rename", NEW_ENTRY, ENTRY)
         _switch(store, STAGING if is_new else None, release)
@@ -89,7 +95,7 @@ def flash(
         path = f"{release.folder}/{IMAGE}"
         verified = len(runtime_files) + len(files) + 1
         size = len(controller.image)
-        return Flashed(board.port, path, size, interpreter, verified, len(written), mode, rig_fault)
+        return Flashed(board.port, path, size, interpreter, verified, len(written), mode)
 
 
 def flash_trial(controller: Controller, board: Board) -> Flashed:
@@ -157,23 +163,23 @@ def _try_image(board: Board, path: str, image: bytes) -> str:
     return str(interpreter)
 
 
-def _try_rig(board: Board, rig: RigFile, controller: Controller, autostart: bool) -> str:
+def _try_rig(board: Board, rig: RigFile, controller: Controller, autostart: bool) -> None:
     """Find now what a power-up would find with nobody watching. Nothing moves."""
     try:
-        timing = RigSession(board, rig).time(controller)
+        with open_rig(board, rig) as session:
+            timing = session.time(controller)
     except LinkLost:
         raise
     except EvoboardError as error:
-        return str(error)
+        raise EvoboardError(f"{error}. The board keeps what it had") from error
     finally:
         board.connect()
-    if autostart and rig.rig.real_time and not timing.fits:
+    if autostart and rig.rig.real_time and not timing.fits_alone:
         raise EvoboardError(
             f"a tick may take {timing.controller_us + timing.rig_us:,.0f} us on {board.port}, and only "
             f"{timing.budget_us:,} us are free for it, so the board keeps what it had; "
             "use a smaller controller or a longer period"
         )
-    return ""
 
 
 def _switch(store: Store, source: str | None, release: Release) -> None:

@@ -28,6 +28,8 @@ ARCHITECTURES = (
     *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 )
+# No self-test guards the drivers' machine code, so they get it only where the tests run it.
+NATIVE_ARCHITECTURES = ("armv6m", "armv7m")
 
 
 def runtime_files(modules: Iterable[str], mpy: int) -> dict[str, bytes]:
@@ -35,11 +37,12 @@ def runtime_files(modules: Iterable[str], mpy: int) -> dict[str, bytes]:
 
     `mpy` is the board's `getattr(sys.implementation, "_mpy", 0)`.
     """
+    is_native = _takes_machine_code(mpy) and architecture(mpy) in NATIVE_ARCHITECTURES
     sources: dict[str, str] = {}
     waiting = {"", *modules}
     while waiting:
         name = waiting.pop()
-        sources[name] = strip(module_source(name))
+        sources[name] = strip(module_source(name), is_native)
         waiting |= {name.rpartition(".")[0], *imported_modules(sources[name])}
         waiting -= sources.keys()
     return dict(
@@ -54,12 +57,16 @@ def architecture(mpy: int) -> str | None:
     return ARCHITECTURES[number] if number < len(ARCHITECTURES) else None
 
 
+def _takes_machine_code(mpy: int) -> bool:
+    return mpy & 0xFF == MPY_VERSION and mpy >> 8 & 3 == MPY_SUB_VERSION and architecture(mpy) is not None
+
+
 def _board_file(path: str, source: str, mpy: int) -> tuple[str, bytes]:
     options = ["-s", path.rpartition("/")[2], "-O3"]
     matches = mpy & 0xFF == MPY_VERSION
     if "@micropython.viper" in source or "@micropython.native" in source:
         options.append(f"-march={architecture(mpy)}")
-        matches = matches and mpy >> 8 & 3 == MPY_SUB_VERSION and architecture(mpy) is not None
+        matches = _takes_machine_code(mpy)
     if not matches:
         return path, source.encode()
     return path.removesuffix(".py") + ".mpy", _compiled(source, options)

@@ -56,7 +56,7 @@ class Release:
 def runtime_for(mpy: int) -> tuple[str, dict[str, bytes]]:
     """The runtime's name, and its files by their path on the board."""
     paths = [path.relative_to(DEVICE_FOLDER).with_suffix("") for path in DEVICE_FOLDER.rglob("*.py")]
-    modules = {".".join(path.parts) for path in paths if path.name != "__init__"} - {"store"}
+    modules = {".".join(path.parts) for path in paths if path.name != "__init__"}
     files = runtime_files(modules, mpy)
     name = "runtime-" + hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:12]
     return name, {f"{FOLDER}/{name}/{path}": data for path, data in files.items()}
@@ -74,7 +74,7 @@ class Store:
 
     def eval(self, expression: str) -> Any:
         if self._program != self.board.programs_started:
-            self._run(f"import sys\n{_store_source()}restore_main()", "exec")
+            self._run(f"import sys\n{_store_source()}restore_scripts()", "exec")
         value = self._run(expression, "eval")
         self._program = self.board.programs_started
         return value

@@ -12,8 +12,7 @@ from evoboard_vm import frames, packing
 
 SMALLEST_BUFFER = 64
 LARGEST_REPLY = 1 << 16
-# Two delimiters, and a trailer in which every byte needs escaping.
-FRAME_OVERHEAD = 2 + 2 * frames.TRAILER_BYTES
+FRAME_OVERHEAD = frames.wire_room(0)
 WIRE_BYTES = [1 + frames.is_reserved(byte) for byte in range(256)]
 SILENCE_SECONDS = 6.0
 SHORTEST_WAIT, LONGEST_WAIT = 0.03, 0.5
@@ -92,7 +91,7 @@ class Link:
 
     def heartbeat(self) -> None:
         """Tell the board that the host is alive. There is no answer."""
-        self.board.line.write(bytes(frames.encode(frames.HEARTBEAT, 0, b"")))
+        self.board.line.write(frames.HEARTBEAT)
 
     def _split(self, payload: bytes | bytearray) -> list[bytes | bytearray]:
         room = self.receive_buffer - FRAME_OVERHEAD

@@ -21,9 +21,12 @@ def module_path(name: str) -> Path:
     return stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
 
 
-def strip(source: str) -> str:
-    """Inline integer constants; drop docstrings, annotations and the imports that only they needed."""
-    tree = _Undecorated().visit(ast.parse(source))
+def strip(source: str, native: bool = False) -> str:
+    """Inline integer constants; drop docstrings, annotations and the imports that only they needed.
+
+    With `native`, the functions that are marked so become machine code.
+    """
+    tree = _Undecorated(native).visit(ast.parse(source))
     tree = _Inlined(_visible_constants(tree)).visit(tree)
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     for node in ast.walk(tree):
@@ -100,12 +103,16 @@ class _Inlined(ast.NodeTransformer):
 
 
 class _Undecorated(ast.NodeTransformer):
+    def __init__(self, native: bool) -> None:
+        self.native = native
+
     def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else node
 
     def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
         self.generic_visit(node)
-        return node.orelse if ast.unparse(node.test) == "TYPE_CHECKING" else node
+        branches = {"TYPE_CHECKING": node.orelse, "not TYPE_CHECKING": node.body}
+        return branches.get(ast.unparse(node.test), node)
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
         return None if ast.unparse(node.targets[0]) == "TYPE_CHECKING" else node
@@ -114,8 +121,16 @@ class _Undecorated(ast.NodeTransformer):
         return node.value and ast.Assign([node.target], node.value)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        marks = [ast.unparse(each) for each in node.decorator_list]
+        if marks in (["native"], ["viper"]):
+            marks = [f"micropython.{marks[0]}"] if self.native else []
+            node.decorator_list = [ast.parse(mark, mode="eval").body for mark in marks]
+            node.returns = None
+            for each in node.args.args:
+                if each.annotation and ast.unparse(each.annotation) != "int":
+                    each.annotation = None
         # Viper is the one reader of annotations on a board.
-        if "micropython.viper" not in map(ast.unparse, node.decorator_list):
+        if "micropython.viper" not in marks:
             node.returns = None
             for argument in ast.walk(node.args):
                 if isinstance(argument, ast.arg):

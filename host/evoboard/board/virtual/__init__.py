@@ -13,6 +13,8 @@ from evoboard_sim.errors import EvoboardError
 DEFAULT_HEAP = 2 * 1024 * 1024
 SMALLEST_HEAP = 32 * 1024
 LARGEST_HEAP = 1024 * 1024 * 1024
+MARK = "evoboard-virtual"
+"""Its `sys.argv`, by which a command knows it behind any port."""
 
 # Opening the terminal makes it the controlling one, so the process ends when its relay does.
 # The space tells the relay that the PC's own files are out of reach.
@@ -27,6 +29,7 @@ def _start(terminal, root, folders, scripts):
         os.mount(os.VfsPosix(folder), '/.modules%d' % number)
         sys.path.append('/.modules%d' % number)
     os.chdir('/')
+    sys.argv[:] = [{mark!r}]
     print(end=' ')
     for script in scripts:
         if script in os.listdir('/'):
@@ -42,8 +45,8 @@ globals().pop('_start')(*{arguments!r})
 class VirtualBoard:
     """A context manager. `port` is its serial device and `root` the folder that it sees as `/`.
 
-    It runs boot.py and main.py at the start and after a reset; as on a board, a soft reset in the raw
-    REPL skips main.py. If the process is killed or exits with an error, that is a hard reset.
+    It runs _boot.py, boot.py and main.py at the start and after a reset; as on a board, a soft reset in
+    the raw REPL skips main.py. If the process is killed or exits with an error, that is a hard reset.
     `module_path` adds folders of the PC to the board's `sys.path`.
     """
 
@@ -97,6 +100,6 @@ class VirtualBoard:
         self._relay.reset()
 
     def _command(self, terminal: str, run_main: bool) -> list[str]:
-        scripts = ["boot.py", "main.py"] if run_main else ["boot.py"]
-        startup = STARTUP.format(arguments=(terminal, str(self.root), self._module_path, scripts))
+        scripts = ["_boot.py", "boot.py", "main.py"] if run_main else ["_boot.py", "boot.py"]
+        startup = STARTUP.format(mark=MARK, arguments=(terminal, str(self.root), self._module_path, scripts))
         return [str(self._program), "-X", f"heapsize={self._heap}", "-i", "-c", startup]

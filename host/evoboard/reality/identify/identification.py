@@ -129,7 +129,7 @@ def record(
         stack.enter_context(locked_folder(Path(out)))
         _require_new([*paths, Path(out, PARAMETERS_FILE), Path(out, PLOT_FILE)], overwrite)
         shakers = excitations(Screen(problem, rig, seed, workers), episodes, keeper)
-        session = stack.enter_context(open_rig(port, rig, problem.interface))
+        session = stack.enter_context(open_rig(port, rig, model=problem))
         for number, (shaker, path) in enumerate(zip(shakers, paths, strict=True)):
             episode_seed = chosen_seed(seed) * MAX_EPISODES + number
             keep = functools.partial(Log.save_csv, path=path)

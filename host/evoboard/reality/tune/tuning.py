@@ -133,7 +133,7 @@ def evolve_on_machine(
         advisor = Advisor(screen, breeder, plan.starts, seed) if plan.starts else None
         if advisor:
             _rescore(journal, problem, advisor.reference)
-        with open_rig(port, rig, problem.interface) as session:
+        with open_rig(port, rig, model=problem) as session:
             session.read(problem.interface)  # A wiring fault shows now, not after the simulator's search.
             if advisor is None:
                 journal.write_plan(plan)

@@ -1,17 +1,22 @@
-"""MicroPython's `machine` module as the rp2 and esp32 ports have it, on the test bench.
+"""MicroPython's `machine` module as the rp2 and esp32 ports have it, on the bench.
 
 It refuses what those ports refuse, and keeps their surprises: shared PWM counters, default duty and
-attenuation, no hard interrupts on the ESP32, and a watchdog that cannot be stopped.
+attenuation, no hard interrupts on the ESP32, and a watchdog that cannot be stopped. It has no PIO.
 """
-
-import json
 
 import bench
 
-IS_ESP32 = bench.port == "esp32"
-# On an ESP32, 6 to 11 belong to the flash and 1 and 3 to the REPL.
-ESP32_PINS = [0, 2, 4, 5, 12, 13, 14, 15, 16, 17, 18, 19, 21, 22, 23, 25, 26, 27]
-PINS = ESP32_PINS + [32, 33, 34, 35, 36, 39] if IS_ESP32 else range(29)
+IS_PICO = bench.port == "rp2"
+IS_ESP32 = bench.port.startswith("esp32")
+# Without those of the flash, the PSRAM and the REPL.
+PINS = {
+    "rp2": range(29),
+    "esp32": [0, 2, 4, 5] + list(range(12, 20)) + [21, 22, 23, 25, 26, 27, 32, 33, 34, 35, 36, 39],
+    "esp32s3": list(range(19)) + [21] + list(range(38, 43)) + list(range(45, 49)),
+}.get(bench.port)
+ADC_PINS = {"rp2": range(26, 30), "esp32": range(32, 40), "esp32s3": range(1, 11)}.get(bench.port)
+INPUT_ONLY_PINS = range(34, 40) if bench.port == "esp32" else ()
+INPUT_MODES = (None, 0)
 PWRON_RESET = 1
 HARD_RESET = 2
 WDT_RESET = 3
@@ -25,27 +30,38 @@ def check(condition, message):
 class Pin:
     IN = 0
     OUT = 1
+    OPEN_DRAIN = 2
     PULL_UP = 1
+    PULL_DOWN = 2
     IRQ_FALLING = 4
     IRQ_RISING = 8
 
     def __init__(self, number, mode=None, pull=None, *, value=None):
-        check(number in PINS, "invalid pin")
-        check(number < 34 or (mode != Pin.OUT and pull is None), "pin can only be a plain input")
+        check(PINS is None or number in PINS, "invalid pin")
+        check(number not in INPUT_ONLY_PINS or mode in (None, Pin.IN), "pin can only be input")
         self.number = number
         self.mode = mode
-        bench.levels.setdefault(number, 1 if pull == Pin.PULL_UP else value or 0)
+        # An input-only pin has no pull-up, and takes the request without a word.
+        bench.levels.setdefault(number, int(pull == Pin.PULL_UP and number not in INPUT_ONLY_PINS))
+        if mode == Pin.OUT and value is not None:
+            self.value(value)
 
     def value(self, level=None):
         if level is None:
             return bench.levels[self.number]
-        check(self.mode == Pin.OUT, "not an output")
-        bench.levels[self.number] = level
-        if self.number in bench.listeners:
-            was_locked = bench.is_locked
-            bench.lock_heap(False)
+        check(self.mode not in INPUT_MODES, "not an output")
+        was_locked = bench.lock_heap(False)
+        is_edge = bench.levels[self.number] != bool(level)
+        bench.levels[self.number] = bench.outputs[self.number] = int(bool(level))
+        if is_edge and self.number in bench.listeners:
             bench.listeners[self.number](level)
-            bench.lock_heap(was_locked)
+        bench.lock_heap(was_locked)
+
+    def on(self):
+        self.value(1)
+
+    def off(self):
+        self.value(0)
 
     def irq(self, handler, trigger, **options):
         if IS_ESP32 and options:
@@ -55,20 +71,24 @@ class Pin:
 
 
 class PWM:
-    def __init__(self, pin, *, freq, duty_u16=None):
-        check(pin.number < 34, "pin can only be input")
-        check(freq >= 8, "freq too small")
+    def __init__(self, pin, *, freq=1000, duty_u16=None):
+        check(pin.number not in INPUT_ONLY_PINS, "pin can only be input")
         self.number = pin.number
-        for other in list(bench.frequencies) + [pin.number]:
-            if other == pin.number or (not IS_ESP32 and other >> 1 & 7 == pin.number >> 1 & 7):
-                bench.frequencies[other] = freq
+        bench.frequencies[self.number] = freq
+        self.freq(freq)
         self.duty_u16((32768 if IS_ESP32 else 0) if duty_u16 is None else duty_u16)
 
-    def freq(self):
-        return bench.frequencies[self.number]
+    def freq(self, hertz=None):
+        if hertz is None:
+            return bench.frequencies[self.number]
+        check(hertz >= 8, "freq too small")
+        for other in bench.frequencies:
+            if other == self.number or (IS_PICO and other >> 1 & 7 == self.number >> 1 & 7):
+                bench.frequencies[other] = hertz
 
     def duty_u16(self, duty):
         check(isinstance(duty, int) and 0 <= duty <= 65535, "duty_u16 must be from 0 to 65535")
+        bench.on_duty(self.number)
         bench.duties[self.number] = duty
 
     def duty_ns(self, width):
@@ -78,10 +98,8 @@ class PWM:
 
 class ADC:
     def __init__(self, pin):
-        check(
-            32 <= pin.number <= 39 if IS_ESP32 else 26 <= pin.number <= 29,
-            "Pin doesn't have ADC capabilities",
-        )
+        pin = pin if isinstance(pin, Pin) else Pin(pin)
+        check(ADC_PINS is None or pin.number in ADC_PINS, "Pin doesn't have ADC capabilities")
         self.number = pin.number
         self.full_millivolts = 950 if IS_ESP32 else 3300
 
@@ -93,17 +111,17 @@ class ADC:
             self.full_millivolts = 3550  # Of this chip; the next has another.
 
         def read_uv(self):
-            return 1000 * min(bench.millivolts[self.number], self.full_millivolts)
+            return 1000 * int(min(bench.millivolts.get(self.number, 0), self.full_millivolts))
 
     def read_u16(self):
-        raw = min(4095, bench.millivolts[self.number] * 4095 // self.full_millivolts)
+        raw = min(4095, int(bench.millivolts.get(self.number, 0) * 4095 // self.full_millivolts))
         return raw << 4 | raw >> 8
 
 
 class I2C:
     def __init__(self, bus, *, scl, sda, freq=400000):
         check(bus in (0, 1) and freq <= 400000, "bad bus")
-        check(IS_ESP32 or (sda.number % 4 == 2 * bus and scl.number % 4 == 2 * bus + 1), "bad SCL pin")
+        check(not IS_PICO or (sda.number % 4 == 2 * bus and scl.number % 4 == 2 * bus + 1), "bad SCL pin")
         self.chips = bench.chips.get((sda.number, scl.number), {})
         self.byte_us = 9000000 // freq
 
@@ -114,9 +132,10 @@ class I2C:
         return self.chips[address]
 
     def readfrom_mem_into(self, address, register, buffer):
-        registers = self.reach(address, len(buffer)).registers
-        for offset in range(len(buffer)):
-            buffer[offset] = registers[register + offset]
+        chip = self.reach(address, len(buffer))
+        was_locked = bench.lock_heap(False)
+        buffer[:] = chip.read(register, len(buffer))
+        bench.lock_heap(was_locked)
 
     def readfrom_mem(self, address, register, count):
         buffer = bytearray(count)
@@ -124,18 +143,24 @@ class I2C:
         return bytes(buffer)
 
     def writeto_mem(self, address, register, data):
-        self.reach(address, len(data)).registers[register : register + len(data)] = data
+        chip = self.reach(address, len(data))
+        was_locked = bench.lock_heap(False)
+        chip.write(register, data)
+        bench.lock_heap(was_locked)
 
 
 class WDT:
     def __init__(self, id=0, timeout=5000):
-        check(isinstance(timeout, int) and timeout > 0 and (IS_ESP32 or timeout <= 8388), "bad timeout")
+        check(isinstance(timeout, int) and timeout > 0 and (not IS_PICO or timeout <= 8388), "bad timeout")
         bench.watchdog_us = timeout * 1000
-        self.feed()
-        bench.lock_heap(bench.locks_heap)
+        bench.fed = bench.now
+        self.is_fresh = True
 
     def feed(self):
         bench.fed = bench.now
+        if self.is_fresh:
+            self.is_fresh = False
+            bench.lock_heap(bench.locks_heap)
 
 
 if IS_ESP32:
@@ -162,11 +187,8 @@ def reset():
 
 
 def reset_cause():
-    """A test cuts the power by deleting the last report."""
-    try:
-        with open("reset.json") as file:
-            cause = json.load(file)["ending"]
-    except OSError:
+    before = bench.last_report()
+    if not before:
         return PWRON_RESET
     # A Pico resets itself through its watchdog.
-    return HARD_RESET if IS_ESP32 and cause == "reset" else WDT_RESET
+    return HARD_RESET if IS_ESP32 and before["ending"] == "reset" else WDT_RESET
