@@ -23,10 +23,10 @@ from evoboard_sim.gym.problem import TWINS
 
 TARGETS = {
     "CartPole-v1": 500,
-    "Pendulum-v1": -148,
+    "Pendulum-v1": -142,
     "MountainCar-v0": -101,
     "MountainCarContinuous-v0": 99.0,
-    "Acrobot-v1": -75,
+    "Acrobot-v1": -66,
 }
 MOST_BYTES = 128
 
@@ -35,11 +35,8 @@ def one_seed(task, arguments, seed):
     """Mean return, bytes and seconds."""
     # Nothing beats a return of 500, so that search may stop when it runs out of patience.
     patience = {} if task == "CartPole-v1" else {"patience": None}
-    result = capped_search(TWINS[task], seed, arguments, **patience)
+    result = capped_search(TWINS[task], seed, arguments, max_bytes=MOST_BYTES, **patience)
     controller = result.controller
-    if len(controller.image) > MOST_BYTES:
-        small = [each for each in result.front if len(each.controller.image) <= MOST_BYTES]
-        controller = min(small, key=lambda each: each.validation.cost).controller
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "best.evb")
         controller.save(file)

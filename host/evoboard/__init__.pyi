@@ -43,6 +43,7 @@ from evoboard.runs.judging.baseline_review import (
 from evoboard.runs.judging.reliability import Reliability as Reliability
 from evoboard.runs.judging.choice import Candidate as Candidate
 from evoboard.runs.result import Result as Result
+from evoboard.runs.tuning import tune as tune
 from evoboard.scoring import Score as Score, score as score
 from evoboard.search.settings import Settings as Settings
 from evoboard.templates import new as new

@@ -119,6 +119,15 @@ def load_start(program: ProgramLike, problem: Problem[Any]) -> str:
     return load_program(program, problem)
 
 
+def source_text(program: ProgramLike) -> str:
+    """The formula as its author wrote it, names and all; nothing for one that is compiled."""
+    if not isinstance(program, str | Path):
+        return ""
+    if not os.path.isfile(program):  # noqa: PTH113 - Path.is_file raises on long text
+        return str(program)
+    return "" if Path(program).suffix.lower() == ".evb" else read_text(Path(program), 4 * MAX_CHARACTERS)
+
+
 def _names_the_baseline(program: ProgramLike) -> bool:
     return program == BASELINE and not Path(BASELINE).exists()
 

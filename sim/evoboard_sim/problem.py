@@ -66,6 +66,8 @@ class Problem(ABC, Generic[State]):
     """An uncompiled step that takes longer has hung, which costs its case."""
 
     functions: str = "+ - * % GT ABS"
+    primitives: Sequence[str] = ()
+    """More functions and signals, as formulas: "soft(x) = x / (1 + abs(x))", "error = TARGET - ANGLE"."""
     constants: Sequence[float | tuple[str, float]] = ()
     """Fixed terminals: numbers, or (name, number) pairs."""
     random_constants: tuple[float, float] | None = None

@@ -51,6 +51,7 @@ def test_value_at_x_2_and_v_minus_3(text, expected):
     [
         ("(SIN X)", lambda x, v: math.sin(x), 20, 2.5e-4),
         ("(COS X)", lambda x, v: math.cos(x), 20, 2.5e-4),
+        ("(TANH X)", lambda x, v: math.tanh(x), 7, 2.5e-4),
         ("(EXP X)", lambda x, v: math.exp(x), 9, 2.5e-4),
         ("(RLOG X)", lambda x, v: math.log(abs(x)), 5000, 2.5e-4),
         ("(ATG X V)", math.atan2, 50, 2.5e-4),

@@ -166,7 +166,9 @@ def test_compiling_warns_until_the_limit_is_written():
 
 
 ARITIES = {
-    **dict.fromkeys(["NEG", "ABS", "SIG", "SQ", "CUB", "SRT", "SIN", "COS", "EXP", "RLOG", "WRAP"], 1),
+    **dict.fromkeys(
+        ["NEG", "ABS", "SIG", "SQ", "CUB", "SRT", "SIN", "COS", "TANH", "EXP", "RLOG", "WRAP"], 1
+    ),
     **dict.fromkeys(["FLOOR", "DELAY", "INTEGRAL", "DERIVATIVE", "SET-M0"], 1),
     **dict.fromkeys(["+", "-", "*", "%", "AQ", "MIN", "MAX", "GT", "ATG", "SREXPT", "LOWPASS"], 2),
     "CLIP": 3,

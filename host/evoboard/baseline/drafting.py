@@ -41,7 +41,7 @@ def declared_loops(problem: Problem[Any]) -> list[Loop]:
 
 
 def wrapped(angle: str, turn: float) -> str:
-    if turn == math.tau:
+    if math.isclose(turn, math.tau):
         return f"(WRAP {angle})"
     return f"(- {angle} (* {turn:g} (FLOOR (+ (% {angle} {turn:g}) 0.5))))" if turn else angle
 
@@ -72,8 +72,9 @@ class Draft:
         """Feedback from a sensor that has no aim of its own, such as a speed."""
         centre = self._operating_point(sensor)
         deviation = self._deviation(sensor, centre)
-        if centre:
-            deviation = wrapped(deviation, self._survey.turns[sensor])
+        declared, turn = self._problem.sensors[sensor], self._survey.turns[sensor]
+        if centre or max(-declared.low, declared.high) > 0.55 * turn:
+            deviation = wrapped(deviation, turn)
         self._held(Term(output, deviation), -gain, self._survey.sizes[sensor])
 
     def derivative(self, output: int, sensor: int, gain: float, filter_time: float) -> None:

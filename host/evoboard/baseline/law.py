@@ -1,6 +1,7 @@
 """A control law of fixed structure, whose constants can be tuned."""
 
 import copy
+import functools
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -12,11 +13,11 @@ import numpy as np
 from evoboard.compiling import compile_text, machine_program
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
-from evoboard.trees.language import CONSTANT_OFFSET, Language, constant_node
-from evoboard.trees.notation import LARGEST_IN_A_FORMULA, parse
+from evoboard.trees.language import Language
+from evoboard.trees.notation import LARGEST_IN_A_FORMULA
 from evoboard.trees.programs import Programs
-from evoboard.trees.scaling.forms import rounded
-from evoboard_sim.evaluator import Floats, Images, Words
+from evoboard.tuning.template import Template, blank
+from evoboard_sim.evaluator import Floats, Images
 from evoboard_sim.interface import Actuator
 from evoboard_sim.problem import Problem
 
@@ -192,32 +193,37 @@ def _sum(parts: Sequence[str]) -> str:
 
 
 class _Compiler:
-    """Parses once for all programs that differ only in their numbers: compiling is slower than simulating.
-
-    That skips the scaling pass, so it is only for a tuner's candidates whose signals and numbers need none.
-    """
+    """Programs that differ only in their numbers share a template: compiling is slower than simulating."""
 
     def __init__(self, problem: Problem[Any]) -> None:
         self._problem = problem
-        self._language: Language | None = None
-        self._parsed: dict[str, Words] = {}
+        self._templates: dict[str, Template] = {}
+
+    @functools.cached_property
+    def _language(self) -> Language:
+        return Language.of(self._problem)
 
     def images(self, programs: Sequence[str]) -> Images:
-        language = self._language = self._language or Language.of(self._problem)
-        signals = (*language.interface.sensors, *language.interface.actuators)
-        may_skip_scaling = len(programs) > 1 and all(each.scale == 1 for each in signals)
-        rows = []
-        for text in programs:
-            numbers = [float(each) for each in NUMBER.findall(text)]
-            if not may_skip_scaling or not all(
-                math.isclose(rounded(x), x, rel_tol=0.02, abs_tol=1e-6) for x in numbers
-            ):
-                rows.append(machine_program(language, text))
-                continue
-            shape = NUMBER.sub("0", text)
-            if shape not in self._parsed:
-                self._parsed[shape] = parse(language, shape)
-            nodes = self._parsed[shape].copy()
-            nodes[nodes == CONSTANT_OFFSET] = [constant_node(each) for each in numbers]
-            rows.append(nodes)
-        return compile_programs(language.tables, Programs.of(rows))
+        shapes = [NUMBER.sub("0", text) for text in programs]
+        found: dict[int, bytes] = {}
+        for shape in dict.fromkeys(shapes):
+            places = [at for at, each in enumerate(shapes) if each == shape]
+            alike = self._alike([programs[at] for at in places])
+            if len(places) == len(programs):
+                return alike
+            found |= {at: alike.image(row) for row, at in enumerate(places)}
+        return Images.of([found[at] for at in range(len(programs))])
+
+    def _alike(self, programs: Sequence[str]) -> Images:
+        language = self._language
+        numbers = np.array([NUMBER.findall(text) for text in programs], float)
+        differs = np.ptp(numbers, axis=0) > 0
+        if not differs.any():
+            return compile_programs(
+                language.tables, Programs.of([machine_program(language, programs[0])] * len(programs))
+            )
+        columns = iter(range(len(differs)))
+        text = NUMBER.sub(
+            lambda match: blank(differs[:at].sum()) if differs[at := next(columns)] else match[0], programs[0]
+        )
+        return self._templates.setdefault(text, Template(language, text)).images(numbers[:, differs])

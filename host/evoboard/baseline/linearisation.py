@@ -37,6 +37,9 @@ class LinearModel:
     inputs: Floats
     readings: Floats
     """The actuators' and sensors' values at the equilibrium."""
+    state: Floats
+    sizes: Floats
+    """The vector of `Dynamics` there, and each entry's size in motion; 0 for one that is not kept."""
     is_goal: bool
     """The cost singles out this equilibrium; if not, others are as good."""
 
@@ -192,4 +195,7 @@ class _Equilibria:
         if not (np.isfinite(slopes).all() and np.isfinite(c).all()):
             return None
         a, b = slopes[:, : self._count], slopes[:, self._count :] / self._sizes[self._count :]
-        return LinearModel(a, b, c, self._split(point)[1], self._readings(point), is_goal)
+        state, inputs = self._split(point)
+        sizes = np.zeros(len(state))
+        sizes[self._kept] = self._sizes[: self._count]
+        return LinearModel(a, b, c, inputs, self._readings(point), state, sizes, is_goal)

@@ -1,4 +1,4 @@
-"""CMA-ES on the constants of a law."""
+"""Tunes the constants of a baseline's law by any measure."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 
 from evoboard.baseline.law import Law, Values
 from evoboard.controller import Controller
+from evoboard.tuning.tuner import Tuner, smallest_population
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 
@@ -56,25 +57,16 @@ def tune(
             f"this law has {count} constants, not {len(start)}; to go on from a baseline, tune its `law`"
         )
     law = linear if start is None else linear.with_gains(start)
-    rng = np.random.default_rng(seed)
-    from cmaes import CMA  # It takes a second to load, and most commands never get here.
-
-    # CMA-ES needs two dimensions, so a lone constant gets an idle companion.
-    origin = np.zeros(max(count, 2))
-    centre = origin
-    search: CMA | None = None
+    tuner = Tuner(count, step, np.random.default_rng(seed), population or smallest_population(count))
     tried: list[tuple[Any, Floats]] = []
     while len(tried) < budget:
-        if search is None or search.should_stop():
-            search = CMA(origin.copy(), step, seed=int(rng.integers(2**31)), population_size=population)
-        points = [search.ask() for _ in range(min(search.population_size, budget - len(tried)))]
-        points[0] = points[0] if tried else origin
+        points = tuner.ask()[: budget - len(tried)]
+        if not tried:
+            points[0] = 0.0
         gains = [law.gains_at(point) for point in points]
         costs = scorer(gains)
         tried += zip(costs, gains, strict=True)
-        if len(points) == search.population_size:
-            order = sorted(range(len(points)), key=costs.__getitem__)
-            search.tell([(points[at], float(rank)) for rank, at in enumerate(order)])
-            centre = search.mean
+        if len(points) == tuner.population:
+            tuner.tell(costs)
     cost, best = min(tried, key=lambda each: each[0])
-    return Tuned(law.with_gains(best), budget, cost, law.with_gains(law.gains_at(centre)))
+    return Tuned(law.with_gains(best), budget, cost, law.with_gains(law.gains_at(tuner.centre)))

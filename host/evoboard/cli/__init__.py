@@ -23,6 +23,7 @@ from evoboard.cli import (
     programs,
     report,
     rig,
+    tune,
 )
 from evoboard.cli.command import Command
 from evoboard_sim.errors import EvoboardError
@@ -42,6 +43,7 @@ for command in (
     new.new,
     baseline.baseline,
     evolve.evolve,
+    tune.tune,
     programs.score,
     audit.audit,
     programs.compile,

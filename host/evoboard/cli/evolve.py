@@ -25,6 +25,8 @@ def evolve(
     generations: breeding.GenerationsOption = None,
     evaluations: breeding.EvaluationsOption = None,
     seconds: breeding.SecondsOption = None,
+    env_steps: Annotated[int | None, typer.Option(help="Stop after this many steps of the plant.")] = None,
+    max_bytes: Annotated[int | None, typer.Option(help="The largest image that may be the result.")] = None,
     islands: breeding.IslandsOption = None,
     start_from: Annotated[
         list[str] | None, typer.Option(metavar="PROGRAM", help="Put a program in generation 0.")
@@ -52,6 +54,8 @@ def evolve(
         generations=generations,
         evaluations=evaluations,
         seconds=seconds,
+        env_steps=env_steps,
+        max_bytes=max_bytes,
         islands=islands,
     )
     arguments: dict[str, Any] = {"problem": target, "seed": seed, "start_from": start_from or ()}
@@ -66,6 +70,10 @@ def evolve(
         result = evoboard.evolve(
             out=out, port=port, scheduler=scheduler, progress=status.search, notify=status.note, **arguments
         )
+    finish_search(result, as_json)
+
+
+def finish_search(result: "evoboard.Result", as_json: bool) -> None:
     finish(as_json, result.to_dict(), _describe_result(result))
     if result.stopped == "interrupted":
         raise typer.Exit(breeding.INTERRUPTED)
@@ -92,6 +100,7 @@ def _describe_result(result: "evoboard.Result") -> str:
     ending = {
         "solved": "Solved",
         "patience": "No longer improving",
+        "work": "The usual effort is spent (--resume --seconds N goes on)",
         "interrupted": "Interrupted (--resume goes on)",
         "seconds": f"Out of time (--evaluations {result.evaluations} repeats this run)",
     }.get(result.stopped, "Budget spent")

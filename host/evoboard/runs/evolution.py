@@ -2,13 +2,21 @@
 
 import contextlib
 import dataclasses
+import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from evoboard.auditing import auditor_for
 from evoboard.audits.auditor import NothingPassed
 from evoboard.compiling import ProblemLike, as_problem, compile_formula, formula_of
+from evoboard.laws.children import Workers
+from evoboard.laws.context import LawContext
+from evoboard.laws.generation import LawGeneration
+from evoboard.laws.preparing import breeds_laws, law_context, with_patience_for_laws
+from evoboard.laws.review import Review
 from evoboard.loading import ProgramsLike, load_start, program_list
 from evoboard.run_files import BEST_FILE
 from evoboard.runs import cluster, resuming
@@ -33,6 +41,9 @@ from evoboard_sim.engine.threads import Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator
 from evoboard_sim.simulation import Simulation, simulation_of
+
+LONGEST_DEFAULT_WORK = 180.0
+"""Seconds of one core. With no budget, it ends a search for laws whose work was far underestimated."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +95,8 @@ def evolve(
         else:
             preset, seed = preset or "default", chosen_seed(seed)
             settings = make_settings(problem, preset, **changes)
+            if breeds_laws(problem, settings) and "patience" not in changes:
+                settings = with_patience_for_laws(settings)
         if scheduler and (port or settings.islands == 1):
             raise EvoboardError(
                 "--scheduler spreads simulated islands; give --islands 2 or more, and no --port"
@@ -96,10 +109,11 @@ def evolve(
 
                 settings, estimate = fit_to_link(simulation, cast(Any, evaluator), settings, changes)
                 notify(estimate)
-            context = make_context(
-                simulation, Breeder(problem, settings, simulation, Threads(workers)), evaluator, seed
-            )
-            run = _Run(context, seed, folder, problem.name)
+            clock = connections.enter_context(stopwatch())
+            breeder = Breeder(problem, settings, simulation, Threads(workers))
+            prepare = law_context if breeds_laws(problem, settings) else make_context
+            context = prepare(simulation, breeder, evaluator, seed)
+            run = _Run(context, seed, folder, simulation)
             elsewhere = None
             if scheduler:
                 elsewhere = cluster.epoch_runner(
@@ -111,16 +125,16 @@ def evolve(
                     run.resume(folder, earlier, provenance, simulation, notify)
                 common = (Origin.of(problem), provenance, seed, dataclasses.asdict(settings))
                 folder.write_plan(SimulationPlan(*common, preset, port_names(port)))
-            stopped = run.go(connections.enter_context(stopwatch()), progress, elsewhere)
+            stopped = run.go(clock, progress, elsewhere)
         return _conclude(run, simulation, seed, stopped)
 
 
 def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -> Result:
-    search, folder = run.search, run.folder
+    search, folder = run.finished_search(), run.folder
     reported = folder.controllers.expected() if folder and folder.has_result else ()
-    goal = run.context.with_cases(search.islands[0].cases).goal
+    goal = run.context.for_island(search.islands[0]).goal
     try:
-        verdict = judge(simulation, run.context, search, seed, reported)
+        verdict = judge(simulation, run.auditor, run.context, search, seed, reported)
     except NothingPassed as error:
         if not folder:
             raise
@@ -135,6 +149,7 @@ def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -
         generations=search.generations,
         evaluations=search.evaluations,
         node_steps=sum(island.node_steps for island in search.islands),
+        env_steps=search.steps,
         seconds=run.seconds,
         statistics=() if folder else run.rows,
         folder=folder.path if folder else None,
@@ -149,11 +164,13 @@ class _Run:
     """The clock, the checkpoints and Ctrl-C around a search."""
 
     def __init__(
-        self, context: SearchContext, seed: int, folder: SimulationFolder | None, problem_name: str
+        self, context: SearchContext, seed: int, folder: SimulationFolder | None, simulation: Simulation
     ) -> None:
         self.context = context
         self.folder = folder
-        self.problem_name = problem_name
+        self.problem_name = simulation.problem.name
+        self.auditor = auditor_for(simulation)
+        self.review = Review(context, self.auditor) if isinstance(context, LawContext) else None
         self.search = Search.begin(context, seed)
         self.seconds = 0.0
         self.rows: list[Row] = []
@@ -172,9 +189,13 @@ class _Run:
         if state := folder.load(language):
             self.search, self.seconds = state.search, state.notes["seconds"]
             if not folder.has_result:
-                front = self.search.front.programs
-                for tree in map(front.program, range(front.total)):
-                    programs = [formula_of(language, tree), to_text(language, tree)]
+                front = self.search.front
+                for at, tree in enumerate(map(front.programs.program, range(len(front)))):
+                    programs = [
+                        *front.formulas[at : at + 1],
+                        formula_of(language, tree),
+                        to_text(language, tree),
+                    ]
                     folder.controllers.expect(folder.path / BEST_FILE, programs)
         simulated = dataclasses.replace(self.context, evaluator=simulator)
         if not resuming.has_stale_scores(self.search, simulated):
@@ -192,13 +213,26 @@ class _Run:
         elsewhere: EpochRunner | None,
     ) -> Reason:
         search, settings = self.search, self.context.breeder.settings
-        run_clock = RunClock(clock, self.seconds)
+        # A first sitting counts its preparation, which is when the baseline is designed.
+        run_clock = RunClock(clock, self.seconds or clock())
+        most_seconds = settings.seconds or math.inf
+        context = self.context
+        workers = Workers(is_late=lambda: run_clock.seconds >= most_seconds)
+        if isinstance(context, LawContext):
+            if not settings.is_limited:
+                most_seconds = LONGEST_DEFAULT_WORK / min(context.breeder.threads.size, 2)
+            context = dataclasses.replace(
+                context, generation=functools.partial(LawGeneration, workers=workers)
+            )
         try:
             while not (reason := search.reason_to_stop(settings, self.context.goal is not None)):
-                if settings.seconds and self.seconds >= settings.seconds:
+                if self.seconds >= most_seconds:
                     reason = "seconds"
                     break
-                self.rows += search.advance(self.context, True, elsewhere)
+                before = search.generations
+                self.rows += search.advance(context, True, elsewhere)
+                if self.review:
+                    self.review.after_generations(search, search.generations - before)
                 self.seconds = run_clock.seconds
                 run_clock.save_if_due(self._save)
                 if progress:
@@ -212,8 +246,13 @@ class _Run:
             if not len(search.front):
                 raise
             return "interrupted"
+        finally:
+            workers.close()
         self._save()
         return reason
+
+    def finished_search(self) -> Search:
+        return self.review.finished(self.search) if self.review else self.search
 
     def _save(self) -> None:
         if not (folder := self.folder):
@@ -223,5 +262,6 @@ class _Run:
         self.rows = []
         if len(front) and not folder.has_result:
             best = front.programs.program(len(front) - 1)
-            controller = compile_formula(language, formula_of(language, best), self.problem_name)
+            formula = front.formulas[-1] if front.formulas else formula_of(language, best)
+            controller = compile_formula(language, formula, self.problem_name)
             folder.controllers.save(folder.path / BEST_FILE, controller)

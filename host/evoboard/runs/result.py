@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import evoboard
-from evoboard.auditing import auditor_for
+from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
 from evoboard.baseline import best_attempt, has_baseline
 from evoboard.compiling import compile_text, machine_program
@@ -63,6 +63,8 @@ class Result(Verdict):
     evaluations: int
     """A run with this as its budget repeats this one."""
     node_steps: int
+    env_steps: int
+    """Steps of the plant in the search."""
     seconds: float
     statistics: Sequence[Row]
     """A row per generation, if there is no folder to hold them."""
@@ -78,7 +80,16 @@ class Result(Verdict):
         return evoboard.report(self)._repr_html_()
 
     def to_dict(self) -> dict[str, Any]:
-        counts = ("seed", "solved", "stopped", "generations", "evaluations", "node_steps", "seconds")
+        counts = (
+            "seed",
+            "solved",
+            "stopped",
+            "generations",
+            "evaluations",
+            "node_steps",
+            "env_steps",
+            "seconds",
+        )
         comparison: dict[str, Any] = {}
         if self.baseline and self.baseline_score:
             comparison["baseline"] = {
@@ -106,8 +117,10 @@ class Result(Verdict):
 
 def simplified_front(context: SearchContext, search: Search) -> Population:
     """Simplifying changes no score, so nothing is simulated again."""
-    front = context.edited(search.front).front()
+    front = search.front if search.front.formulas else context.edited(search.front).front()
     if not len(front):
+        if most := context.breeder.settings.max_bytes:
+            raise EvoboardError(f"no program of at most {most} bytes was found that runs; raise max_bytes")
         raise EvoboardError(
             "the plant diverged or raised under every program tried; check its step and period"
         )
@@ -115,11 +128,16 @@ def simplified_front(context: SearchContext, search: Search) -> Population:
 
 
 def judge(
-    simulation: Simulation, context: SearchContext, search: Search, seed: int, reported: Collection[str] = ()
+    simulation: Simulation,
+    auditor: Auditor,
+    context: SearchContext,
+    search: Search,
+    seed: int,
+    reported: Collection[str] = (),
 ) -> Verdict:
     problem, settings = simulation.problem, context.breeder.settings
     language = context.breeder.language
-    trained = context.with_cases(search.islands[0].cases)
+    trained = context.for_island(search.islands[0])
     front, controllers = compiled_front(simulation, trained, simplified_front(context, search), reported)
     training_cases = trained.cases
     validation_cases = None
@@ -147,8 +165,7 @@ def judge(
         )
         for at, controller in enumerate(controllers)
     ]
-    auditor = auditor_for(simulation)
-    best, candidates = choose(auditor, candidates, validation, as_candidate)
+    best, candidates = choose(auditor, candidates, validation, as_candidate, settings, bool(front.formulas))
     is_tested = problem.varied and settings.test_cases != 0
     cases = (
         simulation.cases(stream(seed, TEST), affordable_cases(problem, settings.test_cases, HELD_OUT_CASES))

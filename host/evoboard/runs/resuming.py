@@ -26,7 +26,7 @@ def provenance_of(problem: Problem[Any], context: SearchContext) -> Provenance:
 
 
 def has_stale_scores(search: Search, context: SearchContext) -> bool:
-    context = context.with_cases(search.islands[0].cases)
+    context = context.for_island(search.islands[0])
     stored = [each for island in search.islands for each in (island.front, island.population)]
     return not all(_scores_alike(each, context.score(each.programs)) for each in stored)
 
@@ -40,7 +40,7 @@ def is_repeatable(search: Search, context: SearchContext) -> bool:
 
 
 def rescored(search: Search, context: SearchContext) -> Search:
-    context = context.with_cases(search.islands[0].cases)
+    context = context.for_island(search.islands[0])
     islands = [context.rescored(island) for island in search.islands]
     solved_at = search.solved_at if any(island.solved for island in islands) else 0
     return dataclasses.replace(search, islands=islands, solved_at=solved_at, record=None)

@@ -1,19 +1,27 @@
 """What stays the same during a search."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from evoboard.search.breeder import Breeder
 from evoboard.search.island import Island
 from evoboard.search.population import Population
+from evoboard.search.statistics import Row
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Evaluator, Integers, Scores
 
 # Bounds the memory that images and signatures take, whatever the population.
 PROGRAMS_AT_ONCE = 1 << 15
+
+
+class AnyGeneration(Protocol):
+    def run(self) -> None: ...
+
+    def statistics(self) -> Row: ...
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,12 @@ class SearchContext:
     """The hits that solve the problem."""
     pool: Integers | None = field(default=None, kw_only=True)
     """`cases`, and then more that a search may go on to."""
+    generation: "Callable[[Any, Island, int], AnyGeneration] | None" = field(default=None, kw_only=True)
+    """Takes the place of the generation of trees."""
+
+    def for_island(self, island: Island) -> Self:
+        """With the cases that it has gone on to."""
+        return self.with_cases(island.cases)
 
     def with_cases(self, count: int) -> Self:
         if self.pool is None or count == len(self.cases):
@@ -46,6 +60,9 @@ class SearchContext:
             image_bytes.append(images.starts[1:] - images.starts[:-1])
         return Population(programs, Scores.join(scores), programs.sizes(), np.concatenate(image_bytes))
 
+    def rescore(self, population: Population) -> Population:
+        return self.score(population.programs)
+
     def edited(self, population: Population) -> Population:
         """The population simplified, which changes no score."""
         programs = population.programs
@@ -55,8 +72,8 @@ class SearchContext:
 
     def rescored(self, island: Island) -> Island:
         """The island, scored anew on these cases."""
-        population = self.score(island.population.programs)
-        front = self.score(island.front.programs).front().front_with(population)
+        population = self.rescore(island.population)
+        front = self.rescore(island.front).front().front_with(population)
         island = replace(island, population=population, front=front, solved=self.solves(front))
         return replace(island, record=math.inf, seen={}, stalled=0)
 

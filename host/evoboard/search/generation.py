@@ -11,7 +11,7 @@ from evoboard.search.initialisation import draw_seed
 from evoboard.search.island import Island
 from evoboard.search.offspring import apply_operator
 from evoboard.search.population import Population
-from evoboard.search.statistics import Row, generation_statistics
+from evoboard.search.statistics import Row, island_statistics
 from evoboard.trees.language import MAX_NODES
 from evoboard.trees.programs import Programs
 from evoboard_sim.evaluator import Integers
@@ -62,14 +62,7 @@ class Generation:
         island.generations += 1
 
     def statistics(self) -> Row:
-        return {
-            "generation": self.island.generations - 1,
-            "evaluations": self.island.evaluations,
-            "restarts": self.island.restarts,
-            "cases": self.island.cases,
-            "rejected": self.rejected,
-            **generation_statistics(self.breeder.language, self.island.population),
-        }
+        return island_statistics(self.breeder.language, self.island, self.rejected)
 
     def _note_progress(self, population: Population) -> None:
         """Once the problem is solved, a smaller solution is a gain too."""
@@ -87,6 +80,9 @@ class Generation:
 
     def _evaluate(self, programs: Programs, racing: bool = False) -> Population:
         island = self.island
+        if self.settings.max_bytes:
+            image_bytes = np.diff(self.breeder.compile(programs).starts)
+            programs = programs.take(np.flatnonzero(image_bytes <= self.settings.max_bytes))
         programs = programs.part(0, self.last_evaluation - island.evaluations)
         island.evaluations += programs.total
         scored = self._score(self.context, self._race(programs) if racing else programs)
@@ -96,6 +92,7 @@ class Generation:
     def _score(self, context: SearchContext, programs: Programs) -> Population:
         scored = context.score(programs)
         self.island.node_steps += int(scored.sizes @ scored.scores.steps)
+        self.island.steps += int(scored.scores.steps.sum())
         return scored
 
     def _race(self, children: Programs) -> Programs:

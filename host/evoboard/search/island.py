@@ -22,13 +22,17 @@ class Island:
     generations: int = 0
     evaluations: int = 0
     node_steps: int = 0
+    steps: int = 0
+    """Of the plant."""
+    work: float = 0.0
+    """The share of the usual effort that laws have had, by an estimate that is the same on every computer."""
     restarts: int = 0
     age: int = 0
     """Generations since the last start."""
     started_at: int = 0
     """The evaluation count at the last start."""
     stalled: int = 0
-    """Offspring bred since the last gain."""
+    """Trees, or generations of laws, since the last gain."""
     record: float = math.inf
     """The cost at the last gain."""
     record_size: int = 0
@@ -36,6 +40,8 @@ class Island:
     """Whether the best program so far meets the goal."""
     seen: dict[int, int] = field(default_factory=dict)
     """The least size met for each behaviour since the last start."""
+    hard: list[int] = field(default_factory=list)
+    """The places of the cases that have joined the training of laws because one did badly on them."""
 
     @property
     def cases(self) -> int:

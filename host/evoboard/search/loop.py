@@ -28,7 +28,9 @@ CLOSE_RIVAL = 0.03
 POOL_FACTOR = 16
 UNLIMITED = 1 << 62
 
-Reason = Literal["solved", "generations", "evaluations", "seconds", "patience", "interrupted"]
+Reason = Literal[
+    "solved", "generations", "evaluations", "env_steps", "seconds", "work", "patience", "interrupted"
+]
 Epoch = tuple[Island, list[Row]]
 EpochRunner = Callable[[Sequence[Island], int], list[Epoch]]
 
@@ -72,10 +74,10 @@ def is_overfitted(context: SearchContext, front: Population) -> bool:
 def run_epoch(
     context: SearchContext, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
 ) -> Epoch:
-    context = context.with_cases(island.cases)
+    context = context.for_island(island)
     rows = []
     for _ in range(generations):
-        generation = Generation(context, island, allowance)
+        generation = (context.generation or Generation)(context, island, allowance)
         generation.run()
         if monitored:
             rows.append(generation.statistics())
@@ -107,6 +109,10 @@ class Search:
         return sum(island.evaluations for island in self.islands)
 
     @property
+    def steps(self) -> int:
+        return sum(island.steps for island in self.islands)
+
+    @property
     def generations(self) -> int:
         return self.islands[0].generations
 
@@ -117,7 +123,7 @@ class Search:
 
     def reason_to_stop(self, settings: Settings, can_be_solved: bool) -> Reason | None:
         """It depends on counts alone, so that a run can be replayed."""
-        is_limited = settings.generations or settings.evaluations or settings.seconds
+        is_limited = settings.is_limited
         solved = [island for island in self.islands if island.solved]
         if any(island.stalled >= settings.polish for island in solved):
             return "solved"
@@ -125,6 +131,10 @@ class Search:
             return "solved" if solved else "generations"
         if self.evaluations >= (settings.evaluations or (UNLIMITED if is_limited else DEFAULT_EVALUATIONS)):
             return "solved" if solved else "evaluations"
+        if self.steps >= (settings.env_steps or UNLIMITED):
+            return "solved" if solved else "env_steps"
+        if not is_limited and sum(island.work for island in self.islands) >= 1:
+            return "work"
         seeks_goal = can_be_solved and not self.solved_at
         is_spent = self._is_impatient(settings, self.grown_at) and not (is_limited or seeks_goal or solved)
         return "patience" if is_spent else None

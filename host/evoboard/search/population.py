@@ -18,6 +18,8 @@ class Population:
     scores: Scores
     sizes: Integers
     image_bytes: Integers
+    formulas: Sequence[str] = ()
+    """What the programs were compiled from, if they were bred as formulas."""
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -29,11 +31,17 @@ class Population:
             Scores.join([part.scores for part in parts]),
             np.concatenate([part.sizes for part in parts]),
             np.concatenate([part.image_bytes for part in parts]),
+            [formula for part in parts for formula in part.formulas],
         )
 
     def take(self, members: Integers) -> Self:
-        scores = self.scores.take(members)
-        return type(self)(self.programs.take(members), scores, self.sizes[members], self.image_bytes[members])
+        return type(self)(
+            self.programs.take(members),
+            self.scores.take(members),
+            self.sizes[members],
+            self.image_bytes[members],
+            [self.formulas[at] for at in members] if self.formulas else (),
+        )
 
     def best_first(self) -> Integers:
         """By cost, then by size."""

@@ -24,8 +24,12 @@ from evoboard_sim.problem import Problem
 NEVER = 1 << 20
 
 
+def function_names(problem: Problem[Any], settings: Settings) -> list[str]:
+    return (settings.functions or problem.functions).upper().replace(",", " ").split()
+
+
 def _chosen_nodes(problem: Problem[Any], language: Language, settings: Settings) -> list[int]:
-    names = [*(settings.functions or problem.functions).upper().replace(",", " ").split()]
+    names = function_names(problem, settings)
     names += [name for at in range(settings.variables) for name in (f"M{at}", f"SET-M{at}")]
     names += ["INDEX"] if "SIGMA" in names else []
     if unknown := [name for name in names if name not in language.numbers]:
@@ -36,14 +40,14 @@ def _chosen_nodes(problem: Problem[Any], language: Language, settings: Settings)
     nodes = [language.numbers[name] for name in names]
     nodes += [at for at in own if not language.primitives[at].arguments or language.primitives[at].has_effect]
     nodes += [constant_node(each) for each in problem.constants if not isinstance(each, tuple)]
-    nodes += [lang.CONSTANT] if _constant_range(problem, settings) else []
+    nodes += [lang.CONSTANT] if constant_range(problem, settings) else []
     if settings.adfs or settings.architecture:
         nodes += [*range(lang.FIRST_CALL, lang.FIRST_SELF_CALL), *range(lang.FIRST_PARAMETER, lang.PROLOGUE)]
         nodes += range(lang.FIRST_SELF_CALL, lang.FIRST_PARAMETER) if settings.recursion else []
     return list(dict.fromkeys(nodes))
 
 
-def _constant_range(problem: Problem[Any], settings: Settings) -> tuple[float, ...] | None:
+def constant_range(problem: Problem[Any], settings: Settings) -> tuple[float, ...] | None:
     return problem.random_constants if settings.random_constants is None else settings.random_constants
 
 
@@ -62,7 +66,7 @@ def make_genes(problem: Problem[Any], language: Language, settings: Settings) ->
     if fewest[language.value_type] > 1:
         raise EvoboardError(f"{problem.name} has no terminal that gives {TYPE_NAMES[language.value_type]}")
     needs = rows[:, NEEDS] | READS_SENSORS * (rows[:, lang.TRAITS] & lang.IS_SENSOR > 0)
-    low, high = _constant_range(problem, settings) or (0, 0)
+    low, high = constant_range(problem, settings) or (0, 0)
     whole = settings.random_constants is None and isinstance(low, int) and isinstance(high, int)
     weights = np.zeros(MAX_ARITY + 1)
     weights[: len(settings.arity_weights)] = settings.arity_weights

@@ -19,6 +19,23 @@ from evoboard_sim.problem import Problem
 from evoboard_sim.simulation import default_settings_of
 
 MAX_POPULATION = 10_000_000
+FEWEST_BYTES = 24
+BUDGETS = {"generations", "evaluations", "env_steps", "seconds"}
+FOR_LAWS = {
+    *BUDGETS,
+    *(
+        "patience",
+        "cases",
+        "validation_cases",
+        "test_cases",
+        "form",
+        "functions",
+        "random_constants",
+        "seeds",
+    ),
+    *("population", "max_population", "max_bytes", "islands", "migration_interval", "migration_share"),
+}
+"""The other settings are about trees."""
 CHOSEN = "_chosen"
 Preset = Literal["default", "koza"]
 
@@ -30,6 +47,7 @@ class Settings(Shares):
     # When to stop
     generations: int | None = None
     evaluations: int | None = None
+    env_steps: int | None = None
     seconds: float | None = None
     patience: int | None = 20_000
     polish: int = 3000
@@ -41,6 +59,8 @@ class Settings(Shares):
     racing: int | None = 128
 
     # Primitives and structure
+    form: Literal["auto", "law", "tree", "constants"] = "auto"
+    hold: tuple[float, ...] = ()
     functions: str | None = None
     random_constants: tuple[float, ...] | None = None
     variables: int = 0
@@ -79,6 +99,7 @@ class Settings(Shares):
     # Size
     max_depth: int = 17
     max_size: int = 200
+    max_bytes: int | None = None
     parsimony: Literal["none", "plain", "covariant", "target"] = "none"
     size_cost: float = 0.01
     mean_size: float = 31.0
@@ -99,7 +120,7 @@ class Settings(Shares):
             object.__setattr__(self, name, value)
         limits: dict[str, tuple[float, float]] = {
             **dict.fromkeys(("generations", "evaluations", "patience", "restart_after"), (1, 1e18)),
-            **dict.fromkeys(("growth", "migration_interval", "racing"), (1, 1e18)),
+            **dict.fromkeys(("growth", "migration_interval", "racing", "env_steps"), (1, 1e18)),
             **dict.fromkeys(("polish", "editing", "size_cost", "arity_weights", *OPERATORS), (0, 1e18)),
             **dict.fromkeys(("validation_cases", "test_cases", "tuning"), (0, MAX_CASES)),
             **dict.fromkeys(("function_points", "migration_share"), (0, 1)),
@@ -121,6 +142,7 @@ class Settings(Shares):
             "rank_pressure": (1, 2),
             "elitism": (0, self.population - 1),
             "max_size": (1, MAX_NODES - 16),
+            "max_bytes": (FEWEST_BYTES, 1e18),
             "mean_size": (1.001, MAX_NODES),
         }
         for name, (low, high) in limits.items():
@@ -137,11 +159,16 @@ class Settings(Shares):
             (len(self.adfs) <= MAX_FUNCTIONS, f"adfs lists the arities of at most {MAX_FUNCTIONS} functions"),
             (not bounds or (len(bounds) == 2 and bounds[0] < bounds[1]), "random_constants is low,high"),
             (any(weights) and len(weights) <= MAX_ARITY + 1, "arity_weights are for arities 0 to 8"),
+            (self.form == "constants" or not self.hold, "hold is for form=constants, as in `evoboard tune`"),
             (not self.recursion or self.adfs or self.architecture, "recursion needs adfs"),
             (not is_lexicase or self.parsimony == "none", "lexicase selection takes no parsimony"),
         ):
             if not holds:
                 raise EvoboardError(rule)
+
+    @property
+    def is_limited(self) -> bool:
+        return any(getattr(self, name) for name in BUDGETS)
 
     @property
     def shares(self) -> dict[str, float]:

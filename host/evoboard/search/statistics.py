@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from evoboard.search.island import Island
 from evoboard.search.population import Population
 from evoboard.trees import language as lang
 from evoboard.trees.language import Language
@@ -67,6 +68,18 @@ def _counted(values: Integers) -> Integers:
     """`np.unique` takes longer than a small generation's breeding."""
     rows = np.empty((len(values), 2), np.int64)
     return rows[: _tally(np.sort(values), rows)]
+
+
+def island_statistics(language: Language, island: Island, rejected: int) -> Row:
+    """Of the generation that it has just had, in which so many children were turned away."""
+    return {
+        "generation": island.generations - 1,
+        "evaluations": island.evaluations,
+        "restarts": island.restarts,
+        "cases": island.cases,
+        "rejected": rejected,
+        **generation_statistics(language, island.population),
+    }
 
 
 def generation_statistics(language: Language, population: Population) -> Row:

@@ -15,7 +15,7 @@ from evoboard.trees.syntax import Form, Function, Outline
 NOT_NEGATIVE = Bounds(0, math.inf)
 BOUNDS = {
     **dict.fromkeys(("ABS", "SQ", "SRT", "EXP", "SREXPT"), NOT_NEGATIVE),
-    **dict.fromkeys(("SIN", "COS", "SIG", "GT"), Bounds(-1, 1)),
+    **dict.fromkeys(("SIN", "COS", "TANH", "SIG", "GT"), Bounds(-1, 1)),
     **dict.fromkeys(("NOT", "LT", "EQ"), Bounds(0, 1)),
     **dict.fromkeys(("ATG", "WRAP"), Bounds(-math.pi, math.pi)),
     "ACOS": Bounds(0, math.pi),

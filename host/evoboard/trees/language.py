@@ -13,6 +13,7 @@ import numpy as np
 
 from evoboard.trees import primitives
 from evoboard.trees.assembler import Row, assemble
+from evoboard.trees.definitions import read_definitions
 from evoboard.trees.primitives import (
     BITS,
     MAX_ARITY,
@@ -23,6 +24,7 @@ from evoboard.trees.primitives import (
     Primitive,
     conditional,
 )
+from evoboard.trees.syntax import MAX_NODES as MAX_NODES
 from evoboard_sim.engine.jit import inlined_part
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Integers
@@ -31,7 +33,6 @@ from evoboard_sim.problem import Problem
 from evoboard_vm import fixed
 from evoboard_vm import opcodes as op
 
-MAX_NODES = 20_000
 CONSTANT_OFFSET = 1 << 30
 """A node this near 2**30 is a constant: subtract it for the value. Smaller nodes number primitives."""
 
@@ -110,11 +111,16 @@ def _action(action: Action, number: int, slots: dict[str, int], first_output: in
 
 class Language:
     def __init__(
-        self, interface: Interface, constants: Sequence[float | tuple[str, float]] = (), typed: bool = False
+        self,
+        interface: Interface,
+        constants: Sequence[float | tuple[str, float]] = (),
+        typed: bool = False,
+        defined: Sequence[str] = (),
     ) -> None:
         self.interface, self.typed = interface, typed
         self.value_type = BITS if any(each.wrapper == "bits" for each in interface.actuators) else NUMBER
         self.named_constants = dict(each for each in constants if isinstance(each, tuple))
+        self.definitions = read_definitions(defined, interface, self.named_constants)
         self.primitives = [*self._fixed_primitives(), *self._catalogue()]
         self.first_own = len(self.primitives)
         """The problem's own primitives start here. Their names hide the catalogue's."""
@@ -125,7 +131,7 @@ class Language:
 
     @classmethod
     def of(cls, problem: Problem[Any]) -> "Language":
-        return cls(problem.interface, problem.constants, problem.typed)
+        return cls(problem.interface, problem.constants, problem.typed, problem.primitives)
 
     @functools.cached_property
     def unwrapped_tables(self) -> Tables:

@@ -1,5 +1,6 @@
 """What each primitive means to a reader: how it is written, in words, in floats and in SymPy."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,10 @@ class Meaning:
     """A filter's value, from its `Past`, the period and the arguments' values."""
     tested: int | None = None
     """A conditional's test takes so many arguments. `floats` and `symbolic` are then that test."""
+
+    @property
+    def arity(self) -> int:
+        return len({*re.findall(r"\b[a-h]\b", self.written)})
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,7 @@ NUMERIC = {
     ),
     "SIN": Meaning("sin(a)", "The sine of a radians", np.sin, lambda sp, a: sp.sin(a)),
     "COS": Meaning("cos(a)", "The cosine of a radians", np.cos, lambda sp, a: sp.cos(a)),
+    "TANH": Meaning("tanh(a)", "a near 0, levelling off at -1 and 1", np.tanh, lambda sp, a: sp.tanh(a)),
     "EXP": Meaning("exp(a)", "e to the power a", np.exp, lambda sp, a: sp.exp(a)),
     "RLOG": Meaning(
         "log(abs(a))",

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evoboard.trees import language as lang
+from evoboard.trees.definitions import expanded
 from evoboard.trees.infix.reading import read_program
 from evoboard.trees.language import Language, constant_node, primitive_of, variant
 from evoboard.trees.primitives import MACHINE_ONLY, MAX_FUNCTIONS, MAX_PARAMETERS, TYPE_NAMES
@@ -48,7 +49,11 @@ class _Parser:
 
     def program(self) -> Words:
         language = self.language
-        forms = read_program(self.text, language.interface, language.named_constants, language.typed)
+        terminals = [name for name, each in language.definitions.items() if not each.parameters]
+        forms = read_program(
+            self.text, language.interface, [*language.named_constants, *terminals], language.typed
+        )
+        forms = [expanded(form, language.definitions) for form in forms] if self.is_formula else forms
         if not forms:
             raise EvoboardError("the program is empty")
         *definitions, main = forms

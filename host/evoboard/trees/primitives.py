@@ -61,6 +61,7 @@ def sequence(count: int) -> Primitive:
 
 
 SPEND_A_REPEAT = "@repeats 1 SUB !repeats"
+SINH = "PICK:0 PICK:0 MUL PICK:0 0.009853 MUL 0.164887 ADD MUL 1 ADD MUL"
 
 ARITHMETIC = [
     function("+", 2, "ADD"),
@@ -82,6 +83,8 @@ ARITHMETIC = [
     function("SRT", 1, "SQRT"),
     function("SIN", 1, "CALL:SIN"),
     function("COS", 1, "1.570796 ADD CALL:SIN"),
+    # sinh / sqrt(1 + sinh^2), with a polynomial for sinh.
+    function("TANH", 1, f"-6 MAX 6 MIN {SINH} PICK:0 PICK:0 MUL 1 ADD SQRT DIV"),
     function("EXP", 1, "CALL:EXP"),
     function("RLOG", 1, "CALL:LOG"),
     function("ATG", 2, "CALL:ATAN2"),

@@ -9,6 +9,7 @@ from evoboard_sim.errors import EvoboardError
 
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 500
+MAX_NODES = 20_000
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING}"
 TOKEN = re.compile(r";[^\r\n]*|[()]|[^\s();]+")
 DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)(E[-+]?[0-9]+)?")
@@ -44,6 +45,9 @@ class Form:
     @property
     def number(self) -> float | None:
         return float(self.name) if DECIMAL.fullmatch(self.name) else None
+
+    def opposite(self) -> "Form":
+        return Form("NEG", [self]) if self.number is None else number_form(-self.number)
 
     def walk(self) -> Iterator["Form"]:
         """In prefix order."""

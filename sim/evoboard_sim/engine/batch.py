@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evoboard_sim.engine.jit import kernel, pointer, take_ticket
+from evoboard_sim.engine.jit import kernel, part, pointer, take_ticket
 from evoboard_sim.engine.lanes.graph import MAX_NODES
 from evoboard_sim.engine.lanes.runs import NEEDS_SCALAR, LaneWork, new_lane_work, run_lanes
 from evoboard_sim.engine.plant import Plant
@@ -39,24 +39,45 @@ def run_batch(
     cases: Integers,
     outcomes: Floats,
     tickets: Integers,
+    together: int,
 ) -> int:
-    """Take (image, some cases) tickets until none are left, beside other threads. Returns a fault or 0."""
-    bench = work.bench
+    """Take (some images, some cases) tickets until none are left, beside other threads. Returns a fault or 0.
+
+    A ticket has so many images `together`, which must then be equally long.
+    """
     per_image = (len(cases) + CASES_PER_TICKET - 1) // CASES_PER_TICKET
     while True:
         ticket = take_ticket(tickets)
-        index, first = ticket // per_image, ticket % per_image * CASES_PER_TICKET
-        if index >= len(outcomes):
+        first_image, first = ticket // per_image * together, ticket % per_image * CASES_PER_TICKET
+        if first_image >= len(outcomes):
             return 0
-        image = pointer(work.image)
-        if not unpack_image(images, index, image):
-            continue
         some_cases = cases[first : first + CASES_PER_TICKET]
-        their_outcomes = outcomes[index][first : first + CASES_PER_TICKET]
-        fault = NEEDS_SCALAR
-        if plant.width > 1:
-            fault = run_lanes(plant, bench, work.lanes, image, some_cases, their_outcomes)
-        if fault == NEEDS_SCALAR:
-            fault = run_scalar(plant, bench, work.scalar, image, some_cases, their_outcomes)
-        if fault:
-            return fault
+        count = min(together, len(outcomes) - first_image)
+        at = first_image
+        while at < first_image + count:
+            side_by_side = count if at == first_image and together > 1 else 1
+            their_outcomes = outcomes[at : at + side_by_side, first : first + CASES_PER_TICKET]
+            fault = _run(plant, work, images, at, some_cases, their_outcomes)
+            if fault == NEEDS_SCALAR:
+                side_by_side = 1
+                fault = _run(plant, work, images, at, some_cases, their_outcomes[:1])
+            if fault:
+                return fault
+            at += side_by_side
+
+
+@part
+def _run(
+    plant: PlantCode, work: Workspace, images: Images, index: int, cases: Integers, outcomes: Floats
+) -> int:
+    """As many images as there are rows of outcomes. NEEDS_SCALAR if they cannot share the lanes."""
+    image = pointer(work.image)
+    if not unpack_image(images, index, image):
+        return 0
+    fault = NEEDS_SCALAR
+    if plant.width > 1:
+        variants = Images(images.data, images.starts[index : index + len(outcomes) + 1])
+        fault = run_lanes(plant, work.bench, work.lanes, image, variants, cases, outcomes)
+    if fault == NEEDS_SCALAR and len(outcomes) == 1:
+        fault = run_scalar(plant, work.bench, work.scalar, image, cases, outcomes[0])
+    return fault

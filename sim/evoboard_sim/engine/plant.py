@@ -149,6 +149,15 @@ class Plant:
             self._assembly.encode() + self._table_words.tobytes() + cases.tobytes()
         ).hexdigest()
 
+    @property
+    def step_instructions(self) -> int:
+        """Before they are optimised. It is a rough measure of a step's time."""
+        return self._assembly.partition('@"advance"')[2].partition("\n}")[0].count("\n")
+
+    def users_states(self, rows: Integers) -> Any:
+        """None on a cluster's worker, which does not have the problem."""
+        return self.problem.users_states(self.states(rows)) if "problem" in vars(self) else None
+
     def check(self, fault: int) -> None:
         """Raise what Python would have raised, had the plant not been compiled."""
         if fault:

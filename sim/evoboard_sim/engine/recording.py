@@ -90,5 +90,5 @@ def record_case(plant: Plant, image: bytes, case: Integers, most_frames: int) ->
     # The first run only finds out how long the case lasts.
     steps, _ = run(code.steps, code.steps)
     _, tape = run(steps, _steps_per_frame(steps, most_frames))
-    states = plant.problem.users_states(plant.states(tape.worlds))
+    states = plant.users_states(tape.worlds)
     return Recording(frame_ticks(steps, most_frames), states, tape.wires, tape.least, tape.most, tape.outcome)

@@ -1,6 +1,7 @@
 """Scores bytecode against a compiled plant, on all cores."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ from evoboard_sim.problem import Problem
 CASES_PER_CALL = 1 << 17
 STEPS_PER_CALL = 1 << 27
 MICROSECONDS_PER_STEP = 0.005
+FULL_LANES = 128
+"""With so many cases, one image leaves few lanes idle."""
 
 
 class Simulator:
@@ -60,12 +63,16 @@ class Simulator:
         outcomes = worst_outcomes(images.total, len(cases))
         tickets = np.zeros(1, np.int64)
 
-        def work(workspace: Workspace) -> int:
-            return run_batch(self.plant.code, workspace, images, cases, outcomes, tickets)
-
         workers = self._threads.needed_for(
             images.total * len(cases) * self.plant.steps * MICROSECONDS_PER_STEP
         )
+        # A tuner's candidates differ only in their constants, and with few cases each they share the lanes.
+        is_one_shape = len(cases) < FULL_LANES and images.total > 1 and not np.ptp(np.diff(images.starts))
+        together = math.ceil(images.total / workers) if is_one_shape else 1
+
+        def work(workspace: Workspace) -> int:
+            return run_batch(self.plant.code, workspace, images, cases, outcomes, tickets, together)
+
         self.plant.check(max(self._threads.map(work, self._workspaces[:workers])))
         return Scores.from_outcomes(outcomes)
 

@@ -52,7 +52,7 @@ class Machine(Problem[Case[State]]):
 
     cases = 32
     score_unit = "penalty"
-    functions = "+ - * AQ INTEGRAL DERIVATIVE LOWPASS"
+    functions = "+ - * AQ ABS SIG MIN MAX CLIP IFLTE SIN COS TANH INTEGRAL DERIVATIVE LOWPASS"
     random_constants = (-2.0, 2.0)
 
     derivatives: ClassVar[Callable[..., Sequence[float]]]

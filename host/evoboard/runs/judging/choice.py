@@ -1,5 +1,6 @@
 """Chooses the result of a search: the best member of its front that passes the audit."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from evoboard.audits.auditor import Auditor, NothingPassed
-from evoboard.audits.result import Audit
+from evoboard.audits.result import Audit, Finding
 from evoboard.controller import Controller
+from evoboard.laws.context import node_charge
 from evoboard.scoring import Score
+from evoboard.search.settings import Settings
 from evoboard_sim.evaluator import Scores
 
 NEGLIGIBLE_GAIN = 0.002
@@ -63,30 +66,46 @@ def _preferred_order(count: int, validation: Scores | None) -> list[int]:
     return order
 
 
+def _order_of_laws(front: Sequence[Candidate], baseline: Candidate | None, charge: float) -> list[int]:
+    """By cost, with the charge for size that they were bred under. Any that the baseline beats is out."""
+    charged = [each.cost + abs(each.cost) * charge * each.size for each in front]
+    return [at for at in np.argsort(charged).tolist() if not baseline or front[at].cost <= baseline.cost]
+
+
 def choose(
     auditor: Auditor,
     front: Sequence[Candidate],
     validation: Scores | None,
     as_candidate: Callable[[Controller], Candidate],
+    settings: Settings,
+    are_laws: bool,
 ) -> tuple[Candidate, list[Candidate]]:
     """The choice, and the front with those that failed marked so.
 
-    If the favourite fails, a baseline that passes competes with the rest, lest the choice be a member
-    that passes by doing next to nothing.
+    A baseline that passes competes with laws. It competes with trees if the favourite fails, lest the
+    choice be a member that passes by doing next to nothing.
     """
-    order = _preferred_order(len(front), validation)
-    favourite, marked = front[order[0]], list(front)
-    if auditor.exemption(favourite.controller) or not (
-        failure := auditor.first_failure(favourite.controller)
-    ):
-        return favourite, marked
-    baseline = auditor.baseline
-    fallback = as_candidate(baseline) if baseline and not auditor.first_failure(baseline) else None
+
+    def failure_of(controller: Controller) -> Finding | None:
+        return None if auditor.exemption(controller) else auditor.first_failure(controller)
+
+    order, marked = _preferred_order(len(front), validation), list(front)
+    if not are_laws and not failure_of(front[order[0]].controller):
+        return front[order[0]], marked
+    # Tuning gives the user's own law or nothing.
+    baseline = None if settings.form == "constants" else auditor.baseline
+    fits = baseline and len(baseline.image) <= (settings.max_bytes or math.inf)
+    fallback = as_candidate(baseline) if baseline and fits and not failure_of(baseline) else None
+    order = _order_of_laws(front, fallback, node_charge(settings)) if are_laws else order
+    failures: list[Finding] = []
     for at in order:
         if at == order[0] or not fallback or front[at].cost <= fallback.cost:
-            if not (found := auditor.first_failure(front[at].controller)):
+            # One that only seems exempt because it ends its cases early must not slip through.
+            check = auditor.first_failure if failures else failure_of
+            if not (failure := check(front[at].controller)):
                 return front[at], marked
-            marked[at] = front[at].with_verdict_of(Audit([found]))
+            failures.append(failure)
+            marked[at] = front[at].with_verdict_of(Audit([failure]))
     if not fallback:
-        raise NothingPassed(marked[order[0]].controller, failure)
+        raise NothingPassed(marked[order[0]].controller, failures[0])
     return fallback, marked

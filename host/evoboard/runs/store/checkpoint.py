@@ -49,7 +49,9 @@ def dump(state: Checkpoint, language: Language) -> bytes:
         for role in POPULATIONS:
             population = getattr(island, role)
             parts = {**Programs(*end_to_end([population.programs]))._asdict(), **vars(population.scores)}
-            parts |= _counts(population, "programs", "scores")
+            parts |= _counts(population, "programs", "scores", "formulas")
+            if population.formulas:
+                parts["formulas"] = np.array([each.encode() for each in population.formulas])
             arrays |= {f"{number}.{role}.{name}": array for name, array in parts.items()}
     for number, archive in enumerate(state.archives):
         arrays |= {f"{number}.archive.{name}": array for name, array in archive._asdict().items()}
@@ -105,7 +107,8 @@ def _island(arrays: Any, number: int, counts: dict[str, Any], numbers: Any) -> I
 
         programs = _programs(arrays, f"{number}.{role}", numbers)
         scores = Scores(*(array(field.name) for field in dataclasses.fields(Scores)))
-        return Population(programs, scores, array("sizes"), array("image_bytes"))
+        formulas = [each.decode() for each in arrays.get(f"{number}.{role}.formulas", ())]
+        return Population(programs, scores, array("sizes"), array("image_bytes"), formulas)
 
     rng = np.random.default_rng()
     rng.bit_generator.state = counts.pop("rng")

@@ -8,12 +8,11 @@ from typing import Any, Self
 from evoboard.controller import upgraded
 from evoboard.runs.store.origin import Origin, require_same
 from evoboard.runs.store.provenance import Provenance
-from evoboard.search.settings import Settings
+from evoboard.search.settings import BUDGETS, Settings
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import Interface
 
 VERSION = 2
-BUDGETS = {"generations", "evaluations", "seconds"}
 OUTER_KEYS = ("problem", "parameters", "places", "version", "digest")
 """Stored beside a plan's own fields. The digest of version 1 was of machine code, and tells nothing now."""
 

@@ -11,11 +11,11 @@ from evoboard.trees.infix.lowering import Lowering, sequence
 from evoboard.trees.infix.operators import KEYWORDS
 from evoboard.trees.infix.outputs import undressed
 from evoboard.trees.infix.parts import changing_names
-from evoboard.trees.language import MAX_NODES
 from evoboard.trees.meanings import meanings_for
 from evoboard.trees.syntax import (
     DECIMAL,
     MAX_NESTING,
+    MAX_NODES,
     TOO_DEEP,
     Descent,
     Form,

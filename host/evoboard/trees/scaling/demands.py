@@ -3,15 +3,13 @@
 import functools
 import math
 import operator
-from collections.abc import Mapping
 
 from evoboard.trees.primitives import SIGMA_TERMS
 from evoboard.trees.scaling import terms
 from evoboard.trees.scaling.intervals import EVERYTHING, LARGEST, ZERO, Interval, around_zero, between
 from evoboard.trees.scaling.ranges import USUAL_SECONDS, USUAL_TICKS, find_ranges, usual_least
 from evoboard.trees.scaling.terms import LEAST_BIT, Quantity, Term, Tree
-from evoboard.trees.syntax import Outline
-from evoboard_sim.interface import Actuator, Interface
+from evoboard_sim.interface import Actuator
 
 PRECISION = 1 / 4096
 """The share of an output's size that one rounding may cost."""
@@ -27,8 +25,7 @@ STRICTLY = between(1.0, 1 + 1e-9)
 ROUNDS_WITH_CELLS = 3
 
 
-def analysed(outline: Outline, interface: Interface, constants: Mapping[str, float]) -> Tree:
-    tree = Tree(outline, interface, constants)
+def analysed(tree: Tree) -> Tree:
     find_ranges(tree)
     _find_demands(tree)
     return tree
@@ -118,6 +115,8 @@ def _needs(tree: Tree, term: Term) -> list[Interval]:
             return [need + around_zero(1.0)]
         case "EXP", [_]:
             return [ANY_EXPONENT]
+        case "TANH", [_]:
+            return [around_zero(6.0)]
         case "ACOS", [_]:
             return [around_zero(1.0)]
     return [EVERYTHING] * count

@@ -10,12 +10,20 @@ from evoboard.trees.scaling.units import TOO_COARSE
 
 LONGEST_QUOTE = 60
 SLACK = 1 + 1e-6
-OWN_ERRORS = {**dict.fromkeys(["SIN", "COS", "ATG", "RLOG"], 0.00025), "WRAP": LEAST_BIT, "ACOS": 0.001}
+OWN_ERRORS = {
+    **dict.fromkeys(["SIN", "COS", "TANH", "ATG", "RLOG"], 0.00025),
+    "WRAP": LEAST_BIT,
+    "ACOS": 0.001,
+}
 ERROR_PER_RADIAN = 2e-6
 """From the rounding of a whole turn."""
 SENSOR_STEPS = 0.05
 """A reading's last bit counts for less than a rounding of ours: real sensors are coarser still."""
 FEWEST_OUTPUT_STEPS = 100
+TOO_COARSE_REASON = (
+    "is computed too coarsely for the gain that follows it, which can move an output by 1% or more; "
+    "lower that gain, or narrow the sensors' ranges"
+)
 
 
 @dataclass(frozen=True)
@@ -98,9 +106,4 @@ def _underflow(term: Term, error: float) -> Hazard | None:
         error = max(error, SENSOR_STEPS * LEAST_BIT * term.scale)
     if error <= TOO_COARSE * term.tolerance:
         return None
-    return Hazard(
-        "underflow",
-        str(term.form),
-        "is computed too coarsely for the gain that follows it, which can move an output by 1% or more; "
-        "lower that gain, or narrow the sensors' ranges",
-    )
+    return Hazard("underflow", str(term.form), TOO_COARSE_REASON)

@@ -20,7 +20,7 @@ def lift(program: str, interface: Interface, constants: Mapping[str, float]) -> 
     conversion = _Conversion(interface)
     outline = conversion.outline(Outline.read(program, len(interface.actuators)))
     # A limit inside a term narrows its range, which may spare the term one of its own.
-    while limits := conversion.innermost_limits(analysed(outline, interface, constants)):
+    while limits := conversion.innermost_limits(analysed(Tree(outline, interface, constants))):
         for term, limit in limits.items():
             _write_limit(term.form, limit)
     return str(outline)

@@ -149,6 +149,8 @@ class _Pass:
                 return (
                     between(math.cos(a.least), math.cos(a.reach)) if a.reach < math.pi else around_zero(1.0)
                 )
+            case "TANH":
+                return between(math.tanh(a.low), math.tanh(a.high))
             case "EXP":
                 return a.exp()
             case "RLOG":

@@ -22,7 +22,7 @@ from evoboard.trees.scaling.forms import (
 from evoboard.trees.scaling.hazards import Record
 from evoboard.trees.scaling.intervals import LARGEST, ZERO, between
 from evoboard.trees.scaling.terms import LEAST_BIT, LIMIT, Term, Tree
-from evoboard.trees.scaling.units import Window, bounded, finest_unit, integral_window, window
+from evoboard.trees.scaling.units import SAFETY, Window, bounded, finest_unit, integral_window, window
 from evoboard.trees.scaling.verbatim import has_exact_rate
 from evoboard.trees.syntax import Form
 
@@ -50,6 +50,18 @@ def rescaled(tree: Tree) -> tuple[str, Record]:
     return tree.rewritten(functions, bodies), writer.record
 
 
+def _finest_for_sums(tree: Tree) -> dict[Term, float]:
+    """For each addition, the finest unit that holds every part of the longer sum that it belongs to."""
+    wholes: dict[Term, Term] = {}
+    finest: dict[Term, float] = {}
+    additions = [term for term in reversed(tree.terms) if term.operation in ("+", "-")]
+    for term in additions:
+        whole = wholes.setdefault(term, term)
+        wholes |= dict.fromkeys(term.arguments, whole)
+        finest[whole] = max(finest.get(whole, 0.0), window(term, *term.arguments).finest)
+    return {term: finest[wholes[term]] for term in additions}
+
+
 def _power(base: float, exponent: float) -> float:
     return bounded((between(base).log() * between(exponent)).exp().low)
 
@@ -65,6 +77,7 @@ class _Writer:
         self.scaled: dict[Term, Scaled] = {}
         self.record = Record()
         self.cell_units = {cell: window(cell).nearest(1.0) for cell in tree.cells}
+        self.finest_for_sum = _finest_for_sums(tree)
 
     def write(self, term: Term) -> None:
         if term.constant is None:
@@ -187,7 +200,10 @@ class _Writer:
         return [self.at(a, unit), self.at(b, unit)]
 
     def _sum(self, term: Term, a: Term, b: Term) -> Scaled:
-        unit = self._common_unit(term, [a, b])
+        # Starting in a unit that holds the whole sum spares a change of unit at each term.
+        for_the_whole = self.finest_for_sum[term]
+        is_fine_enough = for_the_whole <= SAFETY * window(term, a, b).coarsest
+        unit = self._common_unit(term, [a, b], for_the_whole if is_fine_enough else 0.0)
         # The signs go into the unit and the operator, which spares a negation.
         if a.constant is None and self.unit(a) == -unit:
             unit = -unit

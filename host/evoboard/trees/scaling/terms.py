@@ -1,7 +1,7 @@
 """A formula as a tree of terms, each with what is known of its size and of what the outputs ask of it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evoboard.trees.primitives import VARIABLES
@@ -81,13 +81,19 @@ class Term(Quantity):
 class Tree:
     """A name that nothing explains is taken for a constant of any size that the machine holds."""
 
-    def __init__(self, outline: Outline, interface: Interface, constants: Mapping[str, float]) -> None:
+    def __init__(
+        self,
+        outline: Outline,
+        interface: Interface,
+        constants: Mapping[str, float],
+        parameters: Sequence[Sensor] = (),
+    ) -> None:
         self.interface = interface
         self.outline = outline
         self.terms: list[Term] = []
         """Each comes after its arguments, and after the bodies of the functions that it calls."""
         self._constants = constants
-        self._sensors = {sensor.name: sensor for sensor in interface.sensors}
+        self._sensors = {sensor.name: sensor for sensor in (*interface.sensors, *parameters)}
         self._actions = {action.name: action for action in interface.actions}
         self._identities: dict[tuple[object, ...], int] = {}
         self._cells: dict[tuple[str, str], Cell] = {}

@@ -79,6 +79,12 @@ def constant(graph: Graph, value: int) -> int:
 
 
 @part
+def open_constant(graph: Graph, place: int, low: int, high: int) -> int:
+    """The literal at this place in the image, of which each lane has its own value."""
+    return _node(graph, SLOT, (place, 0, 0, 0), low, high)
+
+
+@part
 def copy(graph: Graph, a: int) -> int:
     return _node(graph, COPY, (a, 0, 0, 0), -LIMIT, LIMIT)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from evoboard_sim.engine.jit import call, highest_bit, inlined_part, part, pointer
 from evoboard_sim.engine.lanes.interpreter import lane_interpreters
-from evoboard_sim.engine.lanes.lowering import Lowering, lower, new_lowering
+from evoboard_sim.engine.lanes.lowering import Lowering, literal, lower, new_lowering
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.engine.stepping import Bench, enter, load_case, read_outcome
-from evoboard_sim.evaluator import Floats, Integers
+from evoboard_sim.evaluator import Floats, Images, Integers
 from evoboard_sim.interface import Sensor
 from evoboard_sim.translator.entries import LANES, SATURATED, PlantCode
 from evoboard_vm import fixed, interpreter
@@ -49,16 +49,33 @@ def _copy_lane(plant: PlantCode, bench: Bench, slots: int, source: int, target: 
         registers[slot + target] = registers[slot + source]
 
 
+@inlined_part
+def _fill_open_constants(bench: Bench, work: LaneWork, variants: Images, cases: int, count: int) -> None:
+    lowering = work.lowering
+    for at in range(lowering.open_count[0]):
+        node, place = lowering.open_nodes[at], lowering.open_places[at]
+        for lane in range(LANES if lowering.schedule.last_use[node] else 0):
+            variant = work.case_in_lane[lane if lane < count else 0] // cases
+            bench.registers[lowering.schedule.register[node], lane] = literal(variants, variant, place)
+
+
 @part
 def run_lanes(
-    plant: PlantCode, bench: Bench, work: LaneWork, image: Any, cases: Integers, outcomes: Floats
+    plant: PlantCode,
+    bench: Bench,
+    work: LaneWork,
+    image: Any,
+    variants: Images,
+    cases: Integers,
+    outcomes: Floats,
 ) -> int:
     """Running cases fill the lowest lanes. Each that ends gives way to a waiting one, or to the highest.
 
+    Each of `variants`, which is the image with other literals, meets every case and has a row of outcomes.
     Returns the plant's fault, NEEDS_SCALAR or 0.
     """
     ranges = work.sensor_ranges
-    if not lower(work.lowering, image, ranges, bench.registers):
+    if not lower(work.lowering, image, variants, ranges, bench.registers):
         return NEEDS_SCALAR
     code, registers = work.lowering.schedule.code.ctypes.data, bench.registers.ctypes.data
     slots = interpreter.first_cell(image) + image[op.AT_CELLS]
@@ -69,8 +86,8 @@ def run_lanes(
         while ended:
             lane = highest_bit(ended)
             ended -= 1 << lane
-            case = work.case_in_lane[lane]
-            fault = read_outcome(plant, bench, lane, cases[case], outcomes[case])
+            variant, case = divmod(work.case_in_lane[lane], len(cases))
+            fault = read_outcome(plant, bench, lane, cases[case], outcomes[variant, case])
             if fault:
                 return fault
             count -= 1
@@ -80,11 +97,11 @@ def run_lanes(
         kept = count
         # Starting a few at a time would cost a pass over all lanes for each.
         if count <= LANES - plant.width:
-            count = min(LANES, kept + len(cases) - waiting)
+            count = min(LANES, kept + len(outcomes) * len(cases) - waiting)
         if count == 0:
             return 0
         for lane in range(kept, count):
-            load_case(plant, bench, lane, cases[waiting])
+            load_case(plant, bench, lane, cases[waiting % len(cases)])
             for slot in range(op.FIRST_SENSOR, slots):
                 bench.registers[slot, lane] = 0.0
             work.case_in_lane[lane] = waiting
@@ -98,10 +115,11 @@ def run_lanes(
         if running & SATURATED and len(ranges):
             # The code took every reading to be in its range. From here on it must not.
             ranges = ranges[:0]
-            if not lower(work.lowering, image, ranges, bench.registers):
+            if not lower(work.lowering, image, variants, ranges, bench.registers):
                 return NEEDS_SCALAR
         for lane in range(count, blocks * plant.width):
             _copy_lane(plant, bench, slots, 0, lane)
+        _fill_open_constants(bench, work, variants, len(cases), count)
         entry = work.interpreters[blocks - 1]
         alarm = SATURATED if len(ranges) else 0
         while not ended and not running & alarm:

@@ -15,6 +15,7 @@ from evoboard_sim.engine.lanes.graph import (
     MAX_NODES,
     OPERATION,
     SECOND,
+    SLOT,
     THIRD,
     UNSATURATED,
     Graph,
@@ -112,13 +113,14 @@ def schedule(graph: Graph, work: Schedule, results: Integers, registers: Any) ->
             if last_use[operand] == node:
                 last_use[operand], free[spare] = -1, register[operand]
                 spare += 1
-        if spare and operation != CONSTANT:
+        is_constant = operation in (CONSTANT, SLOT)
+        if spare and not is_constant:
             spare -= 1
             register[node] = free[spare]
         else:
             register[node] = used
             used += 1
-        if operation == CONSTANT:
+        if is_constant:
             last_use[node] = FOREVER
             for lane in range(registers.shape[1]):
                 registers[register[node], lane] = nodes[node, LOW]

@@ -21,16 +21,17 @@ from evoboard_sim.interface import Interface
 from evoboard_sim.problem import Problem
 
 # Unlike `multiprocessing`, this does not run the user's script again, so that needs no `__main__` guard.
-PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; import {Server.__module__} as serving; serving.main()"
+PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import {} as serving; serving.main()"
 ONE_THREAD_EACH = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 SECONDS_TO_LEAVE = 2
 
 
 class Process:
-    def __init__(self) -> None:
+    def __init__(self, module: str = Server.__module__) -> None:
+        """It runs that module's `main`."""
         self.model_key = ""
         self._process = subprocess.Popen(
-            [sys.executable, "-c", PROGRAM, *map(str, sys.path)],
+            [sys.executable, "-c", PROGRAM.format(module), *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ONE_THREAD_EACH | dict(os.environ),

@@ -1,0 +1,117 @@
+"""What stays the same while laws are bred."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evoboard.compiling import formula_of
+from evoboard.laws.compiled import compiled
+from evoboard.laws.jobs import Recorder, Stock
+from evoboard.search.context import SearchContext
+from evoboard.search.island import Island
+from evoboard.search.population import Population
+from evoboard.search.settings import Settings
+from evoboard.trees.programs import Programs
+from evoboard.tuning.trainer import failure_cost
+from evoboard_sim.evaluator import Flags, Floats, Integers
+
+# Charges are shares of a law's cost.
+BYTE_CHARGE = 0.0005
+"""For each byte beyond the limit. Such a law cannot be the result, but its children may."""
+HAZARD_CHARGE = 0.05
+FAILURE_CHARGE = 0.04
+
+
+def node_charge(settings: Settings) -> float:
+    """The share of its cost that a law must save for each node. `max_bytes` says what size is welcome."""
+    return 0.0001 if settings.max_bytes else 0.0005
+
+
+@dataclass(frozen=True, kw_only=True)
+class LawContext(SearchContext):
+    """Its cases are the first of `all_cases`, and then those of the rest that have proved hard."""
+
+    all_cases: Integers
+    stock: Stock | None
+    """None if the structure stays as it is, and only its constants are tuned."""
+    record: Recorder
+    starts: Sequence[str]
+    """The formulas of generation 0: the user's, the baseline, and doing nothing."""
+    most_bytes: int
+    at_once: int
+    """Cases for each candidate of a tuner."""
+    step_seconds: float
+    """An estimate that is the same on every computer."""
+    is_copied_for_workers: bool
+    """Each core can have a copy of the evaluator. Otherwise that spreads its work by itself."""
+    hard: Sequence[int] = ()
+
+    @property
+    def usual_cases(self) -> int:
+        return len(self.cases) - len(self.hard)
+
+    def for_island(self, island: Island) -> Self:
+        return self.with_hard(island.hard)
+
+    def with_hard(self, hard: Sequence[int]) -> Self:
+        return replace(self, cases=self.all_cases[[*range(self.usual_cases), *hard]], hard=tuple(hard))
+
+    def scored(self, formulas: Sequence[str]) -> Population:
+        programs = Programs.of([compiled(self.breeder.language, each).program for each in formulas])
+        return replace(self.score(programs), formulas=tuple(formulas))
+
+    def rescore(self, population: Population) -> Population:
+        """Trees, as a checkpoint may hold, become formulas."""
+        trees = map(population.programs.program, range(len(population)))
+        return self.scored(population.formulas or [formula_of(self.breeder.language, each) for each in trees])
+
+    def rescored(self, island: Island) -> Island:
+        rescored = super().rescored(island)
+        if not island.population.formulas:
+            rescored.restart()
+        return rescored
+
+    def failure_cost(self, population: Population, at: int) -> float:
+        return failure_cost(population.scores.case_costs[at, : self.usual_cases])
+
+    def failures(self, population: Population, at: int) -> tuple[int, ...]:
+        """The places in `all_cases` of those that a member fails."""
+        places = [*range(self.usual_cases), *self.hard]
+        failed = np.flatnonzero(population.scores.case_costs[at] > self.failure_cost(population, at))
+        return tuple(places[each] for each in failed)
+
+    def eligible(self, population: Population) -> Population:
+        """Those that may be the result."""
+        is_eligible = (population.image_bytes <= self.most_bytes) & ~self._have_hazards(population)
+        return population.take(np.flatnonzero(is_eligible))
+
+    def fitness(self, population: Population, strictness: float = 1.0) -> Floats:
+        """The mean cost, with charges for size and hazards, which `strictness` scales.
+
+        A hard case stands for a rare one, so failing it costs a share, and does not end a good lineage.
+        """
+        costs = population.scores.case_costs
+        has_failed = (
+            costs > np.array([self.failure_cost(population, at) for at in range(len(costs))])[:, None]
+        )
+        has_failed[:, : self.usual_cases] = False
+        charges = (
+            node_charge(self.breeder.settings) * population.sizes
+            + BYTE_CHARGE * np.maximum(population.image_bytes - self.most_bytes, 0)
+            + HAZARD_CHARGE * self._have_hazards(population)
+        )
+        shares = strictness * charges + FAILURE_CHARGE * np.sqrt(has_failed.sum(axis=1))
+        cost = np.mean(costs, axis=1, where=~has_failed)
+        return np.asarray(cost * (1 + np.sign(cost) * shares))
+
+    def _have_hazards(self, population: Population) -> Flags:
+        """The user has been told of those in a law of their own."""
+        language, own = (
+            self.breeder.language,
+            self.breeder.settings.seeds if self.stock else population.formulas,
+        )
+        return np.array(
+            [each not in own and compiled(language, each).has_hazard for each in population.formulas], bool
+        )

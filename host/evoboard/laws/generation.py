@@ -1,0 +1,167 @@
+"""One generation of laws.
+
+Each member of the population is a lineage, which only its own child replaces. Many are founded, and the
+worse ones are dropped as the generations pass, so that the work goes to those that keep gaining.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evoboard.laws.children import Workers
+from evoboard.laws.context import LawContext
+from evoboard.laws.jobs import Job, Kind
+from evoboard.search.island import Island
+from evoboard.search.population import Population
+from evoboard.search.statistics import Row, island_statistics
+from evoboard.tuning.trainer import Work
+from evoboard_sim.evaluator import Floats
+
+JOBS = 8
+EXPLORING_GENERATIONS = 6
+EXPLORING_STRICTNESS = 0.1
+FEWEST_LINEAGES = 3
+SURVIVAL = 0.8
+"""The share of the lineages that lasts each generation."""
+FAVOUR = 1.7
+"""How strongly parents are drawn from the better lineages; 1 is evenly."""
+SMALLEST_GAIN = 0.005
+RESTART_AFTER = 16
+"""Generations without a gain."""
+SECONDS_PER_EVALUATION = 100e-6
+USUAL_WORK, USUAL_TUNING = 90.0, 12.0
+"""Seconds of one core: with all else, about a minute on two cores, and ten seconds."""
+
+
+class Plan(NamedTuple):
+    job: Job
+    lineage: int | None
+    """The place in the population that its child competes for."""
+
+
+class LawGeneration:
+    """Takes an island one generation on, spending at most so many evaluations."""
+
+    def __init__(
+        self, context: LawContext, island: Island, evaluations: int, workers: Workers | None = None
+    ) -> None:
+        settings = context.breeder.settings
+        self._context = context
+        self._island = island
+        self._workers = workers or Workers()
+        self._allowance = Work(
+            evaluations, (settings.env_steps or math.inf) / settings.islands - island.steps
+        )
+        self._founders = math.ceil(settings.population / JOBS)
+        self._founding_generations = math.ceil(self._founders / JOBS)
+        self._rejected = 0
+
+    def run(self) -> None:
+        island = self._island
+        if island.stalled >= RESTART_AFTER:
+            island.restart()
+        if not len(island.population):
+            self._begin()
+        elif not island.age:
+            island.population = self._fittest(island.population, 1)
+        else:
+            self._breed()
+        self._note_progress()
+        island.age += 1
+        island.generations += 1
+
+    def statistics(self) -> Row:
+        return island_statistics(self._context.breeder.language, self._island, self._rejected)
+
+    @property
+    def _is_exploring(self) -> bool:
+        """Laws with terms to spare find better ways to do the task, so at first size hardly counts."""
+        return self._island.age <= self._founding_generations + EXPLORING_GENERATIONS
+
+    def _fitness(self, laws: Population) -> Floats:
+        return self._context.fitness(laws, EXPLORING_STRICTNESS if self._is_exploring else 1.0)
+
+    def _fittest(self, laws: Population, count: int) -> Population:
+        return laws.take(np.argsort(self._fitness(laws), kind="stable")[:count])
+
+    def _begin(self) -> None:
+        starts = self._context.scored(self._context.starts[: int(self._allowance.evaluations)])
+        self._take_note_of(starts, Work(len(starts), int(starts.scores.steps.sum())))
+        self._island.population = starts
+
+    def _breed(self) -> None:
+        island = self._island
+        cullings = island.age - self._founding_generations - 1
+        lineages = (
+            max(FEWEST_LINEAGES, int(self._founders * SURVIVAL**cullings))
+            if cullings > 0
+            else len(island.population)
+        )
+        parents = self._fittest(island.population, lineages)
+        plans = [self._plan(parents, at) for at in range(JOBS)]
+        children = self._workers.children(self._context, [each.job for each in plans], self._allowance)
+        members = [parents.take(np.array([at])) for at in range(len(parents))]
+        fitness = self._fitness(parents).tolist()
+        for (job, lineage), child in zip(plans, children, strict=False):
+            self._take_note_of(child.law, child.work)
+            if not child.law:
+                self._rejected += 1
+                continue
+            own = float(self._fitness(child.law)[0])
+            if lineage is None and (not job.parent or own < min(fitness)):
+                members.append(child.law)
+                fitness.append(own)
+            elif lineage is not None and own < fitness[lineage]:
+                members[lineage] = child.law
+                fitness[lineage] = own
+        island.population = Population.join(members)
+
+    def _plan(self, parents: Population, number: int) -> Plan:
+        """For the job of this number."""
+        context = self._context
+        rng, front = self._island.rng, self._island.front
+        seed = int(rng.integers(2**63))
+        donor = parents.formulas[int(rng.integers(len(parents)))]
+        lineage = int(len(parents) * rng.random() ** FAVOUR)
+        job = Job("founder", seed, donor=donor, failure_cost=context.failure_cost(parents, lineage))
+        if number and self._island.age <= self._founding_generations:
+            return Plan(replace(job, kind="linear founder") if number == 1 else job, None)
+        if not number and self._island.age > 1 and context.stock:
+            # The first one fills in the front, so that it is of use whenever the search ends.
+            has_choice = len(front) > 1 and not self._is_exploring
+            source, at = (front, int(rng.integers(1, len(front)))) if has_choice else (parents, 0)
+            job = replace(job, parent=source.formulas[at], failure_cost=context.failure_cost(source, at))
+            return Plan(replace(job, kind="smaller child", most_bytes=context.most_bytes), None)
+        failed = context.failures(parents, lineage)
+        kind = self._kind(bool(failed), bool(parents.image_bytes[lineage] > context.most_bytes))
+        return Plan(replace(job, kind=kind, parent=parents.formulas[lineage], failed=failed), lineage)
+
+    def _kind(self, has_failures: bool, is_too_large: bool) -> Kind:
+        rng = self._island.rng
+        if has_failures and rng.random() < 0.5:
+            return "mended child"
+        if self._is_exploring:
+            return "larger child" if rng.random() < 0.75 else "child"
+        if is_too_large:
+            return "smaller child" if rng.random() < 0.75 else "child"
+        return "larger child" if rng.random() < 0.1 else "child"
+
+    def _take_note_of(self, laws: Population | None, work: Work) -> None:
+        island, context = self._island, self._context
+        island.evaluations += int(work.evaluations)
+        island.steps += int(work.steps)
+        seconds = work.steps * context.step_seconds + work.evaluations * SECONDS_PER_EVALUATION
+        island.work += seconds / (USUAL_WORK if context.stock else USUAL_TUNING)
+        if laws:
+            island.node_steps += int(work.steps * laws.sizes.mean())
+            island.front = island.front.front_with(context.eligible(laws))
+
+    def _note_progress(self) -> None:
+        island = self._island
+        best = float(self._context.fitness(island.population).min())
+        island.stalled += 1
+        if not island.age or best + SMALLEST_GAIN * abs(best) < island.record:
+            island.stalled = 0
+            island.record = best

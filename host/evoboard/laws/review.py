@@ -1,0 +1,111 @@
+"""Between generations the leader leaves the training cases: to be audited, and to show rare failures."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evoboard.audits.auditor import Auditor
+from evoboard.compiling import compile_formula
+from evoboard.laws.context import LawContext
+from evoboard.search.loop import Search
+from evoboard.search.population import Population
+from evoboard_sim.evaluator import Floats
+
+FIRST_GENERATION = 5
+HUNT_EVERY, AUDIT_EVERY = 3, 9
+NEW_HARD_CASES = 4
+MOST_HARD_SHARE = 0.2
+"""Of the usual cases."""
+AUDITS_AT_ONCE = 4
+LAST_ROUNDS = 6
+
+
+class Review:
+    def __init__(self, context: LawContext, auditor: Auditor) -> None:
+        self._context = context
+        self._auditor = auditor
+        self._outliers = functools.cache(self._find_outliers)
+
+    def after_generations(self, search: Search, count: int) -> None:
+        """`count` have passed since the last call."""
+        now = search.generations
+
+        def is_due(interval: int) -> bool:
+            return now >= FIRST_GENERATION and now // interval > (now - count) // interval
+
+        if is_due(HUNT_EVERY):
+            self._hunt(search, [_population(search), search.front])
+        for _ in range(AUDITS_AT_ONCE if is_due(AUDIT_EVERY) else 0):
+            if not self._drop_if_unsound(search):
+                break
+
+    def finished(self, search: Search) -> Search:
+        """A copy in which the best of the front has met every case of the pool."""
+        search = replace(search, islands=[replace(island) for island in search.islands])
+        for _ in range(LAST_ROUNDS):
+            if not self._hunt(search, [search.front]):
+                break
+        return search
+
+    def _leader(self, search: Search, laws: Population) -> str:
+        return laws.formulas[int(self._context.for_island(search.islands[0]).fitness(laws).argmin())]
+
+    def _hunt(self, search: Search, groups: Sequence[Population]) -> bool:
+        """The cases on which the best of each group does far worse than usual join the training cases."""
+        context, known = self._context, search.islands[0].hard
+        most = int(MOST_HARD_SHARE * len(context.cases))
+        leaders = [self._leader(search, laws) for laws in groups if len(laws)]
+        if len(context.all_cases) == len(context.cases) or not most or not leaders:
+            return False
+        unknown = ([at for at in self._outliers(formula) if at not in known] for formula in leaders)
+        found = list(dict.fromkeys(at for places in unknown for at in places[:NEW_HARD_CASES]))
+        if not found:
+            return False
+        hard = [*known, *found][-most:]
+        harder = context.with_hard(hard)
+        for island in search.islands:
+            island.hard = hard
+            island.population = harder.rescore(island.population)
+            # Those that a fragile rival kept off the front get another chance.
+            eligible = harder.eligible(island.population)
+            island.front = Population.join([harder.rescore(island.front), eligible]).front()
+        if search.record is not None:
+            search.record = float(search.front.scores.cost.min(initial=math.inf))
+        return True
+
+    def _find_outliers(self, formula: str) -> list[int]:
+        everywhere = replace(self._context, cases=self._context.all_cases)
+        return _outliers(everywhere.scored([formula]).scores.case_costs[0])
+
+    def _drop_if_unsound(self, search: Search) -> bool:
+        """Its lineage dies with it, so that the work goes to others."""
+        everyone = _population(search)
+        formula = self._leader(search, everyone)
+        controller = compile_formula(self._context.breeder.language, formula, "")
+        if self._auditor.exemption(controller) or not self._auditor.first_failure(controller):
+            return False
+
+        def others(laws: Population) -> Population:
+            return laws.take(np.flatnonzero([each != formula for each in laws.formulas]))
+
+        for island in search.islands:
+            island.front = others(island.front)
+            survivors = others(island.population)
+            island.population = survivors if len(survivors) else island.front
+        return all(len(island.population) for island in search.islands)
+
+
+def _population(search: Search) -> Population:
+    return Population.join([island.population for island in search.islands])
+
+
+def _outliers(costs: Floats) -> list[int]:
+    """The worst first."""
+    low, high = np.quantile(costs, [0.1, 0.9], method="nearest")
+    if high == math.inf:
+        return []
+    worst = np.flatnonzero(costs > high + 2 * (high - low) + 0.05 * abs(high))
+    return list(worst[np.argsort(-costs[worst], kind="stable")].tolist())

@@ -1,0 +1,74 @@
+"""Tunes the gains of a law."""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from evoboard.laws.expression import Call, Expression, Sum, Term
+from evoboard.laws.places import Place, places_in, tuning_axes
+from evoboard.laws.samples import Samples
+from evoboard.trees.language import Language
+from evoboard.trees.scaling import lower
+from evoboard.trees.scaling.hazards import OWN_ERRORS, TOO_COARSE_REASON
+from evoboard.trees.syntax import Form, number_form
+from evoboard.tuning.template import Template, blank, rounded
+from evoboard.tuning.trainer import Schedule, Trainer
+from evoboard_sim.evaluator import Floats
+
+GAIN_CHARGE = 0.001
+"""Gains e times as high must lower the cost by this share. It keeps them from drifting up for nothing."""
+GAIN_EXPONENTS, HALVINGS = (-8.0, 8.0), 8
+
+
+def template_of(language: Language, law: Expression) -> Template:
+    """Its constants are the gains of `law.tuned_terms()`."""
+    numbers = {term: at for at, term in enumerate(law.tuned_terms())}
+
+    def written(term: Term) -> Form:
+        return Form(blank(numbers[term])) if term.is_tuned else number_form(term.gain)
+
+    return Template(language, law.text(written))
+
+
+def train(
+    law: Expression, language: Language, samples: Samples, trainer: Trainer, schedule: Schedule
+) -> None:
+    terms = law.tuned_terms()
+    if not terms:
+        return
+    places = places_in(law, samples, language.interface.actuators)
+    axes, steps = tuning_axes(places, samples)
+    limits = [_limit(language, place, term) for place in places for term in place.sum.terms if term.is_tuned]
+    gains = np.array([term.gain for term in terms])
+
+    def charges(rows: Floats) -> Floats:
+        return np.asarray(GAIN_CHARGE * np.log1p(np.abs(rows / steps).sum(axis=1)))
+
+    try:
+        trainer.tune(template_of(language, law), gains, axes, schedule, charges, np.array(limits))
+    finally:
+        for term, gain, step in zip(terms, gains.tolist(), steps.tolist(), strict=True):
+            term.gain = rounded(gain, step)
+
+
+def _limit(language: Language, place: Place, term: Term) -> float:
+    """Beyond some gain, a term would show the rounding of a function such as a sine in the output."""
+    alone = Sum([Term(1.0, term.factors, is_tuned=False)])
+    calls = (each for total in alone.sums() for inner in total.terms for each in inner.factors)
+    if not place.is_command or not any(isinstance(each, Call) and each.name in OWN_ERRORS for each in calls):
+        return math.inf
+    return _largest_gain(language, place.output, Expression([alone]).text())
+
+
+@functools.lru_cache(1024)
+def _largest_gain(language: Language, output: int, term: str) -> float:
+    interface = replace(language.interface, actuators=language.interface.actuators[output : output + 1])
+    low, high = GAIN_EXPONENTS
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        found = lower(f"(* {10**middle:.4g} {term})", interface, language.named_constants).hazards
+        is_too_high = any(each.reason == TOO_COARSE_REASON for each in found)
+        low, high = (low, middle) if is_too_high else (middle, high)
+    return 0.98 * 10**low

@@ -1,0 +1,1 @@
+"""Tunes the constants of a formula together, whatever scores them."""
