@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from evoboard.compiling import formula_of
 from evoboard.laws.compiled import compiled
 from evoboard.laws.jobs import Recorder, Stock
 from evoboard.search.context import SearchContext
@@ -63,15 +62,7 @@ class LawContext(SearchContext):
         return replace(self.score(programs), formulas=tuple(formulas))
 
     def rescore(self, population: Population) -> Population:
-        """Trees, as a checkpoint may hold, become formulas."""
-        trees = map(population.programs.program, range(len(population)))
-        return self.scored(population.formulas or [formula_of(self.breeder.language, each) for each in trees])
-
-    def rescored(self, island: Island) -> Island:
-        rescored = super().rescored(island)
-        if not island.population.formulas:
-            rescored.restart()
-        return rescored
+        return self.scored(population.formulas)
 
     def failure_cost(self, population: Population, at: int) -> float:
         return failure_cost(population.scores.case_costs[at, : self.usual_cases])

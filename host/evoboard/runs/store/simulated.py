@@ -1,15 +1,16 @@
 """The folder of a run in the simulator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from evoboard.controller import Controller
 from evoboard.run_files import BEST_FILE, SIMULATION_PLAN
 from evoboard.runs.result import Result
 from evoboard.runs.store.checkpointed import CHECKPOINT_FILE, CheckpointedFolder
 from evoboard.runs.store.plan import Plan
+from evoboard_sim.interface import Interface
 
 FRONT_FOLDER = "front"
 REJECTED_FILE = "rejected.evb"
@@ -22,6 +23,11 @@ class SimulationPlan(Plan):
     preset: str
     ports: Sequence[str] = ()
     """The boards that computed the controllers, if any did."""
+
+    def upgraded(self, interface: Interface) -> Self:
+        """A run goes on with what it has bred, and at version 1 that was always trees."""
+        plan = super().upgraded(interface)
+        return replace(plan, settings={**plan.settings, "form": "tree"}) if self.version == 1 else plan
 
 
 class SimulationFolder(CheckpointedFolder[SimulationPlan]):
