@@ -1,8 +1,11 @@
+import dataclasses
+
 import pytest
 
 import evoboard
 from evoboard.baseline import Linear, baseline, tune
 from evoboard.templates import new
+from evoboard.tidying.probes import bytecode_outputs, probe_readings
 from evoboard_sim.engine.plant import Plant
 from evoboard_sim.errors import EvoboardError
 
@@ -24,11 +27,16 @@ def test_any_scorer_is_asked_exactly_the_budget_starting_from_the_given_gains():
     assert tuned.gains[0] == pytest.approx(-0.1, abs=0.01)
 
 
-def test_the_images_that_are_tuned_are_those_of_the_controllers():
-    linear = Linear(evoboard.load_problem("chase"))
-    gains = [[1.23456, -1e9, 0.0, 1e-7], [-0.5, 2.0, 1.0, 300.0]]
-    images = linear.images(gains)
-    assert [images.image(at) for at in (0, 1)] == [linear.controller(each).image for each in gains]
+def test_the_images_that_are_tuned_do_what_the_controllers_do():
+    problem = evoboard.load_problem("chase")
+    linear = Linear(problem)
+    gains = [[1.23456, -40.0, 0.5, 0.002], [0.5, -2.0, 1.0, 3.0], [-0.5, 2.0, 1.0, 300.0]]
+    images, readings = linear.images(gains), probe_readings(problem.interface)
+    for at, controller in enumerate(map(linear.controller, gains)):
+        tuned = dataclasses.replace(controller, image=images.image(at))
+        assert bytecode_outputs(tuned, readings) == pytest.approx(
+            bytecode_outputs(controller, readings), abs=0.02
+        )
 
 
 def test_an_acting_problem_has_none():

@@ -10,13 +10,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from evoboard.compiling import compile_text, machine_program
+from evoboard.compiling import compile_formula, machine_program
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
 from evoboard.trees.notation import LARGEST_IN_A_FORMULA
 from evoboard.trees.programs import Programs
 from evoboard.tuning.template import Template, blank
+from evoboard_sim.command_scope import once_per_command
 from evoboard_sim.evaluator import Floats, Images
 from evoboard_sim.interface import Actuator
 from evoboard_sim.problem import Problem
@@ -143,7 +144,7 @@ class Law:
         return outputs[0] if len(outputs) == 1 else f"(LIST{len(outputs)} {' '.join(outputs)})"
 
     def controller(self, gains: Values | None = None) -> Controller:
-        return compile_text(self.problem, self.program(gains))
+        return compile_formula(self._compiler.language, self.program(gains), self.problem.name)
 
     def images(self, gains: Sequence[Values]) -> Images:
         return self._compiler.images([self.program(each) for each in gains])
@@ -200,8 +201,10 @@ class _Compiler:
         self._templates: dict[str, Template] = {}
 
     @functools.cached_property
-    def _language(self) -> Language:
-        return Language.of(self._problem)
+    def language(self) -> Language:
+        """A design makes many laws. Holding the problem keeps its id from going to another."""
+        problem = self._problem
+        return once_per_command((Language, id(problem)), lambda: (problem, Language.of(problem)))[1]
 
     def images(self, programs: Sequence[str]) -> Images:
         shapes = [NUMBER.sub("0", text) for text in programs]
@@ -215,7 +218,7 @@ class _Compiler:
         return Images.of([found[at] for at in range(len(programs))])
 
     def _alike(self, programs: Sequence[str]) -> Images:
-        language = self._language
+        language = self.language
         numbers = np.array([NUMBER.findall(text) for text in programs], float)
         differs = np.ptp(numbers, axis=0) > 0
         if not differs.any():

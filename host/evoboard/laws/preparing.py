@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from evoboard.baseline import best_attempt, has_baseline
+from evoboard.baseline import has_baseline
 from evoboard.baseline.drafting import readable_sensors
 from evoboard.baseline.law import Law
 from evoboard.baseline.linearisation import PLANT_ERRORS, linearise
+from evoboard.baseline.remembered import usual_baseline
 from evoboard.baseline.survey import survey
 from evoboard.compiling import compile_formula
 from evoboard.laws.anatomy import anatomy_of
@@ -93,7 +94,7 @@ def law_context(simulation: Simulation, breeder: Breeder, evaluator: Evaluator, 
     pool = simulation.cases(stream(seed, TRAINING), pooled)
     formulas, stock = [checked_formula(language, each) for each in settings.seeds], None
     if settings.form != "constants":
-        baseline = best_attempt(simulation).controller
+        baseline = usual_baseline(simulation).controller
         formulas += [baseline.program, Law.idle(problem).program()]
         stock = _stock(simulation, breeder, baseline.image, pool[:judged], seed)
     starts = list(dict.fromkeys(checked_formula(language, each) for each in formulas))

@@ -8,7 +8,8 @@ from typing import Any
 import evoboard
 from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
-from evoboard.baseline import best_attempt, has_baseline
+from evoboard.baseline import has_baseline
+from evoboard.baseline.remembered import usual_baseline
 from evoboard.compiling import compile_text, machine_program
 from evoboard.controller import Controller
 from evoboard.runs.judging.choice import Candidate, choose
@@ -176,7 +177,7 @@ def judge(
     def tested(controller: Controller) -> Score:
         return Score.of(simulation.evaluate(Images.of([controller.image]), cases))
 
-    tuned = best_attempt(simulation) if has_baseline(problem) and settings.test_cases != 0 else None
+    tuned = usual_baseline(simulation) if has_baseline(problem) and settings.test_cases != 0 else None
     audit = auditor.audit(best.controller, beside_baseline=tuned is not None)
     candidates = [each.with_verdict_of(audit) if each is best else each for each in candidates]
     best = best.with_verdict_of(audit)

@@ -9,7 +9,7 @@ from string import Template
 from evoboard.templates.boards import board_names
 from evoboard_sim.errors import EvoboardError
 
-EXAMPLES = ("arm", "balancer", "heater", "line-follower")
+EXAMPLES = ("arm", "balancer", "heater", "line-follower", "swing-up")
 
 
 def _template(name: str) -> str:
