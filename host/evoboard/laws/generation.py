@@ -51,6 +51,8 @@ class LawGeneration:
         self._context = context
         self._island = island
         self._workers = workers or Workers()
+        # A small population asks for brief generations. The usual one seldom meets this limit.
+        evaluations = min(evaluations, 2 * settings.population**2)
         self._allowance = Work(
             evaluations, (settings.env_steps or math.inf) / settings.islands - island.steps
         )

@@ -85,7 +85,7 @@ def test_workers_and_resuming_change_nothing(tmp_path, monkeypatch):
         return done_elsewhere[-1]
 
     monkeypatch.setattr(children.Workers, "_elsewhere", once_started)
-    settings = {"seed": 3, "population": 8, **QUICK, "cases": 6}
+    settings = {"seed": 3, "population": 32, **QUICK, "cases": 6}
     unbroken = evoboard.evolve(Slider(), generations=4, workers=2, **settings)
     evoboard.evolve(Slider(), generations=2, workers=1, out=tmp_path, **settings)
     resumed = evoboard.evolve(Slider(), generations=4, workers=1, out=tmp_path, resume=True)
