@@ -1,7 +1,7 @@
 """A small neural network under CMA-ES with restarts, on our simulator: the peer of the search for laws.
 
 It has one layer of tanh units and a linear path beside it. It is given what a careful user would give it:
-errors, sines and cosines of angles, the rates that no sensor reads, and each input scaled by its size in motion.
+errors, sines and cosines of angles, the rates that no sensor reads, and inputs scaled by their sizes.
 """
 
 import time

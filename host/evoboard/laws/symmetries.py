@@ -33,7 +33,7 @@ class Symmetries:
         self._usual = self._courses(self._moves, self._pushes)
 
     def turns(self) -> Floats:
-        """For each sensor, how far it counts on when an angle makes a whole turn that changes nothing else."""
+        """For each sensor, how far it counts in a whole turn of an angle that changes nothing else."""
         turns = np.zeros(len(self._problem.sensors))
         readings, changes = self._usual
         for axis in np.eye(len(self._model.state))[self._model.sizes > 0]:
