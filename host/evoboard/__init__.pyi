@@ -25,6 +25,8 @@ from evoboard.reality.attendant import Attendant as Attendant
 from evoboard.reality.episode import ScoredEpisode as ScoredEpisode, run_episode as run_episode
 from evoboard.reality.identify.identification import Identification as Identification, identify as identify
 from evoboard.reality.identify.identification import NotIdentified as NotIdentified, record as record
+from evoboard.reality.modelling.choosing import FormFit as FormFit, NewModel as NewModel
+from evoboard.reality.modelling.choosing import new_from_log as new_from_log
 from evoboard.reality.tune.advisor import Standing as Standing
 from evoboard.reality.tune.tuning import MachineResult as MachineResult
 from evoboard.reality.tune.tuning import evolve_on_machine as evolve_on_machine

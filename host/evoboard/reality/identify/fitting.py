@@ -29,11 +29,12 @@ SCATTERED_STARTS, SCATTER = 8, math.log(10)
 DELAYS_TRIED, FLIPS_TRIED = 3, 3
 
 
-def fit(model: Model, series: Series) -> Solution:
+def fit(model: Model, series: Series, whole: bool = False) -> Solution:
+    """With `whole`, the last windows are the whole stretches, so that different models can be compared."""
     guess = model.unknowns.guess
     if series.is_lead.any():
-        whole = Predictor(model, Windows.of(series, series.longest))
-        return _with_best_delay(_finished(_searched(whole, guess)))
+        predictor = Predictor(model, Windows.of(series, series.longest))
+        return _with_best_delay(_finished(_searched(predictor, guess)))
     probe = Predictor(model, Windows.of(series, _shortest(series)).liveliest(SEARCHED_TICKS))
     ticks = _suited_ticks(probe, probe.first_guess(guess))
     for _ in range(MOST_ROUNDS):
@@ -46,7 +47,10 @@ def fit(model: Model, series: Series) -> Solution:
         ticks = suited
     if len(windows) > len(best.predictor.windows):
         best = settled(Predictor(model, windows), guess, best.guess.signs)
-    return _with_best_delay(_lengthened(_shortened(_finished(best))))
+    best = _lengthened(_shortened(_finished(best)))
+    if whole and not best.predictor.windows.are_whole:
+        best = _finished(_refitted(best, series.longest))
+    return _with_best_delay(best)
 
 
 def with_loose_held(best: Solution, estimates: Sequence[ParameterFit]) -> Solution:

@@ -194,9 +194,10 @@ def fit_recordings(
     names: Sequence[str],
     recordings: Sequence[Sequence[Stretch]],
     plot: Path | None = None,
+    whole: bool = False,
 ) -> Identification:
-    """`recordings` has the stretches of each log."""
-    solution, notes = _solved(problem, names, recordings)
+    """`recordings` has the stretches of each log. `whole` predicts each from a single start."""
+    solution, notes = _solved(problem, names, recordings, whole)
     solution = fitting.with_loose_held(solution, estimates_of(solution))
     estimates = estimates_of(solution)
     check = held_out_check(solution)
@@ -221,7 +222,7 @@ def fit_recordings(
 
 
 def _solved(
-    problem: Problem[Any], names: Sequence[str], recordings: Sequence[Sequence[Stretch]]
+    problem: Problem[Any], names: Sequence[str], recordings: Sequence[Sequence[Stretch]], whole: bool
 ) -> tuple[Solution, list[str]]:
     """A lone step cannot tell a gain from an offset, unless the machine was at rest before it."""
     stretches = [each for recording in recordings for each in recording]
@@ -236,7 +237,7 @@ def _solved(
         raise EvoboardError("no sensor changes in the log; check the wiring with `board check`")
     replay = replay_of(problem, names)
     model = Model(replay, Unknowns(replay, names, max(map(len, stretches))), used)
-    free = fitting.fit(model, Series.of(stretches, replay))
+    free = fitting.fit(model, Series.of(stretches, replay), whole)
     safe = np.array([each.safe for each in problem.actuators], float)
     if len(stretches) > len(recordings) or not all(is_step_test(each, safe) for each in stretches):
         return free, []

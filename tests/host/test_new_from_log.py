@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import signal
+from typer.testing import CliRunner
+
+import evoboard
+from evoboard.cli import app
+from evoboard_sim.errors import EvoboardError
+
+
+def log_of(folder, headings, numerator, denominator, outputs, step, delay=0, rest=0.0, noise=0.05):
+    times = np.arange(len(outputs)) * step
+    late = np.concatenate([np.zeros(delay), outputs])[: len(outputs)]
+    readings = rest + signal.lsim((numerator, denominator), late, times, interp=False)[1]
+    readings += np.random.default_rng(0).normal(0, noise, len(times))
+    np.savetxt(folder / "log.csv", np.c_[times, readings, outputs], "%.3f", ",", header=headings, encoding="utf-8")
+    return folder / "log.csv"
+
+
+def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(tmp_path):
+    log = log_of(tmp_path, "time,Temp (°C),heater (%)", [0.7], [240 * 40, 280, 1], np.full(1200, 60.0), 1.0, 20, 21.0)
+    result = CliRunner().invoke(app, ["new", str(tmp_path / "kettle"), "--from", str(log), "--json"])
+    facts = json.loads(result.stdout)
+    assert facts["form"] == "second order"
+    assert len(facts["forms"]) == 4
+    kettle = evoboard.load_problem(facts["problem"])
+    assert (kettle.gain, kettle.tau, kettle.rest, kettle.delay) == pytest.approx((0.7, 98, 21, 20), rel=0.05)
+    assert "DS18B20" in (tmp_path / "kettle_rig.py").read_text()
+    assert evoboard.audit(kettle, "baseline", workers=1).passed
+
+
+STEPS = np.repeat(np.random.default_rng(1).uniform(-1, 1, 10), 40)
+
+
+@pytest.mark.parametrize(
+    ("numerator", "denominator", "form", "truth"),
+    [
+        ([-30], [0.4, 1], "first order", {"gain": -30, "tau": 0.4}),
+        ([20], [0.2, 1, 0], "integrating, with a lag", {"slope": 20, "tau": 0.2}),
+    ],
+)
+def test_the_simplest_form_that_fits_is_written(tmp_path, numerator, denominator, form, truth):
+    log = log_of(tmp_path, "t,y,u", numerator, denominator, STEPS, 0.02, delay=3)
+    made = evoboard.new_from_log(tmp_path / "motor", log)
+    assert made.form == form
+    motor = evoboard.load_problem(made.problem)
+    assert {name: getattr(motor, name) for name in truth} == pytest.approx(truth, rel=0.05)
+    assert motor.delay == pytest.approx(0.06, abs=0.01)
+
+
+def test_columns_that_are_in_doubt_must_be_named(tmp_path):
+    log = log_of(tmp_path, "time,a,b", [1], [1, 1], np.sin(np.arange(200) / 9), 0.1)
+    with pytest.raises(EvoboardError, match="--column output=COLUMN"):
+        evoboard.new_from_log(tmp_path / "plant", log)
+    assert [each.name for each in tmp_path.iterdir()] == ["log.csv"]
