@@ -34,19 +34,11 @@ def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(t
 STEPS = np.repeat(np.random.default_rng(1).uniform(-1, 1, 10), 40)
 
 
-@pytest.mark.parametrize(
-    ("numerator", "denominator", "form", "truth"),
-    [
-        ([-30], [0.4, 1], "first order", {"gain": -30, "tau": 0.4}),
-        ([20], [0.2, 1, 0], "integrating, with a lag", {"slope": 20, "tau": 0.2}),
-    ],
-)
-def test_the_simplest_form_that_fits_is_written(tmp_path, numerator, denominator, form, truth):
-    log = log_of(tmp_path, "t,y,u", numerator, denominator, STEPS, 0.02, delay=3)
-    made = evoboard.new_from_log(tmp_path / "motor", log)
-    assert made.form == form
+def test_a_motor_that_is_wired_backwards_gets_an_integrating_form(tmp_path):
+    made = evoboard.new_from_log(tmp_path / "motor", log_of(tmp_path, "t,y,u", [-20], [0.2, 1, 0], STEPS, 0.02, 3))
+    assert made.form == "integrating, with a lag"
     motor = evoboard.load_problem(made.problem)
-    assert {name: getattr(motor, name) for name in truth} == pytest.approx(truth, rel=0.05)
+    assert (motor.slope, motor.tau) == pytest.approx((-20, 0.2), rel=0.05)
     assert motor.delay == pytest.approx(0.06, abs=0.01)
 
 

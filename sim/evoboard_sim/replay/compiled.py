@@ -1,6 +1,7 @@
 """A replay in machine code, with a window of a run in each vector lane."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -115,6 +116,7 @@ class CompiledReplay(Replay):
         self._open_loop = OpenLoop(self._plain, varied)
         self._plant = Plant(self._open_loop)
         self._packer = Packer(self._plant.layout, "the state")
+        self._row = functools.lru_cache(64)(self._packed)
         self._bench = new_bench(self._plant.code, op.MAX_SLOTS)
         places = {path: (word, scalar.kind is float) for word, scalar, path in scalars_in(self._plant.layout)}
         words, are_floats = zip(
@@ -147,9 +149,11 @@ class CompiledReplay(Replay):
         words = np.ascontiguousarray(cases[:, self._state_words])
         return Replayed(readings, np.where(self._is_float, words.view(float), words).reshape(ends.shape))
 
+    def _packed(self, parameters: tuple[tuple[str, float], ...]) -> Integers:
+        return self._packer.pack(World(state=self._open_loop.case_of(dict(parameters)))).copy()
+
     def _cases(self, run: Run) -> Integers:
-        row = self._packer.pack(World(state=self._open_loop.case_of(run.parameters)))
-        cases = np.tile(row, (len(run.starts), 1))
+        cases = np.tile(self._row(tuple(run.parameters.items())), (len(run.starts), 1))
         whole = np.where(self._is_float, 0, run.starts).astype(np.int64)
         cases[:, self._state_words] = np.where(
             self._is_float, np.array(run.starts, order="C").view(np.int64), whole

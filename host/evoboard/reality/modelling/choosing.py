@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ PERIODS_PER_MEMORY, PERIODS_PER_LAG = 50, 5
 LONGEST_PERIOD = 10.0
 AS_GOOD, NEGLIGIBLE = 1.1, 0.002
 """A simpler form wins with this much of the best one's error, and that share of the sensor's range more."""
+FAR_WORSE, NOTICEABLE = 3.0, 0.01
+"""In the same terms, how far behind a form may be and stand in for one that the log cannot pin down."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,10 @@ def _trials(
     table: DataTable, signals: Signals, period: float, memory: float, notify: Callable[[str], None]
 ) -> dict[Form, tuple[FormFit, Identification]]:
     interface = Interface((signals.sensor,), (signals.actuator,), period=period)
-    stretches = read_recording(table, interface, [True], lambda note: None, signals.log_format)
+    stretches = [
+        replace(each, readings=np.column_stack([each.readings, np.zeros(len(each))]))  # The model's TARGET.
+        for each in read_recording(table, interface, [True], lambda note: None, signals.log_format)
+    ]
     tau = max(memory, 3 * period)
     gain = float(np.ptp(signals.readings)) / (signals.actuator.high - signals.actuator.low)
     guesses = {"gain": gain, "slope": gain / tau, "tau": tau, "damping": 1.0, "drift": 0.0, "delay": 0.0}
@@ -150,12 +155,14 @@ def _trials(
 
 
 def _chosen(trials: Mapping[Form, tuple[FormFit, Identification]], signals: Signals) -> Form:
-    sound = {form: each.error for form, (each, _) in trials.items() if not each.objection}
+    span = float(np.ptp(signals.readings))
     best = min((each for each, _ in trials.values()), key=lambda each: each.error)
+    usable = FAR_WORSE * best.error + NOTICEABLE * span
+    sound = {form: each.error for form, (each, _) in trials.items() if not each.objection and each.error <= usable}
     if not sound:
         raise EvoboardError(
             f"no standard form fits {signals.sensor.name} against {signals.actuator.name}; for {best.form}, "
             f"{best.objection}; record a longer step from rest, or write a model and use identify"
         )
-    allowed = AS_GOOD * min(sound.values()) + NEGLIGIBLE * float(np.ptp(signals.readings))
+    allowed = AS_GOOD * min(sound.values()) + NEGLIGIBLE * span
     return next(form for form, error in sound.items() if error <= allowed)

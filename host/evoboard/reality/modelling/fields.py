@@ -55,7 +55,7 @@ def trial_fields(form: Form, signals: Signals, period: float, values: Mapping[st
         "targets": "{:g}, {:g}".format(*targets),
         "starts": "{:g}, {:g}".format(*sorted((two_digits(signals.readings[0], span), two_digits(np.mean(targets), span)))),
         "span": f"{span / 10:.2g}",
-        "robustness": "",
+        "robustness": 'Disturbance("load", 0),',
         "trip": "{:g}, {:g}".format(*trip),
         "knob": f"gain={targets[1] - targets[0]:g}, offset={targets[0]:g}",
         "full": f"{_full_scale(actuator):g}",
