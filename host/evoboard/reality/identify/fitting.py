@@ -1,5 +1,6 @@
 """Finds the best parameters from a rough guess, in windows as long as the plant's time scales call for."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,7 +25,7 @@ FLIP_GAIN = 0.7
 """A factor changes its sign only if that leaves this share of the misses, or less."""
 SEARCHED_TICKS = 6000
 SHIFT_STEPS, SEARCH_STEPS, FINAL_STEPS = 4, 15, 60
-MOST_SHIFTS = 10
+MOST_SHIFTS, LEAP = 10, 0.3
 SCATTERED_STARTS, SCATTER = 8, math.log(10)
 DELAYS_TRIED, FLIPS_TRIED = 3, 3
 
@@ -34,12 +35,16 @@ def fit(model: Model, series: Series, whole: bool = False) -> Solution:
     guess = model.unknowns.guess
     if series.is_lead.any():
         predictor = Predictor(model, Windows.of(series, series.longest))
-        return _with_best_delay(_finished(_searched(predictor, guess)))
+        return _unswapped(_with_best_delay(_finished(_searched(predictor, guess))))
     probe = Predictor(model, Windows.of(series, _shortest(series)).liveliest(SEARCHED_TICKS))
-    ticks = _suited_ticks(probe, probe.first_guess(guess))
+    first = probe.first_guess(guess)
+    ticks = _suited_ticks(probe, first)
+    if _growth(probe.rates(first)) * series.longest > TIME_CONSTANTS:
+        # The machine may fall faster than the guess does, and a window that is too long hides that.
+        ticks = max(ticks // 3, _shortest(series, FEWEST_TICKS))
     for _ in range(MOST_ROUNDS):
         windows = Windows.of(series, ticks)
-        best = _searched(Predictor(model, windows.liveliest(SEARCHED_TICKS)), guess)
+        best = _finished(_searched(Predictor(model, windows.liveliest(SEARCHED_TICKS)), guess))
         guess = best.guess.point
         suited = _suited_ticks(best.predictor, best.guess)
         if 0.6 < suited / ticks < 1.6:
@@ -50,7 +55,20 @@ def fit(model: Model, series: Series, whole: bool = False) -> Solution:
     best = _lengthened(_shortened(_finished(best)))
     if whole and not best.predictor.windows.are_whole:
         best = _finished(_refitted(best, series.longest))
-    return _with_best_delay(best)
+    return _unswapped(_with_best_delay(best))
+
+
+def _unswapped(best: Solution) -> Solution:
+    """Two lags in a row can trade places, and no log can tell. The order that is nearer the guess wins."""
+    unknowns = best.predictor.model.unknowns
+    for pair in map(list, itertools.combinations(np.flatnonzero(unknowns.is_factor), 2)):
+        point = best.guess.point.copy()
+        point[pair] = np.log(np.abs(unknowns.values(point)[pair[::-1]] / unknowns.before[pair]))
+        if np.abs(point[pair]).sum() < np.abs(best.guess.point[pair]).sum() - 1e-6:
+            swapped = settled(best.predictor, point, best.guess.signs)
+            if swapped.size < AS_GOOD * best.size:
+                best = better(_finished(swapped), best)
+    return best
 
 
 def with_loose_held(best: Solution, estimates: Sequence[ParameterFit]) -> Solution:
@@ -76,10 +94,14 @@ def _finished(solution: Solution) -> Solution:
 def _with_best_delay(best: Solution) -> Solution:
     """Noise in the outputs, as under a controller, makes a shallow minimum in every period of delay."""
     predictor, unknowns = best.predictor, best.predictor.model.unknowns
-    for shift in (1, -1, 2) if unknowns.is_delay.any() else ():
+    if not unknowns.is_delay.any():
+        return best
+    # A long delay can also trade with a short lag, along a valley that bends.
+    leap = LEAP * unknowns.lag(best.guess.point)
+    for shift in (*((leap, -leap) if leap > 2 else ()), 1, -1, 2):
         for _ in range(MOST_SHIFTS):
             shifted = predictor.moved(best.guess, shift * unknowns.is_delay, np.zeros(len(predictor.free)))
-            chosen = better(best, solve(predictor, shifted, SHIFT_STEPS))
+            chosen = better(best, solve(predictor, shifted, SEARCH_STEPS if abs(shift) > 2 else SHIFT_STEPS))
             if chosen is best:
                 break
             best = _finished(chosen)

@@ -36,7 +36,7 @@ class Signals:
 
 def two_digits(value: float, size: float) -> float:
     """Rounded as finely as two digits of `size`."""
-    return round(float(value), 1 - math.floor(math.log10(size)))
+    return round(float(value), 1 - math.floor(math.log10(size))) + 0.0
 
 
 def signals_of(table: DataTable, given: LogFormat) -> Signals:
