@@ -15,12 +15,16 @@ def log_of(folder, headings, numerator, denominator, outputs, step, delay=0, res
     late = np.concatenate([np.zeros(delay), outputs])[: len(outputs)]
     readings = rest + signal.lsim((numerator, denominator), late, times, interp=False)[1]
     readings += np.random.default_rng(0).normal(0, noise, len(times))
-    np.savetxt(folder / "log.csv", np.c_[times, readings, outputs], "%.3f", ",", header=headings, encoding="utf-8")
+    np.savetxt(
+        folder / "log.csv", np.c_[times, readings, outputs], "%.3f", ",", header=headings, encoding="utf-8"
+    )
     return folder / "log.csv"
 
 
 def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(tmp_path):
-    log = log_of(tmp_path, "time,Temp (°C),heater (%)", [0.7], [240 * 40, 280, 1], np.full(1200, 60.0), 1.0, 20, 21.0)
+    log = log_of(
+        tmp_path, "time,Temp (°C),heater (%)", [0.7], [240 * 40, 280, 1], np.full(1200, 60.0), 1.0, 20, 21.0
+    )
     result = CliRunner().invoke(app, ["new", str(tmp_path / "kettle"), "--from", str(log), "--json"])
     facts = json.loads(result.stdout)
     assert facts["form"] == "second order"
@@ -35,7 +39,9 @@ STEPS = np.repeat(np.random.default_rng(1).uniform(-1, 1, 10), 40)
 
 
 def test_a_motor_that_is_wired_backwards_gets_an_integrating_form(tmp_path):
-    made = evoboard.new_from_log(tmp_path / "motor", log_of(tmp_path, "t,y,u", [-20], [0.2, 1, 0], STEPS, 0.02, 3))
+    made = evoboard.new_from_log(
+        tmp_path / "motor", log_of(tmp_path, "t,y,u", [-20], [0.2, 1, 0], STEPS, 0.02, 3)
+    )
     assert made.form == "integrating, with a lag"
     motor = evoboard.load_problem(made.problem)
     assert (motor.slope, motor.tau) == pytest.approx((-20, 0.2), rel=0.05)

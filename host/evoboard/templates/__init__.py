@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
 from string import Template
@@ -22,14 +23,19 @@ def new(name: str | Path, example: str | None = None, *, board: str = "pico") ->
     They are a copy of `example`: by default the one called NAME, or else the arm. The rig has the
     pins of `board`: pico, esp32 or esp32-s3.
     """
+    chosen = (example or Path(name).stem).lower().replace("_", "-")
+    if example and chosen not in EXAMPLES:
+        raise EvoboardError(f"there is no example {example!r}; give one of {', '.join(EXAMPLES)}")
+    source = chosen.replace("-", "_") if chosen in EXAMPLES else EXAMPLES[0]
+    return write(name, source, board, {})
+
+
+def write(name: str | Path, source: str, board: str, fields: Mapping[str, str]) -> tuple[Path, Path]:
+    """The two templates of `source`, with `fields` filled in besides the names and pins."""
     path = Path(name)
     stem = path.stem if path.suffix.lower() == ".py" else path.name
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", stem):
         raise EvoboardError(f"bad name {stem!r}: use up to 60 letters, digits, - and _, a letter first")
-    chosen = (example or stem).lower().replace("_", "-")
-    if example and chosen not in EXAMPLES:
-        raise EvoboardError(f"there is no example {example!r}; give one of {', '.join(EXAMPLES)}")
-    source = chosen.replace("-", "_") if chosen in EXAMPLES else EXAMPLES[0]
     templates = _template(source), _template(f"{source}_rig")
     class_name = "".join(word[:1].upper() + word[1:] for word in re.split("[-_]", stem))
     is_taken = keyword.iskeyword(class_name) or class_name in re.findall(r"\w+", templates[0])
@@ -39,6 +45,7 @@ def new(name: str | Path, example: str | None = None, *, board: str = "pico") ->
         "problem_file": problem.name,
         "rig_file": rig.name,
         **board_names(board),
+        **fields,
     }
     written: list[Path] = []
     try:

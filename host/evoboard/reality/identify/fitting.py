@@ -25,7 +25,7 @@ FLIP_GAIN = 0.7
 """A factor changes its sign only if that leaves this share of the misses, or less."""
 SEARCHED_TICKS = 6000
 SHIFT_STEPS, SEARCH_STEPS, FINAL_STEPS = 4, 15, 60
-MOST_SHIFTS, LEAP = 10, 0.3
+MOST_SHIFTS = 10
 SCATTERED_STARTS, SCATTER = 8, math.log(10)
 DELAYS_TRIED, FLIPS_TRIED = 3, 3
 
@@ -94,14 +94,10 @@ def _finished(solution: Solution) -> Solution:
 def _with_best_delay(best: Solution) -> Solution:
     """Noise in the outputs, as under a controller, makes a shallow minimum in every period of delay."""
     predictor, unknowns = best.predictor, best.predictor.model.unknowns
-    if not unknowns.is_delay.any():
-        return best
-    # A long delay can also trade with a short lag, along a valley that bends.
-    leap = LEAP * unknowns.lag(best.guess.point)
-    for shift in (*((leap, -leap) if leap > 2 else ()), 1, -1, 2):
+    for shift in (1, -1, 2) if unknowns.is_delay.any() else ():
         for _ in range(MOST_SHIFTS):
             shifted = predictor.moved(best.guess, shift * unknowns.is_delay, np.zeros(len(predictor.free)))
-            chosen = better(best, solve(predictor, shifted, SEARCH_STEPS if abs(shift) > 2 else SHIFT_STEPS))
+            chosen = better(best, solve(predictor, shifted, SHIFT_STEPS))
             if chosen is best:
                 break
             best = _finished(chosen)

@@ -132,9 +132,13 @@ def _trials(
 
     def fitted(form: Form, guess: Mapping[str, float]) -> tuple[Identification, str]:
         with tempfile.TemporaryDirectory() as folder:
-            file, _ = templates.write(Path(folder, "trial"), SOURCE, "pico", trial_fields(form, signals, period, guess, "pico"))
+            file, _ = templates.write(
+                Path(folder, "trial"), SOURCE, "pico", trial_fields(form, signals, period, guess, "pico")
+            )
             try:
-                return fit_recordings(load_problem(file), [*form.parameters, "delay"], [stretches], whole=True), ""
+                return fit_recordings(
+                    load_problem(file), [*form.parameters, "delay"], [stretches], whole=True
+                ), ""
             except NotIdentified as refusal:
                 return refusal.found, str(refusal).partition(";")[0]
 
@@ -158,7 +162,9 @@ def _chosen(trials: Mapping[Form, tuple[FormFit, Identification]], signals: Sign
     span = float(np.ptp(signals.readings))
     best = min((each for each, _ in trials.values()), key=lambda each: each.error)
     usable = FAR_WORSE * best.error + NOTICEABLE * span
-    sound = {form: each.error for form, (each, _) in trials.items() if not each.objection and each.error <= usable}
+    sound = {
+        form: each.error for form, (each, _) in trials.items() if not each.objection and each.error <= usable
+    }
     if not sound:
         raise EvoboardError(
             f"no standard form fits {signals.sensor.name} against {signals.actuator.name}; for {best.form}, "

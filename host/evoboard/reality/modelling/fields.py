@@ -20,19 +20,28 @@ SOURCE = "logged"
 LEAST_DOUBT, MOST_DOUBT = 0.15, 0.6
 """The share by which a parameter is varied: one log shows one day, and one operating point."""
 LOAD_SHARE = 0.05
+WARMING_SHARE = 0.03
+"""Of what full power reaches in the end: a rise that it must soon give, or the probe has fallen out."""
 MOST_STEPS = 3000
 FULL_SCALES = (1, 100, 255, 1023, 4095, 65535)
 DS18B20_RANGE = (-55, 125)
 
 
-def trial_fields(form: Form, signals: Signals, period: float, values: Mapping[str, float], board: str) -> dict[str, str]:
+def trial_fields(
+    form: Form, signals: Signals, period: float, values: Mapping[str, float], board: str
+) -> dict[str, str]:
     """For a model with nothing declared uncertain."""
     sensor, actuator = signals.sensor, signals.actuator
     field = sensor.name.lower()
     if keyword.iskeyword(field):
         raise EvoboardError(f"{field} is a word of Python's; give that column another heading")
-    meanings = {name: text.format(sensor=sensor.name, output=actuator.name) for name, text in MEANINGS.items()}
-    lines = [f"{name}: float = {float(f'{values[name]:.5g}')}  # {meanings[name]}" for name in (*form.parameters, "delay")]
+    meanings = {
+        name: text.format(sensor=sensor.name, output=actuator.name) for name, text in MEANINGS.items()
+    }
+    lines = [
+        f"{name}: float = {float(f'{values[name]:.5g}')}  # {meanings[name]}"
+        for name in (*form.parameters, "delay")
+    ]
     span = float(np.ptp(signals.readings))
     low, high = float(signals.readings.min()), float(signals.readings.max())
     targets = _targets(form, signals, values)
@@ -53,7 +62,9 @@ def trial_fields(form: Form, signals: Signals, period: float, values: Mapping[st
         "steps": str(steps),
         "hold": f"{2 * steps * period:g}",
         "targets": "{:g}, {:g}".format(*targets),
-        "starts": "{:g}, {:g}".format(*sorted((two_digits(signals.readings[0], span), two_digits(np.mean(targets), span)))),
+        "starts": "{:g}, {:g}".format(
+            *sorted((two_digits(signals.readings[0], span), two_digits(np.mean(targets), span)))
+        ),
         "span": f"{span / 10:.2g}",
         "robustness": 'Disturbance("load", 0),',
         "trip": "{:g}, {:g}".format(*trip),
@@ -63,7 +74,9 @@ def trial_fields(form: Form, signals: Signals, period: float, values: Mapping[st
     }
 
 
-def final_fields(form: Form, signals: Signals, period: float, found: Identification, board: str) -> tuple[dict[str, str], list[str]]:
+def final_fields(
+    form: Form, signals: Signals, period: float, found: Identification, board: str
+) -> tuple[dict[str, str], list[str]]:
     """And notes on what the rig had to guess."""
     sensor, actuator = signals.sensor, signals.actuator
     values = {each.name: each.value for each in found.estimates}
@@ -71,19 +84,24 @@ def final_fields(form: Form, signals: Signals, period: float, found: Identificat
     lines = []
     for each in found.estimates:
         if each.name == "delay":
-            by = min(max(LEAST_DOUBT * each.value, 3 * each.error, period / 2), MAX_DELAY_STEPS * period - each.value)
+            by = min(
+                max(LEAST_DOUBT * each.value, 3 * each.error, period / 2),
+                MAX_DELAY_STEPS * period - each.value,
+            )
             lines.append(f'Vary("delay", by={math.floor(10 * by / period) * period / 10:.3g})')
         elif each.name not in ("rest", "drift"):
-            lines.append(f'Vary("{each.name}", {min(max(LEAST_DOUBT, 3 * each.error / abs(each.value)), MOST_DOUBT):.2f})')
+            share = min(max(LEAST_DOUBT, 3 * each.error / abs(each.value)), MOST_DOUBT)
+            lines.append(f'Vary("{each.name}", {share:.2f})')
+    load = LOAD_SHARE * (actuator.high - actuator.low)
     lines += [
         f'Reading("{sensor.name}", {_reading_errors(signals)})',
         f'Drive("{actuator.name}", chatter=0.5)',
-        f'Disturbance("load", {LOAD_SHARE * (actuator.high - actuator.low):.2g}, hold={int(fields["steps"]) * period / 2:g})',
+        f'Disturbance("load", {load:.2g}, hold={int(fields["steps"]) * period / 2:g})',
     ]
     note = (
-        f"{actuator.name} is the output, kept within the log's {fields['output_range'].replace(',', ' to')}, and "
-        f"{sensor.name} is the sensor. Before you flash, check what the rig guesses: the parts, their pins and "
-        f"calibration, and that full drive is {actuator.name} = {fields['full']}."
+        f"{actuator.name} is the output, kept within the log's {actuator.low:g} to {actuator.high:g}, "
+        f"and {sensor.name} is the sensor. Before you flash, check what the rig guesses: the parts, "
+        f"their pins and calibration, and that full drive is {actuator.name} = {fields['full']}."
     )
     return fields | {"robustness": "".join(f"\n        {line}," for line in lines) + "\n    "}, [note]
 
@@ -93,7 +111,9 @@ def _targets(form: Form, signals: Signals, values: Mapping[str, float]) -> tuple
     low, high = float(signals.readings.min()), float(signals.readings.max())
     span = high - low
     if form.settles:
-        ends = sorted(values["rest"] + values["gain"] * each for each in (signals.actuator.low, signals.actuator.high))
+        ends = sorted(
+            values["rest"] + values["gain"] * each for each in (signals.actuator.low, signals.actuator.high)
+        )
         if max(low, ends[0]) < min(high, ends[1]):
             low, high = max(low, ends[0]), min(high, ends[1])
     return two_digits(low + 0.3 * (high - low), span), two_digits(low + 0.65 * (high - low), span)
@@ -120,21 +140,38 @@ def _full_scale(actuator: Actuator) -> float:
     return next((each for each in FULL_SCALES[actuator.unit == "%" :] if each >= reach), reach)
 
 
-def _parts(form: Form, signals: Signals, period: float, values: Mapping[str, float], board: str) -> dict[str, str]:
+def _parts(
+    form: Form, signals: Signals, period: float, values: Mapping[str, float], board: str
+) -> dict[str, str]:
     """A slow temperature gets a probe and a relay; anything else an analogue input and PWM."""
     sensor, actuator = signals.sensor, signals.actuator
     is_warmth = sensor.unit == "C" or ("TEMP" in sensor.name and not sensor.unit)
     is_slow = is_warmth and period >= 1
-    has_probe = is_slow and DS18B20_RANGE[0] < signals.readings.min() and signals.readings.max() < DS18B20_RANGE[1]
-    source = "DS18B20($pin2)" if has_probe else f"Analog($pin27), gain={sensor.high - sensor.low:g}, offset={sensor.low:g}"
-    drive = "HBridge(forward=$pin14, backward=$pin15)" if actuator.low < 0 else f"Relay($pin14, cycle={period})" if is_slow else "Pwm($pin14)"
+    has_probe = (
+        is_slow and DS18B20_RANGE[0] < signals.readings.min() and signals.readings.max() < DS18B20_RANGE[1]
+    )
+    source = (
+        "DS18B20($pin2)"
+        if has_probe
+        else f"Analog($pin27), gain={sensor.high - sensor.low:g}, offset={sensor.low:g}"
+    )
+    drive = (
+        "HBridge(forward=$pin14, backward=$pin15)"
+        if actuator.low < 0
+        else f"Relay($pin14, cycle={period})"
+        if is_slow
+        else "Pwm($pin14)"
+    )
     watch = ""
     if is_warmth and form.settles and actuator.low == 0:
         within = math.ceil(2 * values["delay"] + form.lags(values)[1] / 2 + period)
-        watch = f', warming=Warming("{actuator.name}", by={0.03 * values["gain"] * actuator.high:.2g}, within={within})'
+        rise = WARMING_SHARE * values["gain"] * actuator.high
+        watch = f', warming=Warming("{actuator.name}", by={rise:.2g}, within={within})'
     drivers = {"Analog", source.partition("(")[0], drive.partition("(")[0]}
     return {
-        "imports": "\n".join(f"from evoboard_vm.drivers.{each.lower()} import {each}" for each in sorted(drivers)),
+        "imports": "\n".join(
+            f"from evoboard_vm.drivers.{each.lower()} import {each}" for each in sorted(drivers)
+        ),
         "warming": ", Warming" * bool(watch),
         "source": Template(source + watch).substitute(board_names(board)),
         "drive": Template(drive).substitute(board_names(board)),

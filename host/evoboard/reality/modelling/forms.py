@@ -36,7 +36,11 @@ class Form:
 
 FORMS = (
     Form("integrating", ("slope", "drift"), "return (self.slope * push + self.drift,)"),
-    Form("first order", ("gain", "tau", "rest"), "return ((self.rest + self.gain * push - state.$y) / self.tau,)"),
+    Form(
+        "first order",
+        ("gain", "tau", "rest"),
+        "return ((self.rest + self.gain * push - state.$y) / self.tau,)",
+    ),
     Form(
         "integrating, with a lag",
         ("slope", "tau", "drift"),

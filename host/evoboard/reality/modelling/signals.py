@@ -44,7 +44,9 @@ def signals_of(table: DataTable, given: LogFormat) -> Signals:
     output, sensor = _headings(table, given)
     readings, outputs = table.column(sensor), table.column(output)
     if not np.ptp(readings) or not outputs.any():
-        raise EvoboardError(f"{sensor} never changes or {output} is always 0; record the machine being driven")
+        raise EvoboardError(
+            f"{sensor} never changes or {output} is always 0; record the machine being driven"
+        )
     sensor_name = signal_name(sensor, TAKEN)
     output_name = signal_name(output, {*TAKEN, sensor_name})
     span = float(np.ptp(readings))
@@ -52,7 +54,9 @@ def signals_of(table: DataTable, given: LogFormat) -> Signals:
     clock = {name: column for name, column in given.columns.items() if spelling(name) == TIME}
     return Signals(
         Sensor(sensor_name, _unit(table, sensor), *ends),
-        Actuator(output_name, _unit(table, output), min(float(outputs.min()), 0.0), max(float(outputs.max()), 0.0)),
+        Actuator(
+            output_name, _unit(table, output), min(float(outputs.min()), 0.0), max(float(outputs.max()), 0.0)
+        ),
         LogFormat(clock | {sensor_name: sensor, output_name: output}, given.sample_time),
         readings,
         outputs,
@@ -72,7 +76,10 @@ def _headings(table: DataTable, given: LogFormat) -> tuple[str, str]:
     others = [
         name
         for name in table.numeric_names
-        if name not in taken and not table.is_index(name) and not _has_word(SETPOINT_WORDS, name) and table.column(name).any()
+        if name not in taken
+        and not table.is_index(name)
+        and not _has_word(SETPOINT_WORDS, name)
+        and table.column(name).any()
     ]
     if not output:
         named = [name for name in others if _has_word(OUTPUT_WORDS, name)]
