@@ -63,7 +63,7 @@ def trial_fields(
         "hold": f"{2 * steps * period:g}",
         "targets": "{:g}, {:g}".format(*targets),
         "starts": "{:g}, {:g}".format(
-            *sorted((two_digits(signals.readings[0], span), two_digits(np.mean(targets), span)))
+            *sorted((two_digits(signals.readings[0], span), two_digits(sum(targets) / 2, span)))
         ),
         "span": f"{span / 10:.2g}",
         "robustness": 'Disturbance("load", 0),',

@@ -50,10 +50,10 @@ def signals_of(table: DataTable, given: LogFormat) -> Signals:
     sensor_name = signal_name(sensor, TAKEN)
     output_name = signal_name(output, {*TAKEN, sensor_name})
     span = float(np.ptp(readings))
-    ends = (two_digits(end, span) for end in (readings.min() - span, readings.max() + span))
+    low, high = (two_digits(end, span) for end in (readings.min() - span, readings.max() + span))
     clock = {name: column for name, column in given.columns.items() if spelling(name) == TIME}
     return Signals(
-        Sensor(sensor_name, _unit(table, sensor), *ends),
+        Sensor(sensor_name, _unit(table, sensor), low, high),
         Actuator(
             output_name, _unit(table, output), min(float(outputs.min()), 0.0), max(float(outputs.max()), 0.0)
         ),
