@@ -171,7 +171,7 @@ def main() -> None:
                 f"At 500 Hz with the log and heartbeats: worst tick {episode.worst_tick_us:,} us, "
                 f"bound {bound:,.0f} us; {episode.log.fault or f'{episode.overruns} overruns'}"
             )
-            start("balancer", spin=[50_000, -50_000], spinSeconds=1.0)
+            start("balancer", spin=[50_000, 50_000], spinSeconds=1.0)
             print("50,000 edges a second on each wheel:", alone(board, untripped, controller, 110))
             print("  edges sent:", pico.run(0).counts)
             start("none")

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 SUSPECT = 0
 FIRST_SIGNAL = 1
 PREFIX = "path_"
+# The self-test covers the interpreter and not this code, so it is viper only where tested: x64 and Thumb.
+ARCHITECTURE = getattr(sys.implementation, "_mpy", 0) >> 10 & 0x3F
+TESTED_ARCHITECTURES = (2, 4, 5, 6, 7, 8)
 
 
 def clipped(low: "int | str", high: "int | str") -> "list[str]":
@@ -57,7 +60,7 @@ class SignalPath:
 
     def __init__(self, rig: "Rig") -> None:
         self.rig = rig
-        self.is_viper = engine.INTERPRETER == "viper"
+        self.is_viper = engine.INTERPRETER == "viper" and ARCHITECTURE in TESTED_ARCHITECTURES
         try:
             self.build()
         except (SyntaxError, MemoryError):  # Firmware may run machine code and yet not compile it.

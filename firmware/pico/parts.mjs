@@ -96,7 +96,11 @@ export function mpu6050(chip, feel) {
   registers[0x75] = 0x68;
 
   function convert([x, y, z, roll, pitch, yaw]) {
-    const counts = [...[x, y, z].map((each) => each * PER_ACCELERATION), 0, ...[roll, pitch, yaw].map((each) => each * PER_RATE)];
+    const counts = [
+      ...[x, y, z].map((each) => each * PER_ACCELERATION),
+      0,
+      ...[roll, pitch, yaw].map((each) => each * PER_RATE),
+    ];
     counts.forEach((count, index) => {
       seed = (seed * 16807) % 2147483647;
       view.setInt16(0x3b + 2 * index, clip(Math.round(count) + (seed % 21) - 10, 32767));

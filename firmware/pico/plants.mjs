@@ -30,7 +30,10 @@ const METRES_PER_EDGE = (2 * Math.PI * RADIUS) / 660;
 
 const balancer = {
   state: { tilt: 0.05, tiltRate: 0, speed: 0, turn: 0, acceleration: 0, mostTilt: 0, left: 0, right: 0, hasImu: true },
-  encoders: [[6, 7], [8, 9]],
+  encoders: [
+    [6, 7],
+    [8, 9],
+  ],
   wire(state, chip) {
     mpu6050(chip, () => {
       const forward = state.acceleration * Math.cos(state.tilt) - GRAVITY * Math.sin(state.tilt);

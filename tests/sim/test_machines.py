@@ -170,6 +170,13 @@ def test_the_nominal_model_fills_the_gaps_of_a_log_and_keeps_its_setpoint():
     assert score_log(uncertain(), log).cost == 0
 
 
+def test_a_trip_on_an_input_that_is_no_sensor_is_simulated(tmp_path):
+    model, rig = evoboard.new(tmp_path / "heater")
+    element = 'inputs=[Input("STORED", "W", lambda: 0, trip=(None, 500)),'
+    rig.write_text(rig.read_text().replace("inputs=[", element))
+    assert [evoboard.score(model, heat, cases=4).hits for heat in ("20", "70")] == [4, 0]
+
+
 def test_the_rigs_limits_slew_and_trips_are_simulated(arm):
     machine = evoboard.load_problem(arm, robust=False)
     trial, driven = machine.start(np.random.default_rng(0), 0), []

@@ -45,6 +45,8 @@ class Timing:
     interpreter: str
     link_us: float = 0.0
     """What the log and the heartbeats add during an episode."""
+    is_simulated: bool = False
+    """Whether the clock was the virtual board's bench, on which computing takes no time."""
 
     @property
     def fits_alone(self) -> bool:
@@ -122,7 +124,10 @@ class RigSession:
     def time(self, controller: Controller) -> Timing:
         """Put the controller into the board's RAM and bound its slowest tick there. Nothing moves."""
         self._open(controller.interface)
-        return Timing(*json.loads(self._ask(request.LOAD, controller.image)))
+        controller_us, rig_us, budget_us, interpreter, link_us = json.loads(
+            self._ask(request.LOAD, controller.image)
+        )
+        return Timing(controller_us, rig_us, budget_us, interpreter, link_us, bool(self.bench))
 
     @_interrupted_only_once()
     def run(

@@ -83,6 +83,8 @@ def time_controller(
         verdict = (
             f"it fits, and so do {link}." if timing.fits else f"it can be flashed, but {link} do not fit."
         )
+    if timing.is_simulated:
+        verdict += "\nOn the virtual board only the rig's waits take time; time it on a real one."
     finish(as_json, {**asdict(timing), "fits": timing.fits, "fits_alone": timing.fits_alone}, text + verdict)
     if not timing.fits:
         raise typer.Exit(1)

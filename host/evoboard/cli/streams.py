@@ -44,8 +44,9 @@ def diverted() -> Iterator[None]:
         stream = sys.stdout
         if sys.__stdout__ and stream is sys.__stdout__:
             # C libraries and child processes write to the descriptor, C as late as at exit.
+            # Redirected on Windows, the encoding may lack a unit such as Ω.
             stream = stack.enter_context(
-                os.fdopen(os.dup(STDOUT), "w", encoding=stream.encoding, errors=stream.errors)
+                os.fdopen(os.dup(STDOUT), "w", encoding=stream.encoding, errors="backslashreplace")
             )
             _divert_descriptor()
             stack.callback(atexit.register, _divert_descriptor)

@@ -254,7 +254,8 @@ class Machine(Problem[Case[State]]):
         tripped = [
             trips(channel, each) for channel, each in zip(self.wiring.inputs, case.readings, strict=False)
         ]
-        return any([case.machine.failed(case.state), *tripped])
+        watched = [trips(channel, getattr(case.state, channel.field)) for channel in self.wiring.watched]
+        return any([case.machine.failed(case.state), *tripped, *watched])
 
     def cost(self, case: Case[State], /) -> float:
         """Steps that a failure cuts off cost no less than the worst one, so that giving up does not pay."""

@@ -95,6 +95,12 @@ class Wiring:
         self.ranges = {name: self._range(each) for name, each in ({"delay": Vary("delay")} | varied).items()}
         """The ends between which each case draws its parameters."""
         self.inputs = tuple(self._input(each, readings.get(each.name)) for each in machine.sensors)
+        self.watched = tuple(
+            InputChannel(field_of(each.name), Reading(each.name), *each.trip)
+            for each in (self._rig.inputs if self._rig else ())
+            if each.name not in sensors and field_of(each.name) in self.fields and each.trip != (None, None)
+        )
+        """The rig's other inputs that can trip, where the state has a field of that name."""
         self.outputs = tuple(self._output(each, drives.get(each.name)) for each in machine.actuators)
         self.exogenous = (
             *(

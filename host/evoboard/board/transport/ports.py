@@ -1,5 +1,6 @@
 """Finds boards from USB descriptors alone. It opens no port, since one may lead to a 3D printer."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,7 +32,9 @@ def list_ports() -> list[UsbPort]:
     for port in sorted(system_ports.comports(), key=lambda port: port.device):
         if port.vid is None or port.pid is None:
             continue
-        words = " ".join(filter(None, [port.manufacturer, port.product])) or port.description
+        # On Windows the manufacturer is that of the driver.
+        names = [] if os.name == "nt" else [port.manufacturer, port.product]
+        words = " ".join(filter(None, names)) or port.description
         has_known_id = port.vid == MICROPYTHON_VENDOR or (port.vid, port.pid) == MICROPYTHON_PICO
         is_certain = has_known_id or "micropython" in words.lower()
         verdict: Verdict = "yes" if is_certain else "maybe" if port.vid in BRIDGE_VENDORS else "unknown"
