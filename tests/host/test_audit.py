@@ -403,7 +403,9 @@ def chosen(programs, baseline):
         return Candidate(controller, 1, evoboard.score(problem, controller, workers=1), None)
 
     auditor = Auditor(simulation_of(problem, 1), evoboard.compile(problem, baseline))
-    best, front = choose(auditor, [candidate(each) for each in programs], None, candidate)
+    best, front = choose(
+        auditor, [candidate(each) for each in programs], None, candidate, evoboard.Settings(), False
+    )
     program = next(
         each for each in (*programs, baseline) if evoboard.compile(problem, each) == best.controller
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evoboard.baseline.law import Law, smoothing_name
+from evoboard.baseline.law import ONE, Law, smoothing_name
 from evoboard.baseline.linear import Linear
 from evoboard.baseline.linearisation import linearise
 from evoboard.baseline.lqr import lqr_laws
@@ -21,8 +21,10 @@ POLISHINGS = 3
 GUESSING, EACH_RIVAL, WINNER, POLISHING = 0.1, 0.08, 0.25, 0.1
 # Small steps suit a stable plant; large ones find the gains that hold up an unstable one.
 BLIND_STEPS = (0.3, 0.8, 1.5)
-UNSIGNED_HANDICAP = 0.1
-"""A law with no design behind its signs must cost this share less than one with."""
+HANDICAP = 0.1
+"""A law with no design behind its signs, or no integral behind its offset, must cost this share less."""
+HOPELESS = 4.0
+"""A guess is so if it costs this many times the best one more."""
 WORTH_A_TERM = 0.007
 """The share of the cost that a term must save."""
 LIMIT_SHARES = (1.0, 0.5, 0.25, 0.125, 0.0625)
@@ -50,7 +52,8 @@ def designs(
         found = [trials.tuned(blind, round(share * budget), step) for step in BLIND_STEPS]
         rivals.append(found[int(np.argmin(trials.judge(found)))])
     costs = trials.judge(rivals)
-    costs[designed:] += UNSIGNED_HANDICAP * np.abs(costs[designed:])
+    is_doubtful = [at >= designed or _holds_blindly(law) for at, law in enumerate(rivals)]
+    costs += HANDICAP * np.abs(costs) * is_doubtful
     for at in np.argsort(costs, kind="stable"):
         law = _finished(trials, rivals[at], budget, prunes=not is_declared)
         yield law
@@ -76,11 +79,21 @@ def _guesses(simulation: Simulation, found: Survey, rng: np.random.Generator) ->
 
 
 def _best_of_each_kind(trials: Trials, guesses: Sequence[Law]) -> list[Law]:
-    best: dict[object, Law] = {}
-    for at in np.argsort(trials.screen(guesses), kind="stable") if guesses else ():
+    """Where a kind is hopeless, another guess takes its place, since tuning can end in a poor optimum."""
+    costs = trials.screen(guesses) if guesses else np.zeros(0)
+    order = np.argsort(costs, kind="stable").tolist()
+    best: dict[object, int] = {}
+    for at in order:
         law = guesses[at]
-        best.setdefault((law.method, *{term.signal for term in law.terms if term.role == "integral"}), law)
-    return list(best.values())[:RIVALS]
+        if costs[at] <= costs.min() + HOPELESS * abs(costs.min()):
+            best.setdefault((law.method, *{term.signal for term in law.terms if term.role == "integral"}), at)
+    return [guesses[at] for at in dict.fromkeys([*best.values(), *order])][:RIVALS]
+
+
+def _holds_blindly(law: Law) -> bool:
+    """Whether an output has a holding effort, which no model knows exactly, and no integral to correct it."""
+    integrated = {term.output for term in law.terms if term.role == "integral"}
+    return any(term.signal == ONE and term.output not in integrated for term in law.terms)
 
 
 def _finished(trials: Trials, law: Law, budget: int, prunes: bool) -> Law:

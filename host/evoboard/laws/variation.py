@@ -181,7 +181,7 @@ def _odds_of_change(place: Place) -> float:
         case [Term(factors=[], is_tuned=is_tuned)] if not place.is_command:
             return 0.1 if is_tuned else NEVER
         case [Term(is_tuned=False)]:
-            return 0.15
+            return 0.05
     return 1.0 if place.is_command else 0.4
 
 

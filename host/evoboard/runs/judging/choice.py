@@ -16,6 +16,8 @@ from evoboard.search.settings import Settings
 from evoboard_sim.evaluator import Scores
 
 NEGLIGIBLE_GAIN = 0.002
+WORSE_WORST_CASE = 0.02
+"""The share of its cost that a law must save if its worst case is worse than the baseline's."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Candidate:
     @property
     def cost(self) -> float:
         return (self.validation or self.training).cost
+
+    @property
+    def worst_case_cost(self) -> float:
+        return (self.validation or self.training).worst_case_cost
 
     def with_verdict_of(self, audit: Audit) -> "Candidate":
         return replace(self, controller=audit.stamped(self.controller))
@@ -68,7 +74,9 @@ def _preferred_order(count: int, validation: Scores | None) -> list[int]:
 
 def _order_of_laws(front: Sequence[Candidate], baseline: Candidate | None, charge: float) -> list[int]:
     """By cost, with the charge for size that they were bred under. Any that the baseline beats is out."""
-    charged = [each.cost + abs(each.cost) * charge * each.size for each in front]
+    bar = baseline.worst_case_cost if baseline else math.inf
+    shares = [charge * each.size + WORSE_WORST_CASE * (each.worst_case_cost > bar) for each in front]
+    charged = [each.cost + abs(each.cost) * share for each, share in zip(front, shares, strict=True)]
     return [at for at in np.argsort(charged).tolist() if not baseline or front[at].cost <= baseline.cost]
 
 
