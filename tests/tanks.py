@@ -31,7 +31,7 @@ class Tank(Problem[State]):
     def cost(self, state):
         return state.error
 """
-BRIEF = {"generations": 2, "population": 20, "cases": 4, "validation_cases": 4, "test_cases": 4}
+BRIEF = {"generations": 2, "population": 6, "cases": 4, "validation_cases": 4, "test_cases": 4}
 
 
 def write_tank(folder, imports="", fields="", start="", leak="0.3 * state.level"):

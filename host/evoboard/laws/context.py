@@ -21,6 +21,8 @@ BYTE_CHARGE = 0.0005
 """For each byte beyond the limit. Such a law cannot be the result, but its children may."""
 HAZARD_CHARGE = 0.05
 FAILURE_CHARGE = 0.04
+TIE_BREAKER = 1e-9
+"""Of laws that cost nothing, the smaller is still the fitter."""
 
 
 def node_charge(settings: Settings) -> float:
@@ -95,7 +97,8 @@ class LawContext(SearchContext):
         )
         shares = strictness * charges + FAILURE_CHARGE * np.sqrt(has_failed.sum(axis=1))
         cost = np.mean(costs, axis=1, where=~has_failed)
-        return np.asarray(cost * (1 + np.sign(cost) * shares))
+        magnitudes = np.minimum(np.abs(cost), np.abs(population.scores.raw) / len(self.cases))
+        return np.asarray(cost + np.maximum(magnitudes, TIE_BREAKER) * shares)
 
     def _have_hazards(self, population: Population) -> Flags:
         """The user has been told of those in a law of their own."""

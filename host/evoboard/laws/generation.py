@@ -31,7 +31,7 @@ SMALLEST_GAIN = 0.005
 RESTART_AFTER = 16
 """Generations without a gain."""
 SECONDS_PER_EVALUATION = 100e-6
-USUAL_WORK, USUAL_TUNING = 90.0, 12.0
+USUAL_WORK, BRIEF_WORK = 90.0, 12.0
 """Seconds of one core: with all else, about a minute on two cores, and ten seconds."""
 
 
@@ -155,15 +155,21 @@ class LawGeneration:
         island.evaluations += int(work.evaluations)
         island.steps += int(work.steps)
         seconds = work.steps * context.step_seconds + work.evaluations * SECONDS_PER_EVALUATION
-        island.work += seconds / (USUAL_WORK if context.stock else USUAL_TUNING)
+        # Once a law costs nothing, only its size is left to gain.
+        is_brief = not context.stock or (island.front.scores.cost == 0).any()
+        island.work += seconds / (BRIEF_WORK if is_brief else USUAL_WORK)
         if laws:
             island.node_steps += int(work.steps * laws.sizes.mean())
             island.front = island.front.front_with(context.eligible(laws))
+
+    def _magnitude(self) -> float:
+        scores = self._island.population.scores
+        return scores.magnitude(int(scores.cost.argmin())) / self._island.cases
 
     def _note_progress(self) -> None:
         island = self._island
         best = float(self._context.fitness(island.population).min())
         island.stalled += 1
-        if not island.age or best + SMALLEST_GAIN * abs(best) < island.record:
+        if not island.age or best + SMALLEST_GAIN * self._magnitude() < island.record:
             island.stalled = 0
             island.record = best

@@ -2,7 +2,6 @@
 
 import contextlib
 from dataclasses import fields, replace
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,6 @@ from evoboard.trees.notation import checked_formula
 from evoboard.tuning.constants import require_tunable
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator, Images, Integers
-from evoboard_sim.problem import Problem
 from evoboard_sim.simulation import Simulation, default_settings_of
 from evoboard_vm import opcodes as op
 
@@ -49,8 +47,9 @@ BYTES_PER_OUTPUT = 128
 """With no `max_bytes`, a law may have this many for each output, and as many again."""
 
 
-def breeds_laws(problem: Problem[Any], settings: Settings) -> bool:
+def breeds_laws(simulation: Simulation, settings: Settings) -> bool:
     """A loop with real constants gets laws, unless it can be solved or a setting for trees was changed."""
+    problem = simulation.problem
     bounds = constant_range(problem, settings)
     can = has_baseline(problem) and bool(readable_sensors(problem)) and not problem.typed
     can = can and {"+", "*"} <= {*function_names(problem, settings)}
@@ -70,7 +69,7 @@ def breeds_laws(problem: Problem[Any], settings: Settings) -> bool:
         each.name for each in fields(settings) if getattr(settings, each.name) != getattr(usual, each.name)
     }
     has_real_constants = bool(bounds) and not all(isinstance(each, int) for each in bounds or ())
-    is_loop = problem.steps >= FEWEST_STEPS and problem.perfect_hits is None
+    is_open_ended = problem.steps >= FEWEST_STEPS and problem.perfect_hits is None
     if problem.primitives:
         if not can or changed - FOR_LAWS:
             raise EvoboardError(
@@ -78,7 +77,14 @@ def breeds_laws(problem: Problem[Any], settings: Settings) -> bool:
                 "and no setting that is about trees"
             )
         return True
-    return can and has_real_constants and is_loop and changed <= FOR_LAWS
+    return can and has_real_constants and is_open_ended and changed <= FOR_LAWS and _is_a_loop(simulation)
+
+
+def _is_a_loop(simulation: Simulation) -> bool:
+    """Whether an output moves any sensor. If not, each step is a decision of its own."""
+    if simulation.problem.control_task.is_continuing:
+        return True
+    return bool(survey(simulation, simulation.cases(0, 2)).responses.any())
 
 
 def with_patience_for_laws(settings: Settings) -> Settings:

@@ -81,21 +81,22 @@ class Review:
         return _outliers(everywhere.scored([formula]).scores.case_costs[0])
 
     def _drop_if_unsound(self, search: Search) -> bool:
-        """Its lineage dies with it, so that the work goes to others."""
+        """Its lineage ends with it, so that the work goes to others."""
         everyone = _population(search)
         formula = self._leader(search, everyone)
         controller = compile_formula(self._context.breeder.language, formula, "")
         if self._auditor.exemption(controller) or not self._auditor.first_failure(controller):
             return False
 
-        def others(laws: Population) -> Population:
-            return laws.take(np.flatnonzero([each != formula for each in laws.formulas]))
-
         for island in search.islands:
-            island.front = others(island.front)
-            survivors = others(island.population)
-            island.population = survivors if len(survivors) else island.front
-        return all(len(island.population) for island in search.islands)
+            others = np.flatnonzero([each != formula for each in island.front.formulas])
+            island.front = island.front.take(others if len(others) else np.arange(len(island.front)))
+            # The best that is left of the front and of the starts stand in for it.
+            context = self._context.for_island(island)
+            spares = [*island.front.formulas[-1:], *context.starts]
+            kept = [each for each in dict.fromkeys([*island.population.formulas, *spares]) if each != formula]
+            island.population = context.scored(kept or [formula])
+        return True
 
 
 def _population(search: Search) -> Population:

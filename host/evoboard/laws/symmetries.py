@@ -45,7 +45,8 @@ class Symmetries:
                 if is_angle and np.allclose(self._costs(turn * axis), self._costs(0 * axis), rtol=1e-3):
                     shifts = np.abs(np.median(whole - readings, axis=0))
                     turns = np.where(shifts > 1e3 * self._noise, shifts, turns)
-        return turns
+        # A sensor whose range is less than that never meets a whole turn.
+        return np.where(turns < [1.1 * (each.high - each.low) for each in self._problem.sensors], turns, 0.0)
 
     def mirror(self) -> dict[str, float] | None:
         """If reflecting the state reverses the commands: the sensors that are reflected, and about what."""

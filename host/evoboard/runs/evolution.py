@@ -95,13 +95,14 @@ def evolve(
         else:
             preset, seed = preset or "default", chosen_seed(seed)
             settings = make_settings(problem, preset, **changes)
-            if breeds_laws(problem, settings) and "patience" not in changes:
-                settings = with_patience_for_laws(settings)
         if scheduler and (port or settings.islands == 1):
             raise EvoboardError(
                 "--scheduler spreads simulated islands; give --islands 2 or more, and no --port"
             )
         simulation = simulation_of(problem, workers)
+        has_laws = breeds_laws(simulation, settings)
+        if has_laws and not earlier and "patience" not in changes:
+            settings = with_patience_for_laws(settings)
         with contextlib.ExitStack() as connections:
             evaluator = connections.enter_context(open_evaluator(simulation, port))
             if port and not earlier:
@@ -111,7 +112,7 @@ def evolve(
                 notify(estimate)
             clock = connections.enter_context(stopwatch())
             breeder = Breeder(problem, settings, simulation, Threads(workers))
-            prepare = law_context if breeds_laws(problem, settings) else make_context
+            prepare = law_context if has_laws else make_context
             context = prepare(simulation, breeder, evaluator, seed)
             run = _Run(context, seed, folder, simulation)
             elsewhere = None

@@ -22,7 +22,7 @@ SMALLEST_GAIN = 0.003
 CATCHING_UP = 0.25
 """The share of its lag behind the best constants that a round must make up."""
 FAILURE = 3.0
-FORGETTING = 0.2
+FORGETTING, MOST_DANGERS = 0.2, 64
 FIRST_DANGER = 0.05
 """That of a case which is known to be hard, until candidates show how many of them fail it."""
 
@@ -78,6 +78,8 @@ class Trainer:
         self.at_once = at_once
         self._may_go_on = may_go_on
         self._failure_cost = math.inf
+        self._magnitude = 0.0
+        """Of the best cost that was last seen: what shares are shares of."""
 
     def costs(self, images: Images, places: Sequence[int]) -> Floats:
         """Each image's, on the cases at these places in the pool."""
@@ -91,6 +93,8 @@ class Trainer:
         if allowed < images.total:
             raise Spent
         self._note_failures(places, scores.case_costs)
+        if scores.cost.min() < math.inf:
+            self._magnitude = scores.magnitude(int(scores.cost.argmin()))
         return scores.cost
 
     def watch_for_failures(self, cost: float, known: Sequence[int]) -> None:
@@ -116,8 +120,8 @@ class Trainer:
                 self._dangers[place] += FORGETTING * (share - self._dangers[place])
             elif share:
                 self._dangers[place] = share
-        if len(self._dangers) > 64:
-            self._dangers = dict(sorted(self._dangers.items(), key=lambda each: -each[1])[:48])
+        if len(self._dangers) > MOST_DANGERS:
+            self._dangers = dict(sorted(self._dangers.items(), key=lambda each: -each[1])[:MOST_DANGERS])
 
     def tune(
         self,
@@ -136,7 +140,7 @@ class Trainer:
 
         def charged(rows: Floats, places: Sequence[int]) -> Floats:
             plain = self.costs(template.images(rows.clip(-limits, limits)), places)
-            return np.asarray(plain * (1 + np.sign(plain) * charges(rows)))
+            return np.asarray(plain + self._magnitude * charges(rows))
 
         constants[:] = constants.clip(-limits, limits)
         start, checked = constants.copy(), self.draw(CHECKED_BATCHES)
@@ -150,12 +154,10 @@ class Trainer:
             centre = (start + axes @ tuner.centre).clip(-limits, limits)
             cost = float(charged(centre[None], checked)[0])
             # A tuner first falls behind its start. It goes on for as long as it is catching up.
-            wanted = (
-                max(SMALLEST_GAIN * abs(cost), CATCHING_UP * (cost - at_start)) if cost < math.inf else 0.0
-            )
-            misses = 0 if cost + wanted < record else misses + 1
+            wanted = max(SMALLEST_GAIN * self._magnitude, CATCHING_UP * (cost - at_start))
+            misses = 0 if cost < math.inf and cost + wanted < record else misses + 1
             record = min(record, cost)
-            if cost < least + CLOSE * abs(cost):
+            if cost < least + CLOSE * self._magnitude:
                 finalists.append(centre)
             if cost < least:
                 constants[:], least = centre, cost
@@ -163,9 +165,12 @@ class Trainer:
                 break
         if len(finalists) > 1:
             rows = np.unique([start, constants, *finalists[-FINALISTS:]], axis=0)
-            shake = axes @ self.rng.normal(0, SHAKE, len(start))
-            shaken = charged(np.vstack([rows + shake, rows - shake]), self.draw(CHECKED_BATCHES)).reshape(
-                2, -1
-            )
-            costs = charged(rows, self.draw(FINAL_BATCHES)) / FINAL_BATCHES
-            constants[:] = rows[(costs + SHAKEN_WEIGHT * shaken.mean(axis=0) / CHECKED_BATCHES).argmin()]
+            constants[:] = self._soundest(rows, axes, charged)
+
+    def _soundest(
+        self, rows: Floats, axes: Floats, costs: Callable[[Floats, Sequence[int]], Floats]
+    ) -> Floats:
+        shake = axes @ self.rng.normal(0, SHAKE, len(axes))
+        few, many = self.draw(CHECKED_BATCHES), self.draw(FINAL_BATCHES)
+        shaken = costs(np.vstack([rows + shake, rows - shake]), few).reshape(2, -1).mean(axis=0)
+        return np.asarray(rows[(costs(rows, many) / len(many) + SHAKEN_WEIGHT * shaken / len(few)).argmin()])

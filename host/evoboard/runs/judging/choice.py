@@ -34,6 +34,12 @@ class Candidate:
         return (self.validation or self.training).cost
 
     @property
+    def magnitude(self) -> float:
+        """What a gain is a share of. A cost may hold a large part that no program can avoid."""
+        score = self.validation or self.training
+        return min(abs(score.cost), abs(score.raw))
+
+    @property
     def worst_case_cost(self) -> float:
         return (self.validation or self.training).worst_case_cost
 
@@ -76,7 +82,7 @@ def _order_of_laws(front: Sequence[Candidate], baseline: Candidate | None, charg
     """By cost, with the charge for size that they were bred under. Any that the baseline beats is out."""
     bar = baseline.worst_case_cost if baseline else math.inf
     shares = [charge * each.size + WORSE_WORST_CASE * (each.worst_case_cost > bar) for each in front]
-    charged = [each.cost + abs(each.cost) * share for each, share in zip(front, shares, strict=True)]
+    charged = [each.cost + each.magnitude * share for each, share in zip(front, shares, strict=True)]
     return [at for at in np.argsort(charged).tolist() if not baseline or front[at].cost <= baseline.cost]
 
 
