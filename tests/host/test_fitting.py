@@ -51,6 +51,12 @@ def test_a_calibration_is_fitted_down_to_its_noise(tmp_path):
     assert found.held_out_error == pytest.approx(noise.std(), rel=0.3)
 
 
+def test_a_few_noisy_points_give_a_straight_line():
+    for y in ([2, 4.1, 5.7], [2.3, 3.8, 6.4, 7.6, 10.3]):
+        found = evoboard.fit(range(1, len(y) + 1), y, seed=0, evaluations=1000)
+        assert found.predict([0, 8]) == pytest.approx([0, 16], abs=1)
+
+
 def test_noise_is_not_mistaken_for_a_law(tmp_path):
     x, y = np.random.default_rng(0).normal(size=(2, 20))
     found = evoboard.fit(table_of(tmp_path, "x,y", x, y), folds=4, seed=0, evaluations=2000, workers=1)

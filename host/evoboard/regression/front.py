@@ -10,6 +10,8 @@ EXACT = 1e-13
 """An error this small is the floats' own."""
 NODE_COST = 4.0
 """What a node must add to twice the log-likelihood. Picked from thousands, some gain that much by chance."""
+FEW_POINTS, FREE_SIZE = 12, 4
+"""Through a handful of points a straight line is what anyone tries first, so it costs nothing."""
 MOST_TELLING_ROWS = 1500
 """However many rows there are, a node must earn its place in a formula that people read."""
 
@@ -24,7 +26,8 @@ def badness(formula: Sum, rows: float, strictness: float = 1.0) -> float:
             if formula.error <= EXACT and formula.constants < rows
             else math.inf
         )
-    return math.log(formula.error + EXACT) + strictness * NODE_COST * formula.size / max(free_rows, 1)
+    size = max(formula.size - FREE_SIZE, 0) if rows <= FEW_POINTS else formula.size
+    return math.log(formula.error + EXACT) + strictness * NODE_COST * size / max(free_rows, 0.3)
 
 
 class Front:

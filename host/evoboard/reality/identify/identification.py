@@ -27,7 +27,7 @@ from evoboard.reality.identify.ranges import declared_ranges, reach, with_values
 from evoboard.reality.identify.recordings import LogFormat, Stretch, read_recording
 from evoboard.reality.identify.solver import Solution
 from evoboard.reality.identify.unknowns import Unknowns
-from evoboard.reality.identify.windows import Series, is_step_test
+from evoboard.reality.identify.windows import Series
 from evoboard.reality.screen import Screen
 from evoboard.runs.store.locking import locked_folder
 from evoboard.seeds import chosen_seed
@@ -237,9 +237,9 @@ def _solved(
         raise EvoboardError("no sensor changes in the log; check the wiring with `board check`")
     replay = replay_of(problem, names)
     model = Model(replay, Unknowns(replay, names, max(map(len, stretches))), used)
-    free = fitting.fit(model, Series.of(stretches, replay), whole)
-    safe = np.array([each.safe for each in problem.actuators], float)
-    if len(stretches) > len(recordings) or not all(is_step_test(each, safe) for each in stretches):
+    series = Series.of(stretches, replay)
+    free = fitting.fit(model, series, whole)
+    if len(stretches) > len(recordings) or not series.is_step:
         return free, []
     from_rest = fitting.fit(model, Series.of(stretches, replay, from_rest=True))
     is_pinned = not any(each.is_loose or each.at_limit for each in estimates_of(free))

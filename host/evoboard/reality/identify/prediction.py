@@ -56,7 +56,7 @@ class Predictor:
         self.entries = len(model.replay.vector.entries)
         self._fields, field_trust = _estimated_fields(model.replay)
         has_delay = model.unknowns.is_delay.any() or model.unknowns.lag(model.unknowns.guess) > 0
-        earlier = range(series.inputs.shape[1] if has_delay and not self.is_lead.any() else 0)
+        earlier = range(series.inputs.shape[1] if has_delay and not series.is_step else 0)
         self.free = np.array([*self._fields, *(self.entries + at for at in earlier)], int)
         """The columns of the starts that are estimated."""
         self.start_trust = np.array([*field_trust, *(0.0 for _ in earlier)])

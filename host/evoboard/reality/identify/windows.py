@@ -32,6 +32,8 @@ class Series:
     """Ticks put before a step test. They have no readings, but the model must hold still in them."""
     edges: Integers
     """Where each stretch begins, and the last ends."""
+    is_step: bool
+    """All are step tests, which cannot show what was driven before them."""
 
     @classmethod
     def of(cls, stretches: Sequence[Stretch], replay: Replay, from_rest: bool = False) -> Self:
@@ -45,6 +47,7 @@ class Series:
             np.concatenate([each.is_read for each in parts]),
             np.concatenate([np.arange(len(each)) < lead for each, lead in zip(parts, leads, strict=True)]),
             np.cumsum([0, *map(len, parts)]),
+            all(is_step_test(each, safe) for each in stretches),
         )
 
     @property
