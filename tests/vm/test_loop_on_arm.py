@@ -38,6 +38,12 @@ episode.serve()
 """
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """Opening a rig with the bench takes the emulator seconds, on a busy PC."""
+    monkeypatch.setattr("evoboard.board.runtime.link.SILENCE_SECONDS", 60.0)
+
+
 @pytest.fixture(scope="module")
 def board():
     with ArmBoard() as arm:
