@@ -28,7 +28,10 @@ def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(t
     result = CliRunner().invoke(app, ["new", str(tmp_path / "kettle"), "--from", str(log), "--json"])
     facts = json.loads(result.stdout)
     assert facts["form"] == "second order"
-    assert len(facts["forms"]) == 4
+    assert [each["form"] for each in facts["forms"] if not each["objection"]] == [
+        "first order",
+        "second order",
+    ]
     kettle = evoboard.load_problem(facts["problem"])
     assert (kettle.gain, kettle.tau, kettle.rest, kettle.delay) == pytest.approx((0.7, 98, 21, 20), rel=0.05)
     assert "DS18B20" in (tmp_path / "kettle_rig.py").read_text()

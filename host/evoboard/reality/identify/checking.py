@@ -79,6 +79,12 @@ def _outputs_help(solution: Solution) -> bool:
     return bool((_rms(solution.misses) < (1 - LEAST_HELP) * _rms(misses)).any())
 
 
+def _stirs_before_the_step(solution: Solution) -> bool:
+    lead = solution.misses[solution.predictor.is_lead]
+    allowed = 2 * _rms(solution.logged_misses) + NEGLIGIBLE * solution.predictor.spread
+    return bool(len(lead) and (_rms(lead) > allowed).any())
+
+
 def objection(solution: Solution, estimates: Sequence[ParameterFit], agreements: Sequence[Agreement]) -> str:
     """Why these parameters would do more harm in `evolve` than the first guess, and the remedy; or ""."""
     unknowns, series = solution.predictor.model.unknowns, solution.predictor.windows.series
@@ -105,6 +111,11 @@ def objection(solution: Solution, estimates: Sequence[ParameterFit], agreements:
         return (
             f"no values of {', '.join(unknowns.names)} make the model follow the log ({fit}); "
             "see what the model lacks, fit other parameters with --fit, or start nearer with --set"
+        )
+    if _stirs_before_the_step(solution):
+        return (
+            "the model cannot both be at rest before the step and follow it; see what it lacks, "
+            "or record some time before the step"
         )
     for each, is_delay in zip(estimates, unknowns.is_delay, strict=True):
         if each.at_limit and is_delay:
