@@ -98,7 +98,7 @@ def test_a_twins_controller_is_scored_in_gymnasium():
 
 
 def test_any_environment_can_be_evolved_on_and_resumed(tmp_path):
-    options = {"seed": 1, "out": tmp_path, "validation_cases": 10, "test_cases": 20}
+    options = {"seed": 1, "out": tmp_path, "validation_cases": 10, "test_cases": 20, "population": 10}
     evoboard.evolve("gym:tests/Homing-v0", generations=2, **options)
     result = evoboard.evolve("gym:tests/Homing-v0", generations=6, resume=True, **options)
     assert result.test.hits == 20

@@ -9,18 +9,18 @@ import numpy as np
 
 from evoboard.audits.auditor import Auditor
 from evoboard.compiling import compile_formula
-from evoboard.laws.context import LawContext
+from evoboard.laws.context import LawContext, node_charge
 from evoboard.search.loop import Search
 from evoboard.search.population import Population
 from evoboard_sim.evaluator import Floats
 
-FIRST_GENERATION = 5
 HUNT_EVERY, AUDIT_EVERY = 3, 9
+MOST_PROVEN = 3
 NEW_HARD_CASES = 4
 MOST_HARD_SHARE = 0.2
 """Of the usual cases."""
 AUDITS_AT_ONCE = 4
-LAST_ROUNDS = 6
+LAST_ROUNDS, FINALISTS = 4, 3
 
 
 class Review:
@@ -34,32 +34,42 @@ class Review:
         now = search.generations
 
         def is_due(interval: int) -> bool:
-            return now >= FIRST_GENERATION and now // interval > (now - count) // interval
+            return now // interval > (now - count) // interval
 
         if is_due(HUNT_EVERY):
-            self._hunt(search, [_population(search), search.front])
+            self._hunt(search, [self._leader(search), *self._favourites(search, 1)])
         for _ in range(AUDITS_AT_ONCE if is_due(AUDIT_EVERY) else 0):
             if not self._drop_if_unsound(search):
                 break
 
     def finished(self, search: Search) -> Search:
-        """A copy in which the best of the front has met every case of the pool."""
+        """A copy in which the best of the front have met every case of the pool."""
         search = replace(search, islands=[replace(island) for island in search.islands])
         for _ in range(LAST_ROUNDS):
-            if not self._hunt(search, [search.front]):
+            if not self._hunt(search, self._favourites(search, FINALISTS)):
                 break
         return search
 
-    def _leader(self, search: Search, laws: Population) -> str:
+    def _leader(self, search: Search) -> str:
+        laws = Population.join([island.population for island in search.islands])
         return laws.formulas[int(self._context.for_island(search.islands[0]).fitness(laws).argmin())]
 
-    def _hunt(self, search: Search, groups: Sequence[Population]) -> bool:
-        """The cases on which the best of each group does far worse than usual join the training cases."""
+    def _favourites(self, search: Search, count: int) -> list[str]:
+        """The likeliest results."""
+        front = search.front
+        costs = front.scores.cost * (
+            1 + np.sign(front.scores.cost) * node_charge(self._context.breeder.settings) * front.sizes
+        )
+        return [front.formulas[at] for at in np.argsort(costs, kind="stable")[:count].tolist()]
+
+    def _hunt(self, search: Search, leaders: Sequence[str]) -> bool:
+        """The cases on which these do far worse than usual join the training cases."""
         context, known = self._context, search.islands[0].hard
         most = int(MOST_HARD_SHARE * len(context.cases))
-        leaders = [self._leader(search, laws) for laws in groups if len(laws)]
-        if len(context.all_cases) == len(context.cases) or not most or not leaders:
+        if len(context.all_cases) == len(context.cases) or not most:
             return False
+        proven = [*search.islands[0].proven, *(each for each in leaders if not self._outliers(each))]
+        search.islands[0].proven = proven = list(dict.fromkeys(proven))[-MOST_PROVEN:]
         unknown = ([at for at in self._outliers(formula) if at not in known] for formula in leaders)
         found = list(dict.fromkeys(at for places in unknown for at in places[:NEW_HARD_CASES]))
         if not found:
@@ -70,7 +80,7 @@ class Review:
             island.hard = hard
             island.population = harder.rescore(island.population)
             # Those that a fragile rival kept off the front get another chance.
-            eligible = harder.eligible(island.population)
+            eligible = harder.eligible(Population.join([island.population, harder.scored(proven)]))
             island.front = Population.join([harder.rescore(island.front), eligible]).front()
         if search.record is not None:
             search.record = float(search.front.scores.cost.min(initial=math.inf))
@@ -82,13 +92,13 @@ class Review:
 
     def _drop_if_unsound(self, search: Search) -> bool:
         """Its lineage ends with it, so that the work goes to others."""
-        everyone = _population(search)
-        formula = self._leader(search, everyone)
+        formula = self._leader(search)
         controller = compile_formula(self._context.breeder.language, formula, "")
         if self._auditor.exemption(controller) or not self._auditor.first_failure(controller):
             return False
 
         for island in search.islands:
+            island.proven = [each for each in island.proven if each != formula]
             others = np.flatnonzero([each != formula for each in island.front.formulas])
             island.front = island.front.take(others if len(others) else np.arange(len(island.front)))
             # The best that is left of the front and of the starts stand in for it.
@@ -97,10 +107,6 @@ class Review:
             kept = [each for each in dict.fromkeys([*island.population.formulas, *spares]) if each != formula]
             island.population = context.scored(kept or [formula])
         return True
-
-
-def _population(search: Search) -> Population:
-    return Population.join([island.population for island in search.islands])
 
 
 def _outliers(costs: Floats) -> list[int]:

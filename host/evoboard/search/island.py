@@ -42,6 +42,8 @@ class Island:
     """The least size met for each behaviour since the last start."""
     hard: list[int] = field(default_factory=list)
     """The places of the cases that have joined the training of laws because one did badly on them."""
+    proven: list[str] = field(default_factory=list)
+    """The last laws that did badly on no case at all."""
 
     @property
     def cases(self) -> int:

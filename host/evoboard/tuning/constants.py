@@ -46,9 +46,12 @@ class Constants:
 
         return " ".join(str(form.fold(filled)) for form in self._forms)
 
+    def template(self, language: Language) -> Template:
+        return Template(language, self.text([Form(blank(at)) for at in range(len(self.values))]))
+
     def tune(self, language: Language, trainer: Trainer, schedule: Schedule) -> None:
         """Each constant moves in proportion to its size."""
-        template = Template(language, self.text([Form(blank(at)) for at in range(len(self.values))]))
+        template = self.template(language)
         for at in np.flatnonzero(self.values == 0).tolist():
             self._find_a_size(at, template, trainer)
         steps = np.abs(self.values)

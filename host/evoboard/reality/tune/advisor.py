@@ -20,6 +20,9 @@ from evoboard.seeds import BREEDING, TRAINING, stream
 from evoboard.tidying.bred import build_controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.programs import Programs
+from evoboard.trees.syntax import number_form
+from evoboard.tuning.constants import Constants
+from evoboard.tuning.tuner import Tuner
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.evaluator import Flags, Floats, Images, Scores, Words
 
@@ -31,7 +34,8 @@ LONGEST_STEP = 1.0
 SAME_BEHAVIOUR = 0.01
 STARTS_SHARE, FINAL_SHARE = 0.08, 0.12
 GENERATIONS = 3
-CHILDREN = 80
+CHILDREN = 40
+TUNER_GENERATIONS, FIRST_STEP = 8, 0.2
 PARENTS = 4
 FINALISTS = 3
 SHORTLIST = 12
@@ -215,7 +219,7 @@ class Advisor:
     def _shortlist(
         self, standings: Sequence[Standing], model: GapModel, rng: np.random.Generator
     ) -> list[Words]:
-        """Evolve for a few generations against the simulator, as corrected by the trials."""
+        """Breed and tune for a few generations against the simulator, as corrected by the trials."""
         language = self._breeder.language
         proven = [each.controller.program for each in standings]
         leaders = [self._tree(program) for program in proven[:PARENTS]]
@@ -226,11 +230,46 @@ class Advisor:
             offspring = variation.children(self._breeder, parents, CHILDREN, rng)
             images = compile_programs(language.tables, offspring)
             fitting = np.flatnonzero(np.diff(images.starts)).tolist()
-            sketch = self._sketch(Images.of([images.image(at) for at in fitting]))
-            gaps, doubts = model.predict(sketch.views)
-            promise = sketch.level + gaps - OPTIMISM * doubts + SIZE_COST * offspring.lengths[fitting]
-            steps = self._distances(sketch, proven)
-            wanted = np.flatnonzero(sketch.passes & (steps > SAME_BEHAVIOUR) & (steps <= LONGEST_STEP))
-            found += [(float(promise[at]), offspring.program(fitting[at])) for at in wanted]
+            promise, steps = self._promise(Images.of([images.image(at) for at in fitting]), proven, model)
+            promise += SIZE_COST * offspring.lengths[fitting]
+            found += [
+                (float(promise[at]), offspring.program(fitting[at])) for at in _within_reach(promise, steps)
+            ]
             found.sort(key=lambda each: each[0])
-        return [program for _, program in found[:SHORTLIST]]
+        found += self._retuned(proven, model, rng)
+        return [program for _, program in sorted(found, key=lambda each: each[0])[:SHORTLIST]]
+
+    def _retuned(
+        self, proven: Sequence[str], model: GapModel, rng: np.random.Generator
+    ) -> list[tuple[float, Words]]:
+        """The leader with the most promising constants that the tuner met."""
+        constants = Constants(proven[0])
+        start = constants.values
+        if not start.any() or not self._breeder.language.interface.actuators:
+            return []
+        template, tuner = constants.template(self._breeder.language), Tuner(len(start), FIRST_STEP, rng)
+        tried: list[tuple[float, Floats]] = []
+        for _ in range(TUNER_GENERATIONS):
+            rows = start * np.exp(tuner.ask())
+            promise, steps = self._promise(template.images(rows), proven, model)
+            tuner.tell(list(zip(np.maximum(steps - LONGEST_STEP, 0).tolist(), promise.tolist(), strict=True)))
+            tried += [(float(promise[at]), rows[at]) for at in _within_reach(promise, steps)]
+        size_cost = SIZE_COST * len(self._tree(proven[0]))
+        return [
+            (promise + size_cost, self._tree(constants.text([number_form(each) for each in row.tolist()])))
+            for promise, row in sorted(tried, key=lambda each: each[0])[:FINALISTS]
+        ]
+
+    def _promise(self, images: Images, proven: Sequence[str], model: GapModel) -> tuple[Floats, Floats]:
+        """The level that each may hope for, infinite if it may not run; and its distance from the proven."""
+        sketch = self._sketch(images)
+        gaps, doubts = model.predict(sketch.views)
+        return np.where(sketch.passes, sketch.level + gaps - OPTIMISM * doubts, np.inf), self._distances(
+            sketch, proven
+        )
+
+
+def _within_reach(promise: Floats, steps: Floats) -> list[int]:
+    return list(
+        np.flatnonzero(np.isfinite(promise) & (steps > SAME_BEHAVIOUR) & (steps <= LONGEST_STEP)).tolist()
+    )

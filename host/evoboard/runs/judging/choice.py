@@ -82,7 +82,11 @@ def _order_of_laws(front: Sequence[Candidate], baseline: Candidate | None, charg
     """By cost, with the charge for size that they were bred under. Any that the baseline beats is out."""
     bar = baseline.worst_case_cost if baseline else math.inf
     shares = [charge * each.size + WORSE_WORST_CASE * (each.worst_case_cost > bar) for each in front]
-    charged = [each.cost + each.magnitude * share for each, share in zip(front, shares, strict=True)]
+    # Training counts too, since it has the rare cases that validation is likely to miss.
+    charged = [
+        each.training.cost + each.cost + each.magnitude * share
+        for each, share in zip(front, shares, strict=True)
+    ]
     return [at for at in np.argsort(charged).tolist() if not baseline or front[at].cost <= baseline.cost]
 
 
