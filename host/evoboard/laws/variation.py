@@ -94,7 +94,7 @@ class Variation:
         """Some terms of a sum go through a function together."""
         inventor, place = self._inventor, self._place()
         chosen = [each for each in place.sum.terms if self._rng.random() < 0.7]
-        if not chosen or not inventor.callable:
+        if not any(each.factors for each in chosen) or not inventor.callable:
             return False
         inner = Sum([each.copy() for each in chosen])
         whole = Term(1.0, [inner], is_tuned=False)
