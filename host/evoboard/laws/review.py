@@ -10,6 +10,7 @@ import numpy as np
 from evoboard.audits.auditor import Auditor
 from evoboard.compiling import compile_formula
 from evoboard.laws.context import LawContext, node_charge
+from evoboard.search.island import Island
 from evoboard.search.loop import Search
 from evoboard.search.population import Population
 from evoboard_sim.evaluator import Floats
@@ -76,12 +77,8 @@ class Review:
             return False
         hard = [*known, *found][-most:]
         harder = context.with_hard(hard)
-        for island in search.islands:
-            island.hard = hard
-            island.population = harder.rescore(island.population)
-            # Those that a fragile rival kept off the front get another chance.
-            eligible = harder.eligible(Population.join([island.population, harder.scored(proven)]))
-            island.front = Population.join([harder.rescore(island.front), eligible]).front()
+        # All islands change in one step, so that Ctrl-C leaves none with scores on other cases.
+        search.islands = [_rescored(island, harder, proven) for island in search.islands]
         if search.record is not None:
             search.record = float(search.front.scores.cost.min(initial=math.inf))
         return True
@@ -107,6 +104,14 @@ class Review:
             kept = [each for each in dict.fromkeys([*island.population.formulas, *spares]) if each != formula]
             island.population = context.scored(kept or [formula])
         return True
+
+
+def _rescored(island: Island, context: LawContext, proven: Sequence[str]) -> Island:
+    """Laws that a fragile rival kept off the front get another chance."""
+    population = context.rescore(island.population)
+    eligible = context.eligible(Population.join([population, context.scored(proven)]))
+    front = Population.join([context.rescore(island.front), eligible]).front()
+    return replace(island, population=population, front=front, hard=list(context.hard))
 
 
 def _outliers(costs: Floats) -> list[int]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evoboard.laws.expression import Call, Expression, Sum, Term
+from evoboard.laws.expression import Expression, Sum, Term
 from evoboard.laws.places import Place, places_in, tuning_axes
 from evoboard.laws.samples import Samples
 from evoboard.trees.language import Language
 from evoboard.trees.scaling import lower
-from evoboard.trees.scaling.hazards import OWN_ERRORS, TOO_COARSE_REASON
+from evoboard.trees.scaling.hazards import TOO_COARSE_REASON
 from evoboard.trees.syntax import Form, number_form
 from evoboard.tuning.template import Template, blank, rounded
 from evoboard.tuning.trainer import Schedule, Trainer
@@ -54,12 +54,11 @@ def train(
 
 
 def _limit(language: Language, place: Place, term: Term) -> float:
-    """Beyond some gain, a term would show the rounding of a function such as a sine in the output."""
-    alone = Sum([Term(1.0, term.factors, is_tuned=False)])
-    calls = (each for total in alone.sums() for inner in total.terms for each in inner.factors)
-    if not place.is_command or not any(isinstance(each, Call) and each.name in OWN_ERRORS for each in calls):
+    """Beyond some gain, a term would show the rounding of a reading, or of a sine, in the output."""
+    if not place.is_command or not term.factors:
         return math.inf
-    return _largest_gain(language, place.output, Expression([alone]).text())
+    alone = Expression([Sum([Term(1.0, term.factors, is_tuned=False)])])
+    return _largest_gain(language, place.output, alone.text())
 
 
 @functools.lru_cache(1024)
@@ -71,4 +70,5 @@ def _largest_gain(language: Language, output: int, term: str) -> float:
         found = lower(f"(* {10**middle:.4g} {term})", interface, language.named_constants).hazards
         is_too_high = any(each.reason == TOO_COARSE_REASON for each in found)
         low, high = (low, middle) if is_too_high else (middle, high)
-    return 0.98 * 10**low
+    # A term that is too coarse at any gain is left to the charge for hazards.
+    return 0.98 * 10**low if low > GAIN_EXPONENTS[0] else math.inf
