@@ -6,8 +6,9 @@ BIN = .venv/bin
 demo: .venv/installed
 	$(BIN)/evoboard demo
 
+# The tests start hundreds of processes. Each should find bytecode, and start no threads that it does not need.
 test: boards
-	$(BIN)/pytest -n auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -30,6 +31,6 @@ tools:
 
 .venv/installed-dev: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	$(BIN)/pip install --quiet --upgrade --target .venv/micropython-stubs 'micropython-rp2-stubs~=1.29.0'
 	touch $@ .venv/installed

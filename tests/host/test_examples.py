@@ -1,6 +1,5 @@
 """What `new` writes: tuned in the simulator, then run through their rigs on real MicroPython."""
 
-import itertools
 import math
 import subprocess
 import sys
@@ -29,7 +28,7 @@ def run(tmp_path, tmp_path_factory):
 
 
 def test_the_examples_keep_the_projects_style_under_any_name(tmp_path):
-    for example, name in zip(EXAMPLES, itertools.cycle(("none", "filter", "state")), strict=False):
+    for example, name in zip(EXAMPLES, ("none", "filter", "state", "none", "state"), strict=True):
         problem = evoboard.load_problem(new(tmp_path / example / name, example)[0])
         assert type(problem).__name__ == f"My{name.title()}"
     config = ["--no-cache", "--config", Path(__file__).parents[2] / "pyproject.toml"]

@@ -77,4 +77,4 @@ class Trials:
 
 
 def _charged(cost: float, law: Law, gains: Floats) -> float:
-    return cost + abs(cost) * GAIN_CHARGE * math.log1p(law.loop_gain(gains))
+    return cost * (1 + math.copysign(GAIN_CHARGE * math.log1p(law.loop_gain(gains)), cost))

@@ -31,8 +31,8 @@ SMALLEST_GAIN = 0.005
 RESTART_AFTER = 16
 """Generations without a gain."""
 SECONDS_PER_EVALUATION = 100e-6
-USUAL_WORK, BRIEF_WORK = 90.0, 12.0
-"""Seconds of one core: with all else, about a minute on two cores, and ten seconds."""
+USUAL_WORK, BRIEF_WORK = 62.0, 10.0
+"""By the estimate. On two cores, with all else, they take about a minute and about ten seconds."""
 
 
 class Plan(NamedTuple):

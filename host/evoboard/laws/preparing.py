@@ -32,7 +32,7 @@ from evoboard_sim.simulation import Simulation, default_settings_of
 from evoboard_vm import opcodes as op
 
 FEWEST_STEPS = 5
-PATIENCE_FACTOR = 10
+PATIENCE_FACTOR = 15
 """One law takes hundreds of evaluations."""
 JUDGED_CASES, POOLED_CASES = 256, 8192
 SURVEYED_CASES = 6

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from threadpoolctl import threadpool_limits
+
 from evoboard.auditing import auditor_for
 from evoboard.audits.auditor import NothingPassed
 from evoboard.compiling import ProblemLike, as_problem, compile_formula, formula_of
@@ -110,6 +112,9 @@ def evolve(
 
                 settings, estimate = fit_to_link(simulation, cast(Any, evaluator), settings, changes)
                 notify(estimate)
+            if has_laws:
+                # NumPy's own threads would compete with ours, and make its sums depend on the cores.
+                connections.enter_context(threadpool_limits(1, "blas"))
             clock = connections.enter_context(stopwatch())
             breeder = Breeder(problem, settings, simulation, Threads(workers))
             prepare = law_context if has_laws else make_context
