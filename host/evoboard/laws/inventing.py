@@ -17,23 +17,8 @@ Item = TypeVar("Item")
 
 BUILT_IN = {"+", "-", "*", "NEG", "INTEGRAL", "BOUNDED-INTEGRAL", "DERIVATIVE"}
 """Sums are made of these, or they have a way of their own to come in."""
-SCALE_FREE = {
-    "ABS",
-    "SIG",
-    "SQ",
-    "CUB",
-    "SRT",
-    "RLOG",
-    "DELAY",
-    "GT",
-    "MIN",
-    "MAX",
-    "CLIP",
-    "LOWPASS",
-    "%",
-    "ATG",
-}
-SCALE_FREE |= {"IFLTE", "IFLTZ"}
+SCALE_FREE = {"ABS", "SIG", "SQ", "CUB", "SRT", "RLOG", "%", "ATG", "DELAY", "LOWPASS"}
+SCALE_FREE |= {"GT", "MIN", "MAX", "CLIP", "IFLTE", "IFLTZ"}
 """A gain on their first argument would add nothing."""
 DEGREE_ODDS = (0.3, 0.35, 0.3, 0.05)
 FUNCTION_ODDS = 0.2
@@ -60,11 +45,12 @@ class Inventor:
         self._duration = duration
         self._period = float(samples.seconds[samples.seconds > 0].min(initial=duration))
         self._mirrored = samples.mirrored(anatomy.mirror) if anatomy.mirror else None
-        self.callable = [name for name in functions if name not in BUILT_IN and name in NUMERIC]
-        # The problem's author gave these for a reason, so they come up as often as all others together.
-        self.callable += [*anatomy.own_functions] * max(
-            len(self.callable) // max(len(anatomy.own_functions), 1), 1
-        )
+        # Variables and loops are for trees.
+        pure = {name for name, meaning in NUMERIC.items() if meaning.floats or meaning.update}
+        self.callable = [name for name in functions if name in pure - BUILT_IN]
+        if own := [*anatomy.own_functions]:
+            # The problem's author gave these for a reason, so they come up as often as all others together.
+            self.callable += own * max(len(self.callable) // len(own), 1)
 
     def pick(self, items: Sequence[Item], odds: Sequence[float] | None = None) -> Item:
         if odds is None:
