@@ -19,7 +19,7 @@ from evoboard.laws.training import train
 from evoboard.laws.variation import ANY, GROWING, RETUNING, SHRINKING, Operator, Variation
 from evoboard.search.breeder import Breeder
 from evoboard.trees.language import Language
-from evoboard.tuning.constants import Constants
+from evoboard.tuning.constants import free_constants
 from evoboard.tuning.trainer import Schedule, Spent, Trainer
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.evaluator import Integers
@@ -165,7 +165,7 @@ class Nursery:
 
 def retuned(formula: str, breeder: Breeder, trainer: Trainer) -> str:
     """A user's own law, with other constants."""
-    constants = Constants(formula, breeder.settings.hold)
+    constants = free_constants(breeder.language, formula, breeder.settings.hold)
     with contextlib.suppress(Spent):
         constants.tune(breeder.language, trainer, USERS_OWN.schedule(trainer.rng))
     return constants.text()

@@ -24,6 +24,7 @@ from evoboard.search.loop import affordable_cases
 from evoboard.search.primitive_set import constant_range, function_names
 from evoboard.search.settings import FOR_LAWS, Settings
 from evoboard.seeds import BREEDING, TRAINING, stream
+from evoboard.trees.language import Language
 from evoboard.trees.notation import checked_formula
 from evoboard.tuning.constants import require_tunable
 from evoboard_sim.errors import EvoboardError
@@ -56,7 +57,7 @@ def breeds_laws(simulation: Simulation, settings: Settings) -> bool:
     if settings.form == "constants":
         if not has_baseline(problem) or len(settings.seeds) != 1:
             raise EvoboardError("tuning needs one program, for a problem whose actuators take numbers")
-        require_tunable(settings.seeds[0], settings.hold)
+        require_tunable(Language.of(problem), settings.seeds[0], settings.hold)
         return True
     if settings.form == "law" and not can:
         raise EvoboardError(

@@ -89,8 +89,14 @@ def _tunable(forms: Sequence[Form], nodes: Sequence[Form]) -> Iterator[tuple[obj
                 yield (str(parent), at), form, 1.0
 
 
-def require_tunable(formula: str, held: Collection[float]) -> None:
-    constants = Constants(formula, held)
+def free_constants(language: Language, formula: str, held: Collection[float]) -> Constants:
+    """The numbers in a problem's own primitives are held too."""
+    forms = (form for each in language.definitions.values() for form in each.body.walk())
+    return Constants(formula, [*held, *(form.number for form in forms if form.number)])
+
+
+def require_tunable(language: Language, formula: str, held: Collection[float]) -> None:
+    constants = free_constants(language, formula, held)
     if missing := [each for each in held if abs(each) not in constants.sizes]:
         known = ", ".join(f"{each:.12g}" for each in sorted(constants.sizes)[:30]) or "none"
         raise EvoboardError(f"the program has no constant {missing[0]:.12g} to hold; it has {known}")

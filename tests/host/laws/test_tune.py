@@ -79,6 +79,14 @@ def test_mistakes_are_named(program, hold, message):
         evoboard.tune(Slider(), program, hold=hold)
 
 
+def test_the_numbers_in_a_problems_own_primitives_stay():
+    problem = Slider()
+    problem.primitives = ("soft(a) = a / (1.5 + abs(a))",)
+    result = evoboard.tune(problem, "4 * soft(TARGET - X) - 2 * V", seed=0, evaluations=300, workers=1)
+    assert "(+ 1.5 (ABS" in result.controller.program
+    assert "(* 4 " not in result.controller.program
+
+
 def test_a_structure_that_cannot_work_is_not_passed_off():
     with pytest.raises(evoboard.NothingPassed):
         evoboard.tune(Slider(), "0.3 + 0.2 * TARGET", seed=0, evaluations=300, workers=1)
