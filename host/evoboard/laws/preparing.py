@@ -44,8 +44,8 @@ OUTSIDE_AT_ONCE, OUTSIDE_POOL = 2, 1000
 OUTSIDE_STEP_SECONDS = 40e-6
 SECONDS_PER_INSTRUCTION, SECONDS_PER_LAW = 13e-12, 7e-9
 ROOM_FOR_STARTS = 1.2
-BYTES_PER_OUTPUT = 128
-"""With no `max_bytes`, a law may have this many for each output, and as many again."""
+BYTES_PER_SIGNAL = 128
+"""With no `max_bytes`, a law may have this many, and as many for each output and each angle to wrap."""
 
 
 def breeds_laws(simulation: Simulation, settings: Settings) -> bool:
@@ -106,7 +106,8 @@ def law_context(simulation: Simulation, breeder: Breeder, evaluator: Evaluator, 
         stock = _stock(simulation, breeder, baseline.image, pool[:judged], seed)
     starts = list(dict.fromkeys(checked_formula(language, each) for each in formulas))
     largest = max(len(compile_formula(language, each, "").image) for each in starts)
-    usual_bytes = max(BYTES_PER_OUTPUT * (len(problem.actuators) + 1), round(ROOM_FOR_STARTS * largest))
+    allowances = 1 + len(problem.actuators) + (len(stock.anatomy.wrapped_angles) if stock else 0)
+    usual_bytes = max(BYTES_PER_SIGNAL * allowances, round(ROOM_FOR_STARTS * largest))
     is_fast = simulation.plant is not None and evaluator is simulation
     step_seconds = _step_seconds(simulation)
     affordable = round(SECONDS_PER_CANDIDATE / (step_seconds * problem.steps))

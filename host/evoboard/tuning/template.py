@@ -77,7 +77,7 @@ class Template:
             self.make_room(sizes)
         elif (sizes > self._extents).any():
             self.make_room(np.maximum(sizes, self._extents / HEADROOM))
-        data = np.tile(np.frombuffer(self._image, np.uint8), (len(constants), 1))
+        data = np.frombuffer(self._image, np.uint8)[None].repeat(len(constants), axis=0)
         literals = (
             np.rint(constants[:, self._numbers] * self._steps)
             .clip(-fixed.LIMIT, fixed.LIMIT)
