@@ -107,14 +107,17 @@ def choose(
     def failure_of(controller: Controller) -> Finding | None:
         return None if auditor.exemption(controller) else auditor.first_failure(controller)
 
-    order, marked = _preferred_order(len(front), validation), list(front)
-    if not are_laws and not failure_of(front[order[0]].controller):
-        return front[order[0]], marked
+    marked = list(front)
+    if not are_laws:
+        order = _preferred_order(len(front), validation)
+        if not failure_of(front[order[0]].controller):
+            return front[order[0]], marked
     # Tuning gives the user's own law or nothing.
     baseline = None if settings.form == "constants" else auditor.baseline
     fits = baseline and len(baseline.image) <= (settings.max_bytes or math.inf)
     fallback = as_candidate(baseline) if baseline and fits and not failure_of(baseline) else None
-    order = _order_of_laws(front, fallback, node_charge(settings)) if are_laws else order
+    if are_laws:
+        order = _order_of_laws(front, fallback, node_charge(settings))
     failures: list[Finding] = []
     for at in order:
         if at == order[0] or not fallback or front[at].cost <= fallback.cost:
