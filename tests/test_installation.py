@@ -48,6 +48,10 @@ def test_demo_from_a_wheel_that_equals_the_install_from_git(repository, tmp_path
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path / "wheel"), *libraries])}
     command = [sys.executable, "-S", tmp_path / "wheel" / "bin" / "evoboard", "demo", "--json"]
     output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-    cart, ant, wall = json.loads(output)["controllers"]
-    assert all(each["board"] == each["simulator"] for each in (cart, ant, wall))
+    report = json.loads(output)
+    cart, ant, wall = report["controllers"]
+    swing_up = report["swing_up"]
+    assert all(each["board"] == each["simulator"] for each in (cart, ant, wall, swing_up))
+    assert swing_up["balanced"] >= 0.9 * swing_up["cases"]
+    assert swing_up["baseline"]["balanced"] == 0
     assert [each["board"]["hits"] for each in (cart, ant, wall)] == [20, 89, 56]

@@ -33,7 +33,8 @@ from evoboard.reality.tune.tuning import evolve_on_machine as evolve_on_machine
 from evoboard.regression.fitting import Fit as Fit, TargetFit as TargetFit, fit as fit
 from evoboard.reports import Report as Report, plot_effort as plot_effort, report as report
 from evoboard.reports.scene import Scene as Scene
-from evoboard.runs.demo import Stage as Stage, demo as demo
+from evoboard.runs.demo import Stage as Stage, Swings as Swings, SwingUp as SwingUp
+from evoboard.runs.demo import demo as demo, demo_swing_up as demo_swing_up
 from evoboard.runs.distillation import distil as distil
 from evoboard.runs.effort import Effort as Effort, effort as effort
 from evoboard.runs.evolution import Progress as Progress, evolve as evolve
