@@ -19,7 +19,9 @@ TASKS = (
     "Swimmer-v5",
     "Hopper-v5",
 )
-STEPS_PER_ROUND = 10_000
+SECONDS_PER_ROUND = 0.5
+"""Of recording. The system counts a worker's time in steps of 10 ms, so a round must be much longer."""
+MOST_EPISODES = 10_000
 
 
 def linear_law(problem: evoboard.Problem) -> evoboard.Controller:
@@ -31,6 +33,7 @@ def linear_law(problem: evoboard.Problem) -> evoboard.Controller:
 
 def recorded_episodes(environment: gymnasium.Env, controller: evoboard.Controller, seeds: list[int]) -> dict:
     policy, episodes = evoboard.policy(controller, environment), {}
+    began = time.process_time()
     for seed in seeds:
         (observation, _), is_over = environment.reset(seed=seed), False
         actions = episodes[seed] = []
@@ -38,7 +41,7 @@ def recorded_episodes(environment: gymnasium.Env, controller: evoboard.Controlle
             actions.append(policy(observation))
             observation, _, terminated, truncated, _ = environment.step(actions[-1])
             is_over = terminated or truncated
-        if sum(map(len, episodes.values())) >= STEPS_PER_ROUND:
+        if time.process_time() - began >= SECONDS_PER_ROUND:
             break
     return episodes
 
@@ -53,10 +56,10 @@ def bare_seconds(environment: gymnasium.Env, episodes: dict) -> float:
     return time.process_time() - began
 
 
-def seconds_with_workers() -> float:
-    """Of this process and all its workers."""
-    children = [child.cpu_times() for child in psutil.Process().children()]
-    return time.process_time() + sum(each.user + each.system for each in children)
+def seconds_with(workers: list[psutil.Process]) -> float:
+    """Of this process and its workers."""
+    times = [each.cpu_times() for each in workers]
+    return time.process_time() + sum(each.user + each.system for each in times)
 
 
 def measure(task: str, rounds: int, workers: int) -> str:
@@ -64,18 +67,20 @@ def measure(task: str, rounds: int, workers: int) -> str:
     controller = linear_law(problem)
     simulation = simulation_of(problem, workers)
     environment = gymnasium.make(task, disable_env_checker=True)
-    cases = simulation.cases(0, STEPS_PER_ROUND)
+    cases = simulation.cases(0, MOST_EPISODES)
     episodes = recorded_episodes(environment, controller, cases[:, 0].tolist())
     images, cases = Images.of([controller.image]), cases[: len(episodes)]
     steps = sum(map(len, episodes.values()))
     for _ in range(3):
         assert simulation.evaluate(images, cases).steps[0] == steps
+    children = psutil.Process().children()
     bare, shares = [], []
     for _ in range(rounds):
         bare.append(bare_seconds(environment, episodes))
-        began = seconds_with_workers()
+        began = seconds_with(children)
         simulation.evaluate(images, cases)
-        shares.append(bare[-1] / (seconds_with_workers() - began))
+        shares.append(bare[-1] / (seconds_with(children) - began))
+    assert set(psutil.Process().children()) == set(children), "a worker began late, and was not timed"
     micros = 1e6 * statistics.median(bare) / steps
     return f"| {task} | {steps / len(episodes):.0f} | {micros:.0f} | {statistics.median(shares):.0%} |"
 

@@ -12,8 +12,11 @@ from evoboard_sim.engine.outside.workers import Model, Worker, idle_count
 
 SECONDS_TO_START = 1.0
 """Another process is started for each so much work."""
-MOST_JOBS_AT_ONCE = 256
-LONGEST_NAP = 0.02
+SECONDS_TO_SHARE = 0.002
+"""Less work than this is not worth a message of its own."""
+MOST_JOBS_AT_ONCE = 512
+LONGEST_NAP = 0.05
+FEWEST_JOBS_FOR_A_NAP = 4
 
 
 class Dispatcher:
@@ -33,11 +36,20 @@ class Dispatcher:
             return self.run(jobs[:1], on_failure) + _Batch(self, jobs[1:], on_failure).run()
         return _Batch(self, jobs, on_failure).run()
 
+    @property
+    def seconds_per_job(self) -> float:
+        return self.seconds / max(self.successes, 1)
+
+    @property
+    def smallest_share(self) -> int:
+        return max(int(SECONDS_TO_SHARE / self.seconds_per_job), 1) if self.seconds else 1
+
     def workers_for(self, jobs: int) -> int:
         if not self.model.can_travel:
             return 1
-        seconds = self.seconds * (1 + jobs / max(self.successes, 1))
-        return max(1, min(self.most_workers, jobs, max(idle_count(), 1 + int(seconds / SECONDS_TO_START))))
+        seconds = self.seconds + jobs * self.seconds_per_job
+        worthwhile = max(idle_count(), 1 + int(seconds / SECONDS_TO_START))
+        return max(1, min(self.most_workers, jobs // self.smallest_share, worthwhile))
 
 
 class _Batch:
@@ -85,21 +97,28 @@ class _Batch:
             for failure in () if self._is_stopped else failures:
                 self._on_failure(failure)
 
+    def _share(self) -> int:
+        """Ever fewer jobs as the end nears, so that all workers finish together."""
+        if not self._dispatcher.successes:
+            return 1
+        fair = len(self._waiting) // (2 * self._count - 1)
+        return min(max(fair, self._dispatcher.smallest_share), MOST_JOBS_AT_ONCE)
+
     def _run_some(self, worker: Worker) -> list[Failure]:
-        """Ever fewer as the end nears, so that all workers finish together."""
         dispatcher, failures = self._dispatcher, []
         with self._lock:
-            share = len(self._waiting) // (2 * self._count) if dispatcher.successes else 1
-            count = 0 if self._is_stopped else min(max(share, 1), MOST_JOBS_AT_ONCE, len(self._waiting))
-            numbers = deque(self._waiting.popleft() for _ in range(count))
+            count = 0 if self._is_stopped else min(self._share(), len(self._waiting))
+            numbers = deque([self._waiting.popleft() for _ in range(count)])
             self._busy.add(worker)
         began = time.monotonic()
         worker.send([self._jobs[number] for number in numbers])
-        # Being woken for each answer would cost as much as a short episode does.
-        time.sleep(min(0.8 * count * dispatcher.seconds / max(dispatcher.successes, 1), LONGEST_NAP))
         while numbers:
+            # Being woken for each answer would cost as much as a short episode does.
+            if not worker.has_answered and len(numbers) >= FEWEST_JOBS_FOR_A_NAP:
+                time.sleep(min(len(numbers) * dispatcher.seconds_per_job / 2, LONGEST_NAP))
             result = self._results[numbers.popleft()] = worker.receive()
-            seconds, began = time.monotonic() - began, time.monotonic()
+            now = time.monotonic()
+            seconds, began = now - began, now
             if not isinstance(result, Failure):
                 dispatcher.seconds += seconds
                 dispatcher.successes += 1

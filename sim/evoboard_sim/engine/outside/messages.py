@@ -5,8 +5,9 @@ import re
 import sysconfig
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol, cast
 
 import evoboard_sim
 from evoboard_sim.engine.episode import Episode
@@ -64,8 +65,15 @@ class Channel(Protocol):
 
 class Pipes:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-        self._incoming = incoming
+        self._incoming = cast(BufferedReader, incoming)
         self._outgoing = outgoing
+        self._arrived = 0
+        """Bytes that are known to be there, unread."""
+
+    @property
+    def has_more(self) -> bool:
+        """If not, `receive` may have to wait."""
+        return self._arrived > 0
 
     def send(self, message: Any) -> None:
         data = pickle.dumps(message)
@@ -76,12 +84,16 @@ class Pipes:
             raise Closed from error
 
     def receive(self) -> Any:
-        if (first := self._incoming.read(1)) != MARK:
-            raise Closed((first + self._incoming.read()).decode(errors="replace"))
-        length = int.from_bytes(self._incoming.read(LENGTH_BYTES))
+        if self._arrived <= 0:
+            self._arrived = len(self._incoming.peek())
+        header = self._incoming.read(len(MARK) + LENGTH_BYTES)
+        if not header.startswith(MARK):
+            raise Closed((header + self._incoming.read()).decode(errors="replace"))
+        length = int.from_bytes(header[len(MARK) :])
         data = self._incoming.read(length)
         if not 0 < length == len(data):
             raise Closed
+        self._arrived -= len(header) + length
         return pickle.loads(data)
 
 

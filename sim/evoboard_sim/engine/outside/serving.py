@@ -64,17 +64,20 @@ class Server:
     def _progress(self) -> tuple[int, int]:
         return self._finished, getattr(self._episode, "steps", 0)
 
-    def _unwatched(self) -> contextlib.AbstractContextManager[None]:
-        return self._watchdog.paused() if self._watchdog else contextlib.nullcontext()
-
     def _jobs(self) -> Iterator[Job]:
         while True:
-            with self._unwatched():
-                while isinstance(message := self._channel.receive(), Load):
-                    self._channel.send(self._load(message))
-            if self._watchdog:
-                self._watchdog.watch(self._problem.hang_seconds)
-            yield from message
+            if isinstance(message := self._receive(), Load):
+                self._channel.send(self._load(message))
+            else:
+                yield from message
+
+    def _receive(self) -> Any:
+        if not self._watchdog:
+            return self._channel.receive()
+        self._watchdog.wait()
+        message = self._channel.receive()
+        self._watchdog.watch(None if isinstance(message, Load) else self._problem.hang_seconds)
+        return message
 
     def _load(self, load: Load) -> str | None:
         try:
@@ -104,16 +107,21 @@ class Server:
     def _episodes(self, jobs: Iterable[Job]) -> Iterator[Episode]:
         for job in jobs:
             self._owes_an_answer = True
-            arguments = (self._ask,) if job.kind is RelayedEpisode else job.arguments
-            is_routine = self._finished and job.kind is Episode
-            with contextlib.nullcontext() if is_routine else self._unwatched():
-                controller = self._controller_of(job.image)
-                if not is_routine:  # Compiling the kernels must not pass for a simulator that hangs.
-                    controller.act(controller.readings.tolist())
-                    controller.convert()
-                self._episode = job.kind(controller, job.case, *arguments)
+            if self._finished and job.kind is Episode:
+                self._episode = Episode(self._controller_of(job.image), job.case)
+            else:
+                self._episode = self._with_kernels_loaded(job)
             yield self._episode
             self._answer(self._episode.result())
+
+    def _with_kernels_loaded(self, job: Job) -> Episode:
+        """Compiling them must not pass for a simulator that hangs."""
+        arguments = (self._ask,) if job.kind is RelayedEpisode else job.arguments
+        with self._watchdog.paused() if self._watchdog else contextlib.nullcontext():
+            controller = self._controller_of(job.image)
+            controller.act(controller.readings.tolist())
+            controller.convert()
+            return job.kind(controller, job.case, *arguments)
 
     def _answer(self, result: Any) -> None:
         self._episode = None
@@ -122,9 +130,8 @@ class Server:
         self._channel.send(result)
 
     def _ask(self, readings: list[int]) -> Any:
-        with self._unwatched():
-            self._channel.send(Question(readings))
-            return self._channel.receive()
+        self._channel.send(Question(readings))
+        return self._receive()
 
     def _failure(self, error: Exception) -> Failure:
         frames = reversed(traceback.extract_tb(error.__traceback__))

@@ -20,14 +20,23 @@ class Watchdog:
         self._last_words = last_words
         self._progress = progress
         self._seconds: float | None = None
+        self._is_waiting = False
+        self._is_wound = False
         self._lock = threading.Lock()
         faulthandler.enable(last_words)
         threading.Thread(target=self._beat, daemon=True).start()
 
     def watch(self, seconds: float | None) -> None:
         with self._lock:
+            is_unchanged = self._is_wound and seconds == self._seconds
             self._seconds = seconds
-            self._wind_up()
+            self._is_waiting = False
+            if not is_unchanged:
+                self._wind_up()
+
+    def wait(self) -> None:
+        """Until the next `watch`. Winding the timer starts a thread, so only a long wait stops it."""
+        self._is_waiting = True
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
@@ -37,18 +46,19 @@ class Watchdog:
         self.watch(seconds)
 
     def _wind_up(self) -> None:
-        if self._seconds is None:
+        self._is_wound = self._seconds is not None and not self._is_waiting
+        if self._seconds is None or not self._is_wound:
             faulthandler.cancel_dump_traceback_later()
         else:
             patience = PATIENCE_AT_FIRST if self._progress() < (0, 2) else 1
-            seconds = min(patience * self._seconds + BEAT_SECONDS, threading.TIMEOUT_MAX / 2)
+            seconds = min(patience * self._seconds + 2 * BEAT_SECONDS, threading.TIMEOUT_MAX / 2)
             faulthandler.dump_traceback_later(seconds, file=self._last_words, exit=True)
 
     def _beat(self) -> None:
         before = None
         while True:
             time.sleep(BEAT_SECONDS)
-            if (now := self._progress()) != before:
+            if (now := (self._progress(), self._is_waiting)) != before:
                 before = now
                 with self._lock:
                     self._wind_up()

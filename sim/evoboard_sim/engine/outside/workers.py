@@ -24,6 +24,7 @@ from evoboard_sim.problem import Problem
 PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; import {} as serving; serving.main()"
 ONE_THREAD_EACH = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 SECONDS_TO_LEAVE = 2
+PIPE_BYTES = 65536
 
 
 class Process:
@@ -32,6 +33,7 @@ class Process:
         self.model_key = ""
         self._process = subprocess.Popen(
             [sys.executable, "-c", PROGRAM.format(module), *map(str, sys.path)],
+            bufsize=PIPE_BYTES,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=ONE_THREAD_EACH | dict(os.environ),
@@ -45,6 +47,10 @@ class Process:
     @property
     def is_alive(self) -> bool:
         return self._process.poll() is None
+
+    @property
+    def has_answered(self) -> bool:
+        return self._pipes.has_more
 
     def send(self, message: Any) -> None:
         with contextlib.suppress(Closed):  # The answer tells of it.
@@ -95,6 +101,10 @@ class Thread:
         server.take(problem, interface)
         threading.Thread(target=server.serve, daemon=True).start()
         weakref.finalize(self, self._requests.put, Closed)
+
+    @property
+    def has_answered(self) -> bool:
+        return not self._answers.empty()
 
     def kill(self) -> None:
         self.is_alive = False
