@@ -15,14 +15,18 @@ from evoboard.trees.syntax import read_forms
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Words
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import ProblemSource, load_problem
+from evoboard_sim.problems import ProblemSource, load_problem, user_sources
+from evoboard_sim.spelling import check_spelling
 from evoboard_vm import opcodes as op
 
 ProblemLike = Union[Problem[Any], ProblemSource]  # noqa: UP007 - the extras' types are only named
 
 
 def as_problem(problem: ProblemLike) -> Problem[Any]:
-    return problem if isinstance(problem, Problem) else load_problem(problem)
+    if not isinstance(problem, Problem):
+        return load_problem(problem)
+    check_spelling(problem, user_sources(problem).values())
+    return problem
 
 
 def machine_program(language: Language, formula: str) -> Words:
@@ -43,7 +47,8 @@ def hazards(language: Language, formula: str) -> list[Hazard]:
 
 def compile_formula(language: Language, formula: str, problem_name: str) -> Controller:
     image = _image(language, machine_program(language, formula))
-    return Controller(image, language.interface, problem_name, checked_formula(language, formula))
+    program = checked_formula(language, formula)
+    return Controller(image, language.interface, problem_name, program, primitives=language.defined)
 
 
 def compile_text(problem: ProblemLike, program: str, *, simplify: bool = False) -> Controller:

@@ -34,6 +34,8 @@ class Controller:
     """The S-expression that the image computes, in the signals' own units."""
     verdict: str | None = field(default=None, compare=False, kw_only=True)
     """Of the audit that it had when it was made, such as "passed"; None if it had none."""
+    primitives: tuple[str, ...] = field(default=(), compare=False, kw_only=True)
+    """The problem's own. The program has them written out, and its formula names them again."""
 
     def __post_init__(self) -> None:
         try:
@@ -87,9 +89,14 @@ class Controller:
             return False
 
     def to_bytes(self) -> bytes:
-        trailer = {"problem": self.problem, "program": self.program, "interface": self.interface.to_dict()}
+        trailer: dict[str, Any] = {
+            "problem": self.problem,
+            "program": self.program,
+            "interface": self.interface.to_dict(),
+        }
         trailer |= {"units": "own"}
         trailer |= {"audit": self.verdict} if self.verdict else {}
+        trailer |= {"primitives": self.primitives} if self.primitives else {}
         body = self.image + json.dumps(trailer, separators=(",", ":")).encode()
         return body + _digest(body)
 
@@ -109,7 +116,9 @@ class Controller:
             verdict = str(trailer["audit"]) if "audit" in trailer else None
             program = str(trailer["program"])
             program = program if "units" in trailer else upgraded(program, interface)
-            return cls(body[:length], interface, str(trailer["problem"]), program, verdict=verdict)
+            primitives = tuple(map(str, trailer.get("primitives", ())))
+            problem = str(trailer["problem"])
+            return cls(body[:length], interface, problem, program, verdict=verdict, primitives=primitives)
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
             raise EvoboardError("its trailer is damaged") from error
 

@@ -60,7 +60,7 @@ def formula(program: ProgramLike, interface: Interface | ProblemLike | None = No
     ):
         return views.formula(program, interface)
     controller = load_controller(program, None if isinstance(interface, Interface) else interface)
-    return views.formula(controller.program, controller.interface)
+    return views.formula(controller.program, controller.interface, controller.primitives)
 
 
 def disassemble(image: bytes | ProgramLike, interface: Interface | ProblemLike | None = None) -> list[str]:

@@ -73,7 +73,7 @@ class Content:
 
     @property
     def formula(self) -> str:
-        return formula(self.controller.program, self.controller.interface)
+        return formula(self.controller.program, self.controller.interface, self.controller.primitives)
 
     @property
     def glossary(self) -> Mapping[str, str]:

@@ -1,5 +1,6 @@
 """Primitives that a problem defines as formulas. Each use is written out, so a program stands alone."""
 
+import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -19,6 +20,8 @@ MOST_NODES = 500
 class Definition(NamedTuple):
     parameters: Sequence[str]
     body: Form
+    text: str
+    """As its author wrote it, on one line."""
 
     def applied(self, arguments: Sequence[Form]) -> Form:
         given = dict(zip(self.parameters, arguments, strict=True))
@@ -42,6 +45,18 @@ def read_definitions(
         except EvoboardError as error:
             raise EvoboardError(f"primitives, in {str(text)[:60]!r}: {error}") from error
         definitions[name] = definition
+    return definitions
+
+
+def readable_definitions(
+    texts: Sequence[str], interface: Interface, constants: Collection[str]
+) -> dict[str, Definition]:
+    """Without those that cannot be read: a stored controller knows only the constants that it uses."""
+    definitions: dict[str, Definition] = {}
+    for text in texts:
+        with contextlib.suppress(EvoboardError):
+            name, definition = _read(text, interface, constants, definitions)
+            definitions[name] = definition
     return definitions
 
 
@@ -71,7 +86,7 @@ def _read(
             raise EvoboardError(
                 f"{form.name} takes {meanings[form.name].arity} arguments, not {len(form.arguments)}"
             )
-    return name, Definition(parameters, body)
+    return name, Definition(parameters, body, " ".join(text.split()))
 
 
 def expanded(form: Form, definitions: Mapping[str, Definition]) -> Form:

@@ -121,6 +121,7 @@ class Language:
         self.value_type = BITS if any(each.wrapper == "bits" for each in interface.actuators) else NUMBER
         self.named_constants = dict(each for each in constants if isinstance(each, tuple))
         self.definitions = read_definitions(defined, interface, self.named_constants)
+        self.defined = tuple(map(str, defined))
         self.primitives = [*self._fixed_primitives(), *self._catalogue()]
         self.first_own = len(self.primitives)
         """The problem's own primitives start here. Their names hide the catalogue's."""

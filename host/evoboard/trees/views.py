@@ -1,10 +1,13 @@
 """Ways to read a controller: as an infix formula, or as bytecode."""
 
 import re
+from collections.abc import Sequence
 
+from evoboard.trees.definitions import readable_definitions
 from evoboard.trees.infix.printing import formula_lines
 from evoboard.trees.infix.reading import read_program
 from evoboard.trees.meanings import meanings_for
+from evoboard.trees.naming import with_names
 from evoboard.trees.notation import number_text
 from evoboard.trees.syntax import Outline
 from evoboard_sim.interface import Interface
@@ -18,9 +21,17 @@ MNEMONICS = (
 MNEMONIC_OF = {getattr(op, name): name for name in MNEMONICS.split()}
 
 
-def formula(program: str, interface: Interface) -> str:
-    """One line per function, named part and output, in the signals' units. It reads back as a program."""
-    return "\n".join(formula_lines(_outline(program, interface), interface))
+def formula(program: str, interface: Interface, primitives: Sequence[str] = ()) -> str:
+    """One line per function, named part and output, in the signals' units. It reads back as a program.
+
+    Those of the problem's own `primitives` that it uses come first, as comments.
+    """
+    outline = _outline(program, interface)
+    names = {each.name for body in outline.bodies for each in body.walk() if not each.arguments}
+    definitions = readable_definitions(primitives, interface, names)
+    bodies, used = with_names(outline.bodies, definitions)
+    comments = [f"# {each.text}" for name, each in definitions.items() if name in used]
+    return "\n".join([*comments, *formula_lines(outline._replace(bodies=bodies), interface, definitions)])
 
 
 def explanations(program: str, interface: Interface) -> dict[str, str]:

@@ -22,6 +22,7 @@ from evoboard_sim.io.user_modules import FILE_MODULE, SOURCES, Sources, run_sour
 from evoboard_sim.noise import global_generators_seeded
 from evoboard_sim.problem import Problem
 from evoboard_sim.recipe import Recipe, parameter
+from evoboard_sim.spelling import check_spelling
 
 if TYPE_CHECKING:
     import control
@@ -71,7 +72,9 @@ def load_problem(source: ProblemSource, /, **parameters: Any) -> Problem[Any]:
         warnings.filterwarnings("ignore", ".*Overriding environment")
         module = run_source(read_text(Path(name), MAX_FILE_BYTES), Path(name))
     if classes := _classes_in(module):
-        return _made(classes[-1], parameters, name)
+        problem = _made(classes[-1], parameters, name)
+        check_spelling(problem, user_sources(problem).values())
+        return problem
     problem = _named_after(Path(name), _of_the_model_in(module, parameters, name))
     setattr(problem, SOURCES, getattr(module, SOURCES))
     return problem

@@ -209,7 +209,7 @@ def test_own_primitives_are_bred_with_and_can_be_written():
         written_out(X=0.2, V=-0.5, TARGET=1), abs=1e-3
     )
     result = evoboard.evolve(problem, seed=0, evaluations=8000, workers=1, max_bytes=200, **QUICK)
-    assert any("SRT" in each.controller.program for each in result.front)
+    assert any("# root(a) =" in evoboard.formula(each.controller) for each in result.front)
 
 
 @pytest.mark.parametrize(

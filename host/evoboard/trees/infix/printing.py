@@ -1,5 +1,7 @@
 """A program as a formula: a line for each function, named part and output."""
 
+from collections.abc import Collection
+
 from evoboard.trees.infix.operators import REPEAT, SEQUENCE, call, write
 from evoboard.trees.infix.outputs import dressed
 from evoboard.trees.infix.parts import changing_names, name_parts
@@ -8,14 +10,21 @@ from evoboard.trees.syntax import Form, Outline
 from evoboard_sim.interface import Interface
 
 
-def formula_lines(outline: Outline, interface: Interface) -> list[str]:
+def formula_lines(outline: Outline, interface: Interface, own_names: Collection[str] = ()) -> list[str]:
+    """`own_names` are the problem's own primitives, which are printed in lower case."""
+
+    def in_lower_case(form: Form, parts: list[Form]) -> Form:
+        return Form(
+            form.name.lower() if form.name in own_names else form.name, parts, bracketed=form.bracketed
+        )
+
     outline = outline.with_numbered_functions()
     functions = outline.functions
     definitions = {name: written_tree(each.body, interface, functions) for name, each in functions.items()}
-    bodies = [written_tree(body, interface, functions) for body in outline.bodies]
+    bodies = [written_tree(body, interface, functions).fold(in_lower_case) for body in outline.bodies]
     changing = changing_names(interface, definitions.items())
     taken = {each.name for body in (*bodies, *definitions.values()) for each in body.walk()}
-    taken |= {each.name for each in (*interface.sensors, *interface.actuators)}
+    taken |= {each.name for each in (*interface.sensors, *interface.actuators)} | {*own_names}
     parts, bodies = name_parts(bodies, changing, taken)
 
     lines = [
