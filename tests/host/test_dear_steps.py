@@ -10,7 +10,10 @@ from commands import facts
 from evoboard import EvoboardError
 from evoboard.frugal.commands import Commands
 from evoboard.runs.store.simulated import SimulationFolder
+from evoboard.seeds import TEST, stream
 from evoboard.trees.language import Language
+from evoboard_sim.evaluator import Images
+from evoboard_sim.simulation import simulation_of
 
 STEPS = 12
 
@@ -127,6 +130,14 @@ def test_a_teacher_file_is_distilled_for_a_compiled_plant_and_the_run_resumes(tm
     students = SimulationFolder(out).read_plan().settings["seeds"]
     teachers_cost = evoboard.score("cart", "-X - V * abs(V)").cost
     assert evoboard.score("cart", students[0]).cost == pytest.approx(teachers_cost, rel=0.03)
+    assert found["distilled"]["student"]["cases"] == found["distilled"]["teacher"]["cases"] == 100
+    unseen = simulation_of(cart := evoboard.load_problem("cart")).cases(
+        stream(1, TEST), found["test"]["cases"]
+    )
+    images = Images.of([evoboard.compile(cart, each).image for each in ("-X - V * abs(V)", found["program"])])
+    costs = [found["distilled"][each]["cost"] for each in ("teacher", "student")]
+    assert costs == pytest.approx(simulation_of(cart).evaluate(images, unseen[:100]).cost, rel=1e-3)
+    assert SimulationFolder(out).read_result()["distilled"] == found["distilled"]
     assert facts(capsys, "evolve", "cart", "--out", out, "--resume")["program"] == found["program"]
 
 

@@ -94,6 +94,9 @@ def _describe_result(result: "evoboard.Result") -> str:
         scores["reference"] = result.reference
     if result.baseline:
         scores["baseline"] = f"{rival}; {result.baseline_caveat or f'{len(result.baseline.image)} bytes'}"
+    if result.distilled:
+        teacher, student = result.distilled.teacher, result.distilled.student
+        scores["teacher"] = f"{teacher}, where the result has a mean of {student.raw / student.cases:.4g}"
     scores["constants"] = "; ".join(
         f"{name} = {new:.12g}" + f" (was {old:.12g})" * (new != old)
         for name, (old, new) in result.constants.items()

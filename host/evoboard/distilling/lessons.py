@@ -4,10 +4,10 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from evoboard.distilling.driving import Course, driven_by
 from evoboard.distilling.imitation import Imitation, Loss, Misses, Surprises
 from evoboard.distilling.teacher import Teacher
 from evoboard.frugal.commands import Commands, can_score_actions
@@ -18,7 +18,7 @@ from evoboard.laws.samples import Samples
 from evoboard.trees.language import Language
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import RAW, Floats, Images, Integers
-from evoboard_sim.simulation import Simulation, steppable, worlds_of
+from evoboard_sim.simulation import Simulation
 from evoboard_vm import fixed
 
 ROUNDS = 6
@@ -29,12 +29,6 @@ MOST_TERMS_PER_COMMAND = 10
 STUDENTS = 3
 SMALLER = 0.65
 """Each student that is handed on has this share of the terms of the one before."""
-
-
-@dataclass(frozen=True)
-class Course:
-    readings: Floats
-    labels: Floats
 
 
 class Lessons:
@@ -57,14 +51,13 @@ class Lessons:
         # A teacher that cannot answer says so before any episode is begun.
         teacher.labels(np.array([[each[0] for each in anatomy.samples.readings.values()]]))
         self._courses: list[Course] = []
-        self.teachers_scores: list[float] = []
-        """Raw, for each case that it drove."""
 
     def students(self, most_bytes: int | None, steps: float, notify: Callable[[str], None]) -> list[str]:
         """The formulas of the best student and of some smaller ones. Lessons end after about `steps`."""
         steps = min(steps / (2 * ROUNDS + 1), STEPS_PER_ROUND)
-        compared = self._gather(self._taught, steps)
-        notify(f"The teacher scores {np.mean(self.teachers_scores):.5g} on {len(compared)} cases.")
+        compared = self._gather(functools.partial(driven_by, self._teacher, self._simulation), steps)
+        mean = np.mean([each.outcome[RAW] for each in self._courses])
+        notify(f"The teacher scores {mean:.5g} on {len(compared)} cases.")
         best: tuple[float, float, list[str]] | None = None
         for _ in range(ROUNDS):
             formulas = self._fitted(most_bytes or math.inf)
@@ -92,28 +85,10 @@ class Lessons:
             count += 1
         return cases[:count]
 
-    def _taught(self, case: Integers) -> Course:
-        worlds, actuators = worlds_of(steppable(self._simulation), 1), self._interface.actuators
-        readings, labels = list[Floats](), list[Floats]()
-        self._teacher.reset()
-        try:
-            goes_on = worlds.start(0, case)
-            while goes_on:
-                readings.append(worlds.sensors[0] * self._scales)
-                labels.append(self._teacher(readings[-1]))
-                outputs = [
-                    each.encode(value) for each, value in zip(actuators, labels[-1].tolist(), strict=True)
-                ]
-                goes_on = bool(worlds.step(np.zeros(1, np.int64), np.array([outputs], np.int32))[0])
-            self.teachers_scores.append(float(worlds.outcome(0)[RAW]))
-        finally:
-            worlds.abandon()
-        return Course(np.array(readings), np.array(labels))
-
     def _watched(self, image: bytes, case: Integers) -> Course:
         recording = self._simulation.record(image, case, self._simulation.problem.steps + 1)
         readings = recording.wires[:-1, : len(self._scales)] * self._scales
-        return Course(readings, self._teacher.labels(readings))
+        return Course(readings, self._teacher.labels(readings), recording.outcome)
 
     def _fitted(self, most_bytes: float) -> list[str]:
         """The largest first."""

@@ -96,6 +96,9 @@ def _results_section(run: Run, evidence: Evidence) -> Section:
         "Result, unseen cases": _stored(run, "test"),
         **{f"{name.capitalize()}, {evidence.kind} cases": each for name, each in _rivals_scores(run).items()},
     }
+    if distilled := run.fields.get("distilled"):
+        scores["Teacher"] = stored_score(distilled["teacher"])
+        scores["Result, on the teacher's cases"] = stored_score(distilled["student"])
     notes = [
         "The unseen cases played no part in the search or in choosing the result."
         if run.fields["test"]

@@ -54,6 +54,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class TeacherAndStudent:
+    """The scores of a teacher and of what was distilled from it, on the same cases."""
+
+    teacher: Score
+    student: Score
+
+
+@dataclass(frozen=True)
 class Result(Verdict):
     """What `evolve` found, and what it took."""
 
@@ -76,6 +84,8 @@ class Result(Verdict):
     problem: Problem[Any] = field(repr=False, compare=False)
     constants: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """From `tune`: each that the formula names, before and after."""
+    distilled: TeacherAndStudent | None = None
+    """From `distil`: on the first of the test cases."""
 
     @property
     def controller(self) -> Controller:
@@ -116,6 +126,7 @@ class Result(Verdict):
             **comparison,
             "audit": self.audit.to_dict(),
             **({"constants": dict(self.constants)} if self.constants else {}),
+            **({"distilled": asdict(self.distilled)} if self.distilled else {}),
             "is_baseline": self.is_baseline,
             "front": [candidate.to_dict() for candidate in self.front],
             "folder": self.folder and str(self.folder),
