@@ -51,7 +51,7 @@ class Score:
     def __str__(self) -> str:
         if self.cost == math.inf:
             return "the worst score: the plant diverged or raised an error"
-        text = f"raw {self.raw:,.7g}, {self.hits:,} hit{'s' * (self.hits != 1)}"
+        text = f"raw {self.raw:,.7g}" + f", {self.hits:,} hit{'s' * (self.hits != 1)}" * bool(self.hits)
         text += f" in {self.cases:,} cases (mean {self.raw / self.cases:.4g})" * (self.cases > 1)
         return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
 

@@ -174,6 +174,10 @@ class Problem(ABC, Generic[State]):
         return ControlTask()
 
     @property
+    def counts_hits(self) -> bool:
+        return type(self).hits is not Problem.hits
+
+    @property
     def name(self) -> str:
         """The class's name as a command line spells it: `MountainCar` is mountain-car."""
         if self.model_file:

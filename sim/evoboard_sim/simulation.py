@@ -7,6 +7,7 @@ import numpy as np
 
 from evoboard_sim.command_scope import once_per_command
 from evoboard_sim.engine.external import ExternalProblem
+from evoboard_sim.engine.outside.endings import Ending, own_time_limit
 from evoboard_sim.engine.outside.fallback import announce
 from evoboard_sim.engine.outside.relayed_worlds import RelayedWorlds
 from evoboard_sim.engine.outside.simulation import WorkerSimulation
@@ -81,6 +82,21 @@ def _plant_of(problem: Problem[Any], interface: Interface) -> Plant | Model:
 def steps_so_far(simulation: Simulation) -> int:
     """Those of this command, if the plant is not compiled. The others are too cheap to count."""
     return simulation.steps_so_far if isinstance(simulation, WorkerSimulation) else 0
+
+
+def endings_of(simulation: Simulation, image: bytes, cases: Integers) -> list[Ending] | None:
+    """None unless an outside simulator says why it ends an episode."""
+    problem = simulation.problem
+    is_told = isinstance(problem, ExternalProblem) and problem.tells_terminations
+    return cast(WorkerSimulation, simulation).endings(image, cases) if is_told else None
+
+
+def time_limit_of(simulation: Simulation, image: bytes, cases: Integers) -> int:
+    """The steps of a whole case. Only a controller that lasts can show that a simulator allows fewer."""
+    problem = simulation.problem
+    may_keep_time = isinstance(problem, ExternalProblem) and problem.may_keep_time
+    endings = endings_of(simulation, image, cases) if may_keep_time else None
+    return own_time_limit(endings or ()) or problem.steps
 
 
 def has_state(problem: Problem[Any]) -> bool:

@@ -5,8 +5,8 @@ import numpy as np
 from evoboard.compiling import compile_text
 from evoboard.controller import Controller
 from evoboard.seeds import AUDIT, stream
-from evoboard_sim.evaluator import Floats, Images
-from evoboard_sim.simulation import Simulation
+from evoboard_sim.evaluator import Floats, Images, Integers
+from evoboard_sim.simulation import Simulation, time_limit_of
 
 CASES = 8
 FEWEST_STEPS = 5
@@ -28,8 +28,9 @@ def exemption(simulation: Simulation, controller: Controller) -> str | None:
 
 def _ends_on_success(simulation: Simulation, controller: Controller) -> bool:
     """Where a case ends in failure, the run that lasts longest costs least. Here it does not."""
-    costs, steps = _probe(simulation, controller)
-    is_early = steps < simulation.problem.steps
+    cases = simulation.cases(stream(0, AUDIT), CASES)
+    costs, steps = _probe(simulation, controller, cases)
+    is_early = steps < time_limit_of(simulation, controller.image, cases)
     if not is_early.any():
         # Whatever is done costs the same, so only finishing can count.
         return bool((costs == costs[0]).all())
@@ -40,7 +41,7 @@ def _ends_on_success(simulation: Simulation, controller: Controller) -> bool:
     return bool((ending_pays | has_own_clock)[telling].mean() > 0.5)
 
 
-def _probe(simulation: Simulation, controller: Controller) -> tuple[Floats, Floats]:
+def _probe(simulation: Simulation, controller: Controller, cases: Integers) -> tuple[Floats, Floats]:
     """Costs and steps by program and case, for this one, the reference and some steady outputs."""
     problem = simulation.problem
     count = len(problem.actuators)
@@ -49,5 +50,5 @@ def _probe(simulation: Simulation, controller: Controller) -> tuple[Floats, Floa
     ]
     programs = [compile_text(problem, each) for each in (*steady, problem.reference) if each]
     images = Images.of([each.image for each in (controller, *programs)])
-    scores = [simulation.evaluate(images, case[None]) for case in simulation.cases(stream(0, AUDIT), CASES)]
+    scores = [simulation.evaluate(images, case[None]) for case in cases]
     return np.array([each.cost for each in scores]).T, np.array([each.steps for each in scores], float).T

@@ -14,7 +14,7 @@ from evoboard_sim.declarations import Setpoint
 from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.interface import Sensor
-from evoboard_sim.simulation import Simulation, has_state
+from evoboard_sim.simulation import Simulation, has_state, time_limit_of
 
 USUAL_CASES = 32
 STEADY_LEVELS = (0.0, 1.0, 0.25, 0.5, 0.75)
@@ -75,7 +75,7 @@ class Subject:
         """Of the actuators' ranges."""
         self.followed = [self.sensor(each.followed_by) for each in self.task.setpoints if each.followed_by]
         self._starts = simulation.cases(stream(0, AUDIT), USUAL_CASES if self.is_compiled else 8)
-        self.length = self.case_steps = self.problem.steps
+        self.length = self.case_steps = time_limit_of(simulation, self.image, self._starts)
         """The unit in which trials are measured."""
         self.is_timed = self._ends_with_a_case()
         if self.is_timed:

@@ -58,6 +58,10 @@ class Evidence:
         return self.rival.caveat if self.rival else None
 
     @property
+    def terminations(self) -> list[float] | None:
+        return self.comparison.terminations if self.comparison else None
+
+    @property
     def cases(self) -> str:
         return f"{self.score.cases:,} {self.kind} case{'s' * (self.score.cases != 1)}"
 
@@ -81,6 +85,10 @@ def _failure_check(evidence: Evidence) -> Check:
         is_solved = score.hits >= measure.perfect_hits * score.cases
         return Check(
             "Hits", measure.outcome(score), f"in {evidence.cases}", "good" if is_solved else "caution"
+        )
+    if (ended := evidence.terminations) is not None:
+        return Check(
+            "Terminated early", _percent(len(ended) / score.cases), f"{len(ended):,} of {evidence.cases}"
         )
     return Check("Failure rate", "not counted", "no pass or fail is known for a case")
 
@@ -163,6 +171,24 @@ def _is_outdone(evidence: Evidence) -> bool:
     return rival.hits >= score.hits and _leads(mean_cost(rival), mean_cost(score))
 
 
+def _without_pass_or_fail(evidence: Evidence) -> str:
+    """An environment terminates at a goal as it does at a fall, so the scores must show which it was."""
+    ended, score = evidence.terminations, evidence.score
+    if ended is None:
+        return "the problem does not say when a case has failed"
+    unknown = "It has no reward threshold to say what is good enough"
+    if not ended:
+        return f"the environment terminates none of {evidence.cases} early. {unknown}"
+    if len(ended) == score.cases:
+        when = f"after {number(score.steps / score.cases)} steps on average"
+        return f"the environment terminates all of {evidence.cases} early, {when}. {unknown}"
+    others_mean = (score.raw - sum(ended)) / (score.cases - len(ended))
+    return (
+        f"the environment terminates {len(ended):,} of {evidence.cases} early. Those score "
+        f"{number(sum(ended) / len(ended))} on average, and the others {number(others_mean)}"
+    )
+
+
 def _verdict(evidence: Evidence) -> tuple[str, Tone]:
     """The gravest objection decides."""
     score, measure, audit = evidence.score, evidence.measure, evidence.audit
@@ -183,7 +209,7 @@ def _verdict(evidence: Evidence) -> tuple[str, Tone]:
     if _is_outdone(evidence):
         return f"Prefer the {evidence.rival_name}: it scores better on the same cases.", "caution"
     if failures is None and not measure.perfect_hits:
-        return "Judge by the worst case: the problem does not say when a case has failed.", "caution"
+        return f"Judge by the worst case: {_without_pass_or_fail(evidence)}.", "caution"
     success = f"it fails in none of {evidence.cases}" if score.cases > 1 else "it solves its one case"
     if not audit or audit.exemption:
         untried = " No other start was tried." * (evidence.kind in ("training", "fixed"))

@@ -1,5 +1,6 @@
 """A controller and its rival, run on the same cases, and the replays of those that tell the most."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,9 +17,10 @@ from evoboard.reports.measure import Measure
 from evoboard.reports.replay import MOST_FRAMES, Footage, Replay, replay_of, scene_function
 from evoboard.reports.rival import BASELINE, Rival
 from evoboard.scoring import Score
+from evoboard_sim.engine.outside.endings import own_time_limit
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.evaluator import COST, HITS, RAW, Images, Integers, Scores
-from evoboard_sim.simulation import Simulation
+from evoboard_sim.simulation import Simulation, endings_of
 
 OWN, RIVAL = 0, 1
 
@@ -63,6 +65,18 @@ class Comparison:
         own, rival = self.scores.case_costs
         lost = np.flatnonzero((rival < own) & ~np.isclose(rival, own))
         return lost[np.argsort(rival[lost] - own[lost], kind="stable")]
+
+    @functools.cached_property
+    def terminations(self) -> list[float] | None:
+        """The raw scores of the cases that an outside simulator ended before their time, if it tells."""
+        is_any_short = self.score.steps < len(self.cases) * self.simulation.problem.steps
+        endings = endings_of(
+            self.simulation, self.controller.image, self.cases if is_any_short else self.cases[:0]
+        )
+        if endings is None:
+            return None
+        limit = own_time_limit(endings) or self.simulation.problem.steps
+        return [each.raw for each in endings if each.has_terminated and each.steps < limit]
 
     def worst_raw(self, row: int) -> float:
         """The raw score of the case that cost the most."""

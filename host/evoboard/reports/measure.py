@@ -1,7 +1,7 @@
 """How to read a problem's scores: their unit, which way is better, and what counts as a failure."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -35,7 +35,7 @@ def _is_higher_better(scores: Sequence[Score]) -> bool | None:
 def _hit_is_success(problem: Problem[Any], scores: Sequence[Score]) -> bool:
     if problem.perfect_hits:
         return problem.perfect_hits == 1
-    counts_hits = type(problem).hits is not Problem.hits or any(each.hits for each in scores)
+    counts_hits = problem.counts_hits or any(each.hits for each in scores)
     return counts_hits and problem.steps > 1 and all(each.hits <= each.cases for each in scores)
 
 
@@ -72,6 +72,9 @@ class Measure:
     def failures(self, score: Score) -> int | None:
         return score.cases - score.hits if self.hit_is_success else None
 
+    def has_outcomes(self, scores: Iterable[Score]) -> bool:
+        return self.hit_is_success or bool(self.perfect_hits) or any(each.hits for each in scores)
+
     @property
     def outcome_heading(self) -> str:
         return "failures" if self.hit_is_success else "hits"
@@ -91,6 +94,8 @@ class Measure:
             "worst cost": [number(each.worst_case_cost) for each in scores.values()],
             self.outcome_heading: [self.outcome(each) for each in scores.values()],
         }
+        if not self.has_outcomes(scores.values()):
+            del columns[self.outcome_heading]
         if all(each.raw == each.cost for each in scores.values()):
             del columns["mean cost (lower is better)"]
             columns = {name.replace("worst cost", "worst score"): cells for name, cells in columns.items()}

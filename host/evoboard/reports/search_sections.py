@@ -19,6 +19,8 @@ ENDINGS = {
 def search_section(run: Run, title: str = "Search") -> Section:
     result = run.fields
     charts = generation_charts(run.islands) if run.islands else {}
+    if not any(member["hits"] for member in result["front"]):
+        charts.pop("hits", None)
     ending = ENDINGS.get(result["stopped"], "budget spent")
     note = (
         f"{result['evaluations']:,} evaluations over {result['generations']:,} generations in "
@@ -35,22 +37,23 @@ def front_section(run: Run, measure: Measure) -> Section:
     columns: dict[str, CellKind] = {
         "bytes": "number",
         measure.heading("mean score"): "number",
-        measure.outcome_heading: "number",
-        "formula": "code",
     }
+    scores = [stored_score(member["validation"] or member) for member in members]
+    if has_outcomes := measure.has_outcomes(scores):
+        columns[measure.outcome_heading] = "number"
+    columns["formula"] = "code"
     has_verdicts = any(member.get("verdict") for member in members)
     if has_verdicts:
         columns["audit"] = "text"
     if run.folder:
         columns["file"] = "code"
     rows = []
-    for member in members:
-        score = stored_score(member["validation"] or member)
+    for member, score in zip(members, scores, strict=True):
         row = [
             f"{member['bytes']:,}",
             number(score.raw / score.cases),
-            measure.outcome(score),
-            formula(member["program"], run.controller.interface),
+            *[measure.outcome(score)] * has_outcomes,
+            formula(member["program"], run.controller.interface, run.controller.primitives),
         ]
         if has_verdicts:
             row.append(member["verdict"] or "not run")

@@ -120,6 +120,9 @@ def _one_each(readings: Sequence[float], sensors: Floats) -> Sequence[float]:
 class Episode:
     """One controller on one case. The simulator starts from `seed`, calls `act` each step, and then `end`."""
 
+    has_terminated = False
+    """For the simulator to set, if it ends the episode for another reason than that its time is up."""
+
     def __init__(self, controller: RunningImage, case: Sequence[int]) -> None:
         controller.reset()
         self.case = case

@@ -21,6 +21,11 @@ class ExternalProblem(Problem[Any]):
     unstated_period = 1.0
     """What controllers and runs have that were made without the simulator's own period."""
 
+    tells_terminations = False
+    """Whether `play` sets `has_terminated`."""
+    may_keep_time = False
+    """Whether the simulator may have a time limit of its own, below `steps`."""
+
     @abstractmethod
     def play(self, episodes: Iterable[Episode]) -> None:
         """Run each episode to its end, `steps` steps at most, before taking the next."""

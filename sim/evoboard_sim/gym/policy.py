@@ -23,7 +23,7 @@ class Policy(RunningImage):
                 f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
         self._as_action = action_maker(self._space, with_choices(self._space, interface.actuators))
-        self._flatten = flattener(environment.observation_space) or np.ravel
+        self._flatten = flattener(environment.observation_space, is_trusted=False) or np.ravel
         super().__init__(image, interface)
 
     def __call__(self, observation: Any) -> Any:

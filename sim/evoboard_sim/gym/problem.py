@@ -1,19 +1,17 @@
 """A Gymnasium environment as a problem."""
 
 import math
-import random
 from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from evoboard_sim.engine.episode import Episode
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.gym.habits import Environment, Forgiving, keeps_the_rules, without_idle_wrappers
 from evoboard_sim.gym.period import period_of
-from evoboard_sim.gym.sources import Environment, source_for, step_limit, without_idle_wrappers
+from evoboard_sim.gym.sources import source_for, step_limit
 from evoboard_sim.gym.spaces import (
     Converter,
     action_maker,
@@ -23,6 +21,7 @@ from evoboard_sim.gym.spaces import (
     with_choices,
 )
 from evoboard_sim.io.user_modules import fresh_imports
+from evoboard_sim.noise import global_generators_seeded
 from evoboard_sim.problems import load_problem
 from evoboard_sim.problems.common import classic_control
 
@@ -36,8 +35,9 @@ TWINS = {
 STEPS_WITHOUT_A_LIMIT = 1000
 
 
-def _period_after_reset(environment: Environment) -> float:
-    environment.reset(seed=0)
+def _period_after_reset(environment: Environment, steps: int) -> float:
+    with global_generators_seeded(0):
+        Forgiving(without_idle_wrappers(environment, steps)).reset(seed=0)
     return period_of(environment) or ExternalProblem.unstated_period
 
 
@@ -61,6 +61,7 @@ class GymProblem(ExternalProblem):
 
     score_unit = "reward"
     higher_is_better = True
+    tells_terminations = True
     functions = classic_control.FUNCTIONS
     random_constants = classic_control.RANDOM_CONSTANTS
 
@@ -73,8 +74,11 @@ class GymProblem(ExternalProblem):
             with self._source.make(self.steps or None) as environment:
                 self.sensors = sensors_for(environment.observation_space)
                 self.actuators = actuators_for(environment.action_space)
-                self.period = self.period or period_of(environment) or _period_after_reset(environment)
                 self.steps = self.steps or step_limit(environment) or STEPS_WITHOUT_A_LIMIT
+                self.period = (
+                    self.period or period_of(environment) or _period_after_reset(environment, self.steps)
+                )
+                self.may_keep_time = not keeps_the_rules(without_idle_wrappers(environment, self.steps))
                 self._best_return = 0.0
                 self._take_the_twins_interface(environment)
                 self.actuators = with_choices(environment.action_space, self.actuators)
@@ -97,6 +101,10 @@ class GymProblem(ExternalProblem):
     def name(self) -> str:
         return self._source.name
 
+    @property
+    def counts_hits(self) -> bool:
+        return self._threshold < math.inf
+
     def lasting(self, steps: int) -> Self:
         other = super().lasting(steps)
         other._best_return *= steps / self.steps
@@ -105,8 +113,10 @@ class GymProblem(ExternalProblem):
     def play(self, episodes: Iterable[Episode]) -> None:
         with self._source.make(self.steps or None) as environment:
             as_action = action_maker(environment.action_space, self.actuators)
-            flatten = flattener(environment.observation_space)
             stepped = without_idle_wrappers(environment, self.steps)
+            is_trusted = keeps_the_rules(stepped)
+            flatten = flattener(environment.observation_space, is_trusted)
+            stepped = stepped if is_trusted else Forgiving(stepped)
             for episode in episodes:
                 self._play_one(stepped, episode, as_action, flatten)
 
@@ -115,10 +125,6 @@ class GymProblem(ExternalProblem):
     ) -> None:
         """The loop holds as little as it can, since a step may take only a few microseconds."""
         step, answer = environment.step, episode.answer
-        if not type(environment).__module__.startswith("gymnasium.envs."):
-            # Many of the others draw from the global generators, and not from the one that `seed` sets.
-            np.random.seed(episode.seed)
-            random.seed(episode.seed)
         observation, _ = environment.reset(seed=episode.seed)
         total = 0.0
         for _ in range(self.steps):
@@ -126,6 +132,7 @@ class GymProblem(ExternalProblem):
             observation, reward, terminated, truncated, _ = step(as_action(commands))
             total += float(reward)
             if terminated or truncated:
+                episode.has_terminated = bool(terminated)
                 break
         readings = flatten(observation) if flatten else observation
         episode.end(readings, self._best_return - total, total, total >= self._threshold)

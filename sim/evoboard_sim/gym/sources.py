@@ -20,10 +20,10 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.utils.env_checker import data_equivalence
 
 from evoboard_sim.errors import EvoboardError
+from evoboard_sim.gym.habits import Environment, Forgiving
 from evoboard_sim.io.options import TRUTHS, hint_at
 from evoboard_sim.noise import global_generators_seeded
 
-Environment = gymnasium.Env[Any, Any]
 COMPARED_STEPS = 200
 NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -37,7 +37,9 @@ class Recipe:
 
     def make(self, steps: int | None) -> Environment:
         try:
-            return gymnasium.make(self.spec, steps, disable_env_checker=True)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*render_modes")  # Nothing is rendered.
+                return gymnasium.make(self.spec, steps, disable_env_checker=True)
         except (gymnasium.error.Error, ImportError, ValueError, TypeError, OSError) as error:
             raise EvoboardError(f"cannot make {self.name}: {' '.join(str(error).split())}") from error
 
@@ -132,16 +134,6 @@ def step_limit(environment: Environment) -> int | None:
     return environment.spec.max_episode_steps if environment.spec else None
 
 
-def without_idle_wrappers(environment: Environment, steps: int) -> Environment:
-    """Those that only count steps, or check that `reset` came first, add to the time of every step."""
-    layer: Any = environment
-    while type(layer) is gymnasium.wrappers.OrderEnforcing or (
-        type(layer) is gymnasium.wrappers.TimeLimit and layer._max_episode_steps >= steps
-    ):
-        layer = layer.env
-    return cast(Environment, layer)
-
-
 def _copies_well(environment: Environment) -> bool:
     """MuJoCo's and Box2D's are copied by their arguments, which loses what was changed afterwards."""
     try:
@@ -156,6 +148,7 @@ def _copies_well(environment: Environment) -> bool:
 def _course_of(environment: Environment) -> tuple[Any, ...]:
     actions = copy.deepcopy(environment.action_space)
     actions.seed(0)
+    environment = Forgiving(environment)
     with global_generators_seeded(0):
         course = [copy.deepcopy(environment.reset(seed=0)[0])]
         for _ in range(COMPARED_STEPS):

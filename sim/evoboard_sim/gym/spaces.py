@@ -2,14 +2,26 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, Space, flatten, flatten_space
+from gymnasium.spaces import (
+    Box,
+    Dict,
+    Discrete,
+    MultiBinary,
+    MultiDiscrete,
+    Space,
+    Tuple,
+    flatdim,
+    flatten,
+    flatten_space,
+)
 
 from evoboard_sim.errors import EvoboardError
-from evoboard_sim.interface import MAX_SENSORS, Actuator, Sensor
+from evoboard_sim.interface import MAX_OUTPUTS, MAX_SENSORS, Actuator, Sensor
 
 Converter = Callable[[Any], Any]
 UNBOUNDED = 1e30
@@ -22,12 +34,9 @@ def _is_flat(space: Space[Any]) -> bool:
     return isinstance(space, Box) and len(space.shape) == 1
 
 
-def _ranges(space: Space[Any], role: str, remedy: str) -> list[tuple[float, float]]:
-    if not isinstance(space, Box) or not _is_flat(space):
-        found = f"{type(space).__name__} of shape {space.shape}" if space.shape else type(space).__name__
-        raise EvoboardError(f"the {role} space is a {found}; Evoboard needs {remedy}")
+def _ranges(space: Box) -> list[tuple[float, float]]:
     ranges = []
-    for low, high in zip(space.low.tolist(), space.high.tolist(), strict=True):
+    for low, high in zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True):
         low = low if low > -UNBOUNDED else min(high, 0) - ASSUMED_BOUND
         high = high if high < UNBOUNDED else max(low, 0) + ASSUMED_BOUND
         ranges.append((float(low), float(high if high > low else low + 1)))
@@ -36,23 +45,53 @@ def _ranges(space: Space[Any], role: str, remedy: str) -> list[tuple[float, floa
 
 def sensors_for(space: Space[Any]) -> tuple[Sensor, ...]:
     flat = flatten_space(space) if space.is_np_flattenable else space
-    if flat.shape and flat.shape[0] > MAX_SENSORS:
+    if not isinstance(flat, Box):
+        raise EvoboardError(
+            f"the observation space is a {type(flat).__name__}; Evoboard needs one of a fixed size"
+        )
+    if flat.shape[0] > MAX_SENSORS:
         raise EvoboardError(
             f"an observation has {flat.shape[0]:,} numbers, and the limit is {MAX_SENSORS}; "
             "pick some with gymnasium.wrappers.TransformObservation"
         )
-    ranges = _ranges(flat, "observation", "one of a fixed size")
-    return tuple(Sensor(f"S{at}", "", low, high) for at, (low, high) in enumerate(ranges))
+    return tuple(Sensor(f"S{at}", "", low, high) for at, (low, high) in enumerate(_ranges(flat)))
 
 
 def actuators_for(space: Space[Any]) -> tuple[Actuator, ...]:
     if isinstance(space, Discrete):
         return (Actuator("A0", wrapper="bang-bang" if space.n == 2 else "clip"),)
-    ranges = _ranges(space, "action", "a flat Box or a Discrete")
-    return tuple(
-        Actuator(f"A{at}", "", low, high, safe=min(max(0.0, low), high))
-        for at, (low, high) in enumerate(ranges)
-    )
+    signals = _action_signals(space)
+    if len(signals) > MAX_OUTPUTS:
+        raise EvoboardError(
+            f"an action has {len(signals):,} numbers, and the limit is {MAX_OUTPUTS}; "
+            "join some with gymnasium.wrappers.TransformAction"
+        )
+    return tuple(Actuator(f"A{at}", "", low, high, safe=safe) for at, (low, high, safe) in enumerate(signals))
+
+
+def _action_signals(space: Space[Any]) -> list[tuple[float, float, float]]:
+    """The ends and the safe value of each number. Numbered actions rest in the middle, as a lone one does."""
+    if isinstance(space, Dict | Tuple):
+        return [signal for part in _parts(space) for signal in _action_signals(part)]
+    if isinstance(space, Box):
+        return [(low, high, min(max(0.0, low), high)) for low, high in _ranges(space)]
+    return [(low, high, (low + high) / 2) for low, high in _ranges(_as_box(space))]
+
+
+def _parts(space: "Dict | Tuple[Any]") -> list[Space[Any]]:
+    return list(space.values() if isinstance(space, Dict) else space)
+
+
+def _as_box(space: Space[Any]) -> Box:
+    if isinstance(space, Box):
+        return space
+    if isinstance(space, MultiBinary):
+        return Box(0, 1, space.shape, np.int8)
+    if not isinstance(space, Discrete | MultiDiscrete):
+        raise EvoboardError(f"the action space has a {type(space).__name__}; Evoboard needs numbers")
+    first = np.asarray(space.start)
+    counts = space.n if isinstance(space, Discrete) else space.nvec
+    return Box(first, np.asarray(first + counts - 1), first.shape, first.dtype.type)
 
 
 def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[Actuator]:
@@ -62,9 +101,22 @@ def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[A
     return actuators
 
 
-def flattener(space: Space[Any]) -> Converter | None:
-    """None if the observations are rows of numbers already."""
-    return None if _is_flat(space) else functools.partial(flatten, space)
+def flattener(space: Space[Any], is_trusted: bool) -> Converter | None:
+    """None if the observations are sure to be rows of numbers already."""
+    if is_trusted and _is_flat(space):
+        return None
+    count = flatdim(space)
+    convert: Converter = np.asarray if isinstance(space, Box) else functools.partial(flatten, space)
+
+    def as_row(observation: Any) -> Any:
+        row = convert(observation).ravel()
+        if len(row) != count:
+            raise EvoboardError(
+                f"observation_space has {count} numbers, and an observation has {len(row)}; make them agree"
+            )
+        return row
+
+    return as_row
 
 
 def action_maker(space: Space[Any], actuators: Sequence[Actuator]) -> Converter:
@@ -75,11 +127,36 @@ def action_maker(space: Space[Any], actuators: Sequence[Actuator]) -> Converter:
         # `Actuator.choice`, with the top of the range in a part of its own, which spares comparing.
         actions = [*range(actuator.first_choice, actuator.last_choice + 1), actuator.last_choice]
         return lambda commands: actions[int((commands.item() - low) / span * count)]
-    assert isinstance(space, Box)
-    if np.issubdtype(space.dtype or float, np.integer):
-        return lambda commands: np.clip(np.rint(commands), space.low, space.high).astype(space.dtype)
-    dtype = space.dtype
-    ends = zip(actuators, space.low.tolist(), space.high.tolist(), strict=True)
-    if all(low <= each.low and each.high <= high for each, low, high in ends):
-        return lambda commands: commands.astype(dtype)
-    return lambda commands: np.clip(commands, space.low, space.high).astype(space.dtype)
+    if (
+        isinstance(space, Box)
+        and _is_flat(space)
+        and np.issubdtype(dtype := space.dtype or float, np.floating)
+    ):
+        ends = zip(actuators, space.low.tolist(), space.high.tolist(), strict=True)
+        if all(low <= each.low and each.high <= high for each, low, high in ends):
+            return lambda commands: commands.astype(dtype)
+    return _part_maker(space)
+
+
+def _part_maker(space: Space[Any]) -> Converter:
+    """For any space, from its own commands."""
+    if isinstance(space, Dict | Tuple):
+        parts = _parts(space)
+        starts = itertools.accumulate((len(_action_signals(each)) for each in parts), initial=0)
+        makers = [
+            (_part_maker(each), slice(*ends))
+            for each, ends in zip(parts, itertools.pairwise(starts), strict=True)
+        ]
+        join: Converter = (
+            tuple if isinstance(space, Tuple) else lambda made: dict(zip(space, made, strict=True))
+        )
+        return lambda commands: join([make(commands[own]) for make, own in makers])
+    box = _as_box(space)
+    low, high = box.low.ravel(), box.high.ravel()
+    is_whole = not np.issubdtype(box.dtype or float, np.floating)
+
+    def made(commands: Any) -> Any:
+        values = np.minimum(np.maximum(np.rint(commands) if is_whole else commands, low), high)
+        return int(values[0]) if isinstance(space, Discrete) else values.astype(box.dtype).reshape(box.shape)
+
+    return made

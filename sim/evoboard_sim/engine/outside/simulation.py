@@ -10,6 +10,7 @@ import numpy as np
 from evoboard_sim.engine.episode import WORST
 from evoboard_sim.engine.external import ExternalProblem
 from evoboard_sim.engine.outside.dispatch import Dispatcher
+from evoboard_sim.engine.outside.endings import Ending, EndingEpisode
 from evoboard_sim.engine.outside.episodes import (
     RecordedEpisode,
     RelayedEpisode,
@@ -84,6 +85,15 @@ class WorkerEvaluator:
         if has_failed:
             recording.outcome[:] = WORST
         return recording
+
+    def endings(self, image: bytes, cases: Integers) -> list[Ending]:
+        """Of those cases in which the simulator works."""
+        jobs = [Job(image, case, self._steps, EndingEpisode) for case in cases.tolist()]
+        found = [
+            each for each in self._dispatcher.run(jobs, self._require_working) if isinstance(each, Ending)
+        ]
+        self._dispatcher.model.steps += sum(each.steps for each in found)
+        return found
 
     def _as_far_as_known(self, job: Job) -> tuple[Any, bool]:
         """A job's result, and whether it failed. Of a worker that died, only the start can be had."""
