@@ -33,6 +33,7 @@ def linear_law(problem: evoboard.Problem) -> evoboard.Controller:
 
 def recorded_episodes(environment: gymnasium.Env, controller: evoboard.Controller, seeds: list[int]) -> dict:
     policy, episodes = evoboard.policy(controller, environment), {}
+    policy(environment.reset(seed=0)[0])  # It loads its kernels.
     began = time.process_time()
     for seed in seeds:
         (observation, _), is_over = environment.reset(seed=seed), False

@@ -1,10 +1,13 @@
 """The controller's side of a case that Python or an outside simulator runs."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from evoboard_sim.engine.jit import inlined_part, kernel, pointer
 from evoboard_sim.errors import EvoboardError
@@ -14,7 +17,7 @@ from evoboard_vm import fixed, interpreter
 from evoboard_vm import opcodes as op
 
 # The rows of a table with a column for each sensor, and then for each actuator.
-VALUE, KIND, SCALE, LOW, HIGH, SAFE = range(6)
+VALUE, KIND, SCALE, LOW, HIGH, SAFE, CHOICES, FIRST_CHOICE = range(8)
 NUMBER, FLAG, BITS, UNCLIPPED = range(4)
 KINDS = {"number": NUMBER, "flag": FLAG, "bits": BITS, "clip": NUMBER, "bang-bang": UNCLIPPED}
 WORST: Sequence[float] = tuple(worst_outcomes(1, 1).ravel().tolist())
@@ -61,15 +64,59 @@ def _convert(image: Integers, memory: Words, signals: Floats) -> int:
     return _encode(image, memory, signals)
 
 
+@inlined_part
+def _fill(image: Integers, signals: Floats, action: NDArray[Any]) -> None:
+    """The commands, with `Actuator.choice` for those that stand for numbered actions."""
+    for number in range(len(action)):
+        at = image[op.AT_SENSORS] + number
+        value, choices = signals[VALUE, at], signals[CHOICES, at]
+        if choices:
+            share = (value - signals[LOW, at]) / (signals[HIGH, at] - signals[LOW, at])
+            value = signals[FIRST_CHOICE, at] + min(int(share * choices), choices - 1)
+        action[number] = value
+
+
+@kernel
+def _deliver(image: Integers, signals: Floats, action: NDArray[Any]) -> None:
+    _fill(image, signals, action)
+
+
+@kernel
+def _answer_into(
+    image: Integers, memory: Words, signals: Floats, readings: NDArray[Any], action: NDArray[Any]
+) -> int:
+    """One call for it all, since each call into NumPy costs as much as the controller does."""
+    if len(readings) != image[op.AT_SENSORS]:
+        raise ValueError("there must be one reading for each sensor")
+    for at in range(len(readings)):
+        signals[VALUE, at] = readings[at]
+    outside = _answer(image, memory, signals)
+    _fill(image, signals, action)
+    return outside
+
+
+@functools.cache
+def _entry_for(readings: np.dtype[Any], action: np.dtype[Any]) -> Callable[..., int]:
+    """`_answer_into` for rows of these types. Numba's dispatch and freeing the GIL would double its time."""
+    dispatcher: Any = _answer_into
+    dispatcher.targetoptions["nogil"] = False
+    rows = [numba.from_dtype(each)[:] for each in (readings, action)]
+    entry: Callable[..., int] = dispatcher.compile(
+        (numba.int64[::1], numba.int32[::1], numba.float64[:, ::1], *rows)
+    )
+    return entry
+
+
 def _signal_table(interface: Interface, slack: float) -> Floats:
     sensors = [
-        (0, KINDS[each.type], each.scale, each.low - slack, each.high + slack, 0)
+        (0, KINDS[each.type], each.scale, each.low - slack, each.high + slack, 0, 0, 0)
         for each in interface.sensors
     ]
     actuators = [
-        (0, KINDS[each.wrapper], each.scale, each.low, each.high, each.safe) for each in interface.actuators
+        (0, KINDS[each.wrapper], each.scale, each.low, each.high, each.safe, each.choices, each.first_choice)
+        for each in interface.actuators
     ]
-    action_and_argument = [(0, BITS, 1, 0, 0, 0), (0, UNCLIPPED, 1, 0, 0, 0)][: interface.outputs]
+    action_and_argument = [(0, kind, 1, 0, 0, 0, 0, 0) for kind in (BITS, UNCLIPPED)][: interface.outputs]
     return np.array(sensors + (actuators or action_and_argument), float).T.copy()
 
 
@@ -96,6 +143,11 @@ class RunningImage:
     def convert(self) -> int:
         """With no tick, `readings` go onto the wires and `outputs` to `commands`. Counts those outside."""
         return _convert(*self.arrays)
+
+    def deliver(self, action: NDArray[Any]) -> None:
+        """Fill it with `commands`, or with the numbers of the actions that they stand for."""
+        image, _, signals = self.arrays
+        _deliver(image, signals, action)
 
     def tick(self, readings: Sequence[float]) -> list[int]:
         """The outputs as the board holds them."""
@@ -146,6 +198,14 @@ class Episode:
         self.out_of_range += _answer(*controller.arrays)
         self.steps += 1
         return controller.commands
+
+    def answer_into(self, readings: NDArray[Any], action: NDArray[Any]) -> None:
+        """The quickest: `answer`, and then `RunningImage.deliver`. Both arrays must have one dimension."""
+        image, memory, signals = self._controller.arrays
+        self.out_of_range += _entry_for(readings.dtype, action.dtype)(
+            image, memory, signals, readings, action
+        )
+        self.steps += 1
 
     def read(self, readings: Sequence[float] | Floats) -> int:
         """Put readings on the wires. Returns how many are out of range."""

@@ -1,5 +1,6 @@
 """Bytecode as a function from observations to actions."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium
@@ -22,10 +23,12 @@ class Policy(RunningImage):
                 f"the environment needs {needed[0]} sensors and {needed[1]} actuators, but the controller "
                 f"has {len(interface.sensors)} and {len(interface.actuators)}; evolve one for it"
             )
-        self._as_action = action_maker(self._space, with_choices(self._space, interface.actuators))
+        actuators = tuple(with_choices(self._space, interface.actuators))
+        self._action = action_maker(self._space, actuators)
         self._flatten = flattener(environment.observation_space, is_trusted=False) or np.ravel
-        super().__init__(image, interface)
+        super().__init__(image, dataclasses.replace(interface, actuators=actuators))
 
     def __call__(self, observation: Any) -> Any:
         self.act(self._flatten(observation).tolist())
-        return self._as_action(self.commands)
+        self.deliver(self._action.numbers)
+        return self._action.make()

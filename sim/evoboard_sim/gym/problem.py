@@ -13,6 +13,7 @@ from evoboard_sim.gym.habits import Environment, Forgiving, keeps_the_rules, wit
 from evoboard_sim.gym.period import period_of
 from evoboard_sim.gym.sources import source_for, step_limit
 from evoboard_sim.gym.spaces import (
+    ActionMaker,
     Converter,
     action_maker,
     actuators_for,
@@ -112,24 +113,25 @@ class GymProblem(ExternalProblem):
 
     def play(self, episodes: Iterable[Episode]) -> None:
         with self._source.make(self.steps or None) as environment:
-            as_action = action_maker(environment.action_space, self.actuators)
+            action = action_maker(environment.action_space, self.actuators)
             stepped = without_idle_wrappers(environment, self.steps)
             is_trusted = keeps_the_rules(stepped)
             flatten = flattener(environment.observation_space, is_trusted)
             stepped = stepped if is_trusted else Forgiving(stepped)
             for episode in episodes:
-                self._play_one(stepped, episode, as_action, flatten)
+                self._play_one(stepped, episode, action, flatten)
 
     def _play_one(
-        self, environment: Environment, episode: Episode, as_action: Converter, flatten: Converter | None
+        self, environment: Environment, episode: Episode, action: ActionMaker, flatten: Converter | None
     ) -> None:
         """The loop holds as little as it can, since a step may take only a few microseconds."""
-        step, answer = environment.step, episode.answer
+        step, answer = environment.step, episode.answer_into
+        numbers, make_action = action
         observation, _ = environment.reset(seed=episode.seed)
         total = 0.0
         for _ in range(self.steps):
-            commands = answer(flatten(observation) if flatten else observation)
-            observation, reward, terminated, truncated, _ = step(as_action(commands))
+            answer(flatten(observation) if flatten else observation, numbers)
+            observation, reward, terminated, truncated, _ = step(make_action())
             total += float(reward)
             if terminated or truncated:
                 episode.has_terminated = bool(terminated)

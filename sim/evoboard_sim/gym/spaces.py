@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import (
@@ -19,6 +19,7 @@ from gymnasium.spaces import (
     flatten,
     flatten_space,
 )
+from numpy.typing import NDArray
 
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.interface import MAX_OUTPUTS, MAX_SENSORS, Actuator, Sensor
@@ -95,7 +96,7 @@ def _as_box(space: Space[Any]) -> Box:
 
 
 def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[Actuator]:
-    """So that formulas and exports give the action of `action_maker`."""
+    """Discrete actions share the output's range equally, the first at the low end."""
     if isinstance(space, Discrete):
         return (dataclasses.replace(actuators[0], choices=int(space.n), first_choice=int(space.start)),)
     return actuators
@@ -103,13 +104,13 @@ def with_choices(space: Space[Any], actuators: Sequence[Actuator]) -> Sequence[A
 
 def flattener(space: Space[Any], is_trusted: bool) -> Converter | None:
     """None if the observations are sure to be rows of numbers already."""
-    if is_trusted and _is_flat(space):
+    if is_trusted and _is_flat(space) and space.dtype in (np.float32, np.float64):
         return None
     count = flatdim(space)
-    convert: Converter = np.asarray if isinstance(space, Box) else functools.partial(flatten, space)
+    is_box = isinstance(space, Box)
 
     def as_row(observation: Any) -> Any:
-        row = convert(observation).ravel()
+        row = np.asarray(observation if is_box else flatten(space, observation), float).ravel()
         if len(row) != count:
             raise EvoboardError(
                 f"observation_space has {count} numbers, and an observation has {len(row)}; make them agree"
@@ -119,23 +120,24 @@ def flattener(space: Space[Any], is_trusted: bool) -> Converter | None:
     return as_row
 
 
-def action_maker(space: Space[Any], actuators: Sequence[Actuator]) -> Converter:
-    """From an array of commands. Discrete actions share the range equally, the first at the low end."""
+class ActionMaker(NamedTuple):
+    """Once an episode or a `RunningImage` has filled `numbers`, `make` gives the action."""
+
+    numbers: NDArray[Any]
+    make: Callable[[], Any]
+
+
+def action_maker(space: Space[Any], actuators: Sequence[Actuator]) -> ActionMaker:
     if isinstance(space, Discrete):
-        actuator = actuators[0]
-        low, span, count = actuator.low, actuator.high - actuator.low, actuator.choices
-        # `Actuator.choice`, with the top of the range in a part of its own, which spares comparing.
-        actions = [*range(actuator.first_choice, actuator.last_choice + 1), actuator.last_choice]
-        return lambda commands: actions[int((commands.item() - low) / span * count)]
-    if (
-        isinstance(space, Box)
-        and _is_flat(space)
-        and np.issubdtype(dtype := space.dtype or float, np.floating)
-    ):
+        choice = np.zeros(1, np.int64)
+        return ActionMaker(choice, choice.item)
+    if isinstance(space, Box) and _is_flat(space) and space.dtype in (np.float32, np.float64):
         ends = zip(actuators, space.low.tolist(), space.high.tolist(), strict=True)
         if all(low <= each.low and each.high <= high for each, low, high in ends):
-            return lambda commands: commands.astype(dtype)
-    return _part_maker(space)
+            row = np.zeros(len(actuators), space.dtype)
+            return ActionMaker(row, row.copy)
+    commands = np.zeros(len(actuators))
+    return ActionMaker(commands, functools.partial(_part_maker(space), commands))
 
 
 def _part_maker(space: Space[Any]) -> Converter:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evoboard_sim.engine.episode import Episode, RunningImage
 from evoboard_sim.engine.jit import kernel
@@ -17,7 +18,13 @@ from evoboard_sim.evaluator import COST, STEPS, Floats, Words
 from evoboard_vm import fixed
 
 
-class RecordedEpisode(Episode):
+class _WithItsOwnAnswer(Episode):
+    def answer_into(self, readings: NDArray[Any], action: NDArray[Any]) -> None:
+        self.answer(readings)
+        self._controller.deliver(action)
+
+
+class RecordedEpisode(_WithItsOwnAnswer):
     """Its states are the plant's; or, of an outside simulator, the readings by the sensors' names."""
 
     def __init__(self, controller: RunningImage, case: Sequence[int], most_frames: int) -> None:
@@ -71,7 +78,7 @@ class TimedEpisode(Episode):
         return Timing(super().result(), self.steps / (time.perf_counter() - self._began))
 
 
-class RelayedEpisode(Episode):
+class RelayedEpisode(_WithItsOwnAnswer):
     """The controller runs somewhere else, such as on a board. `ask` gives its outputs for some readings."""
 
     def __init__(
@@ -94,7 +101,7 @@ def _answer(loop: Loop, step: int, wires: Words) -> None:
     answer(loop, step, wires)
 
 
-class TrialEpisode(Episode):
+class TrialEpisode(_WithItsOwnAnswer):
     """Goes through the phases as the plant asks for commands. Give it one step more than they have."""
 
     def __init__(self, controller: RunningImage, case: Sequence[int], phases: Sequence[Phase]) -> None:
