@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from evoboard_sim.engine.jit import kernel, part, switch
@@ -42,7 +44,7 @@ def printed(folder, script):
 
 
 def test_editing_a_dependency_recompiles_a_kernel_and_editing_another_file_does_not(tmp_path):
-    script = "from evoboard_trial.kernels import answer; print(answer(), bool(answer.stats.cache_hits))"
+    script = "import sys, evoboard_trial.kernels as k; print(k.answer(), 'numba' not in sys.modules)"
     write(tmp_path, PACKAGE)
     assert printed(tmp_path, script) == ["1", "False"]
     write(tmp_path, {"unrelated.py": "GAIN = 3"})
@@ -87,3 +89,23 @@ def test_a_switch_calls_the_part_at_a_position_and_no_other():
 
 
 SUM_OR_PRODUCT = switch([part(lambda a, b: a + b), part(lambda a, b: a * b)])
+
+
+class Pair(NamedTuple):
+    values: np.ndarray
+    gain: float
+
+
+@kernel
+def last_times_gain(pair):
+    return pair.values[-1] * pair.gain, len(pair.values)
+
+
+def test_a_kernel_reads_each_kind_of_argument_as_what_it_is():
+    values = np.arange(6)
+    for array in (values, values[::2], values.astype(np.int32), values * 0.5, values[:2]):
+        assert last_times_gain(Pair(array, 2.0)) == (array[-1] * 2, len(array))
+    assert last_times_gain(Pair(values, np.float64(3))) == (15, 6)
+    for wrong in ([1, 2], values.astype(values.dtype.newbyteorder()), values.astype(object)):
+        with pytest.raises(TypeError, match="a kernel takes"):
+            last_times_gain(Pair(wrong, 2.0))

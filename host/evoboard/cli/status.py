@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Self
 
 import evoboard
+from evoboard_sim.engine.waiting import before_each_compilation
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
 
@@ -14,19 +15,13 @@ TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
 @contextlib.contextmanager
 def announcing_compilation(notify: Callable[[str], None]) -> Iterator[None]:
     """Explain the wait, once, if a kernel is not in the cache."""
-    from numba.core import event
-
     notices = ["Compiling for this CPU. It takes up to half a minute, and is kept for next time."]
 
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            if notices:
-                notify(notices.pop())
+    def explain() -> None:
+        if notices:
+            notify(notices.pop())
 
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
+    with before_each_compilation(explain):
         yield
 
 

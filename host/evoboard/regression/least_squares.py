@@ -4,14 +4,11 @@ The weights are solved for exactly at every step. Levenberg-Marquardt moves the 
 """
 
 import math
-from typing import cast
-
-from numba.extending import register_jitable
 
 from evoboard.regression import nodes as n
 from evoboard.regression.bench import Bench
 from evoboard.regression.evaluating import apply, differentiate, evaluate, link
-from evoboard_sim.engine.jit import OPTIONS, Function, kernel, part
+from evoboard_sim.engine.jit import kernel, part, summing_part
 from evoboard_sim.evaluator import Floats
 
 MOST_CANCELLATION = 100.0
@@ -21,12 +18,7 @@ SETTLED = 2e-3
 LEAST_FREEDOM = 0.01
 
 
-def summing(function: Function) -> Function:
-    """A part whose sums may be taken in any order, which lets them use vector instructions."""
-    return cast(Function, register_jitable(fastmath={"reassoc"}, **OPTIONS)(function))
-
-
-@summing
+@summing_part
 def dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for row in range(len(a)):
@@ -34,7 +26,7 @@ def dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@summing
+@summing_part
 def mean_of(a: Floats) -> float:
     total = 0.0
     for row in range(len(a)):
@@ -220,7 +212,7 @@ def left_out_error(bench: Bench) -> float:
     differentiate(bench, False)
     _set_constants_columns(bench)
     columns = bench.columns[: bench.counts[1] + bench.counts[2]]
-    orthonormalise(columns)
+    _orthonormalise(columns)
     rows = len(bench.target)
     total = 0.0
     for row in range(rows):
@@ -231,8 +223,8 @@ def left_out_error(bench: Bench) -> float:
     return total / rows
 
 
-@kernel
-def orthonormalise(columns: Floats) -> None:
+@part
+def _orthonormalise(columns: Floats) -> None:
     """Gram-Schmidt, in place. A column that the others span becomes zero."""
     for at in range(len(columns)):
         column = columns[at]
@@ -241,3 +233,6 @@ def orthonormalise(columns: Floats) -> None:
         length = math.sqrt(dot(column, column))
         for row in range(len(column)):
             column[row] = column[row] / length if length > 1e-7 else 0.0
+
+
+orthonormalise = kernel(_orthonormalise)

@@ -42,8 +42,8 @@ from evoboard.search.statistics import Row
 from evoboard.seeds import chosen_seed
 from evoboard.trees.notation import to_text
 from evoboard_sim.command_scope import one_command
-from evoboard_sim.engine.jit import stopwatch
 from evoboard_sim.engine.threads import Threads
+from evoboard_sim.engine.waiting import stopwatch
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Evaluator
 from evoboard_sim.simulation import Simulation, simulation_of, steps_so_far
@@ -122,7 +122,7 @@ def evolve(
             if has_laws:
                 # NumPy's own threads would compete with ours, and make its sums depend on the cores.
                 connections.enter_context(threadpool_limits(1, "blas"))
-            clock = connections.enter_context(stopwatch())
+            clock = stopwatch()
             breeder = Breeder(problem, settings, simulation, Threads(workers))
             prepare = frugal_context if is_dear else law_context if has_laws else make_context
             context = prepare(simulation, breeder, evaluator, seed)

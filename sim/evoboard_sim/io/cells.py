@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bs4.dammit import UnicodeDammit
-
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import read_bytes
 from evoboard_sim.io.numerals import number_and_unit
@@ -58,6 +56,8 @@ def read_sheet(path: Path, most_rows: int) -> Sheet:
         return Sheet(_tidied(enumerate(cells, 1)), ",")
     if not data:
         raise EvoboardError(f"{path} is empty; save the table again")
+    from bs4.dammit import UnicodeDammit  # It is slow to import, and most commands read no table.
+
     text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup or ""
     lines = io.StringIO(COLOUR_CODE.sub("", text), newline=None).read().split("\n")
     if len(lines) > most_rows and sum(1 for line in lines if line.strip(",; \t")) > most_rows + SPARE_LINES:

@@ -28,7 +28,7 @@ from evoboard.search.settings import Settings, SettingsLike, all_changes, checke
 from evoboard.seeds import TRAINING, chosen_seed, stream
 from evoboard.trees.programs import Programs
 from evoboard_sim.command_scope import one_command
-from evoboard_sim.engine.jit import stopwatch
+from evoboard_sim.engine.waiting import stopwatch
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats
 from evoboard_sim.io.options import hint_at
@@ -180,17 +180,16 @@ class _Contest:
         shared, archive = self.shared, self.archive
         generations = shared.generations or (np.inf if shared.seconds else GENERATIONS)
         try:
-            with stopwatch() as clock:
-                run_clock = RunClock(clock, self.seconds)
-                while len(archive) < generations and self.seconds < (shared.seconds or np.inf):
-                    draw = stream(self.seed, TRAINING, len(archive))
-                    cases = self.game.simulation.cases(draw, shared.cases)
-                    for side in self.sides:
-                        side.advance(self.sides[1 - side.seat].opponents(), cases)
-                    archive.append({"generation": len(archive), **self.referee.monitor(self.sides)})
-                    self.seconds = run_clock.seconds
-                    run_clock.save_if_due(self._save)
-                    progress(archive[-1])
+            run_clock = RunClock(stopwatch(), self.seconds)
+            while len(archive) < generations and self.seconds < (shared.seconds or np.inf):
+                draw = stream(self.seed, TRAINING, len(archive))
+                cases = self.game.simulation.cases(draw, shared.cases)
+                for side in self.sides:
+                    side.advance(self.sides[1 - side.seat].opponents(), cases)
+                archive.append({"generation": len(archive), **self.referee.monitor(self.sides)})
+                self.seconds = run_clock.seconds
+                run_clock.save_if_due(self._save)
+                progress(archive[-1])
         except KeyboardInterrupt:
             # The generation is half done, so the last checkpoint stands.
             if not archive:

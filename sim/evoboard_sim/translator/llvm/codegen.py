@@ -52,16 +52,19 @@ def _compile(text: str, machine: llvm.TargetMachine) -> bytes:
 class MachineCode:
     """A loaded module. Its addresses stay valid for as long as this object lives."""
 
-    def __init__(self, recipe: str, build: Callable[[], str] | None = None) -> None:
-        """`recipe` is the IR, or whatever determines the IR from `build`, which a cache hit then spares."""
+    def __init__(self, recipe: str, build: Callable[[], str] | None = None, calls_out: bool = False) -> None:
+        """`recipe` is the IR, or whatever determines the IR from `build`, which a cache hit then spares.
+
+        Code that `calls_out` may use Python's functions and the C library's.
+        """
         with _llvm_lock:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
             cpu, features = _target()
             target = llvm.Target.from_triple(llvm.get_process_triple())
             # Near addressing of constants is a tenth faster, but llvmlite cannot link it to library calls.
-            # Code calls out only for missing instructions, or for Windows's stack probes.
-            is_near = sys.platform == "linux" and "+fma" in features.split(",")
+            # Other code calls out only for missing instructions, or for Windows's stack probes.
+            is_near = sys.platform == "linux" and "+fma" in features.split(",") and not calls_out
             model = {"reloc": "pic", "codemodel": "small"} if is_near else {}
             machine = target.create_target_machine(cpu, features, opt=3, jit=True, **model)
             # The key holds the IR itself, so no edit to a plant or its helpers can leave stale code.
@@ -69,7 +72,9 @@ class MachineCode:
             self.key = hashlib.sha256(facts.encode()).hexdigest()[:40]
             path = cache_folder("native") / f"{self.key}.o"
             if not path.exists():
-                text = (build() if build else recipe).replace(" nounwind", ' nounwind "no-builtins"')
+                text = build() if build else recipe
+                if not calls_out:
+                    text = text.replace(" nounwind", ' nounwind "no-builtins"')
                 write_atomically(path, _compile(text, machine))
             self._engine = llvm.create_mcjit_compiler(
                 llvm.parse_assembly(""), machine, use_lmm=is_near or None
