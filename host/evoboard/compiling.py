@@ -4,6 +4,8 @@ import functools
 from dataclasses import replace
 from typing import Any, Union
 
+import numpy as np
+
 from evoboard.controller import Controller
 from evoboard.trees.compiler import compile_programs
 from evoboard.trees.language import Language
@@ -36,8 +38,7 @@ def machine_program(language: Language, formula: str) -> Words:
 
 def formula_of(language: Language, program: Words) -> str:
     """What a tree in the machine's units computes, in the signals' units and with its limits written out."""
-    lifted = lift(to_text(language, program), language.interface, language.named_constants)
-    return checked_formula(language, lifted)
+    return _lifted(language, program.astype(np.int32).tobytes())
 
 
 def hazards(language: Language, formula: str) -> list[Hazard]:
@@ -65,6 +66,12 @@ _simplifier = functools.lru_cache(4)(Simplifier)
 
 
 @functools.lru_cache(64)
+def _lifted(language: Language, nodes: bytes) -> str:
+    text = to_text(language, np.frombuffer(nodes, np.int32))
+    return checked_formula(language, lift(text, language.interface, language.named_constants))
+
+
+@functools.lru_cache(64)
 def _lowered(language: Language, formula: str) -> Lowered:
     return lower(formula, language.interface, language.named_constants)
 
@@ -80,14 +87,17 @@ def _image(language: Language, program: Words) -> bytes:
 
 
 def simplified(language: Language, controller: Controller) -> Controller:
-    """The formula is shortened too, unless that would change how it is scaled."""
-    simplify = _simplifier(language)
+    formula = shortened(language, controller.program)
+    return replace(controller, image=_simplest_image(language, formula), program=formula)
 
-    def image(formula: str) -> bytes:
-        return _image(language, simplify(machine_program(language, formula)))
 
-    simplest = image(controller.program)
-    shorter = checked_formula(language, simplify.text(read_forms(controller.program)))
-    return replace(
-        controller, image=simplest, program=shorter if image(shorter) == simplest else controller.program
-    )
+def shortened(language: Language, formula: str) -> str:
+    """The formula simplified, unless that would change how it is scaled."""
+    formula = checked_formula(language, formula)
+    shorter = checked_formula(language, _simplifier(language).text(read_forms(formula)))
+    is_alike = shorter == formula or _simplest_image(language, shorter) == _simplest_image(language, formula)
+    return shorter if is_alike else formula
+
+
+def _simplest_image(language: Language, formula: str) -> bytes:
+    return _image(language, _simplifier(language)(machine_program(language, formula)))

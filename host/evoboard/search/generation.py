@@ -63,7 +63,7 @@ class Generation:
         island.generations += 1
 
     def statistics(self) -> Row:
-        return island_statistics(self.breeder.language, self.island, self.rejected)
+        return island_statistics(self.breeder.language, self.island, self.rejected, self.breeder.threads)
 
     def _note_progress(self, population: Population) -> None:
         """Once the problem is solved, a smaller solution is a gain too."""

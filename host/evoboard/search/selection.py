@@ -53,14 +53,28 @@ def selection_weights(settings: Settings, costs: Floats, sizes: Integers) -> Flo
     return -penalised if penalised.sum() < 0 else penalised
 
 
+@kernel
+def _look_up(wheel: Floats, marks: Floats, guide: Integers, chosen: Integers) -> None:
+    """Chen and Asau's guide table starts each search close to its end, so a pick takes constant time."""
+    count, last, at = len(wheel), len(wheel) - 1, 0
+    for sector in range(count):
+        # Half a sector early, since a mark's sector is rounded.
+        while at < last and wheel[at] <= (sector - 0.5) / count * wheel[last]:
+            at += 1
+        guide[sector] = at
+    for pick in range(len(marks)):
+        at = guide[min(int(marks[pick] * count), last)]
+        while at < last and wheel[at] <= marks[pick] * wheel[last]:
+            at += 1
+        chosen[pick] = at
+
+
 def _spin(weights: Floats, marks: Floats) -> Integers:
     """The individuals at these fractions of the way round a roulette wheel."""
     wheel = np.cumsum(np.maximum(weights, 0) if weights.max() > 0 else np.ones(len(weights)))
-    # Sorted look-ups stay in the cache, which matters for a million individuals.
-    order = np.argsort(marks) if len(wheel) > 1 << 15 else np.arange(len(marks))
     chosen = np.empty(len(marks), np.int64)
-    chosen[order] = np.searchsorted(wheel, marks[order] * wheel[-1], side="right")
-    return np.minimum(chosen, len(wheel) - 1)
+    _look_up(wheel, marks, np.empty(len(wheel), np.int64), chosen)
+    return chosen
 
 
 def proportionate(weights: Floats, count: int, rng: np.random.Generator) -> Integers:

@@ -9,22 +9,25 @@ from evoboard.search.population import Population
 from evoboard.trees import language as lang
 from evoboard.trees.language import Language
 from evoboard.trees.primitives import MAX_ARITY
-from evoboard.trees.programs import Programs
+from evoboard.trees.programs import Programs, mix
 from evoboard_sim.engine.jit import kernel
+from evoboard_sim.engine.threads import ONE_THREAD, Threads
 from evoboard_sim.evaluator import Floats, Integers
 
 Row = dict[str, int | float | str]
+MICROSECONDS_PER_NODE = 0.003
 
 
 @kernel
-def _survey(table: Integers, programs: Programs, levels: Integers, uses: Integers) -> int:
-    """Count each primitive's uses, and return the sum of the programs' depths."""
+def _survey(table: Integers, programs: Programs, levels: Integers, uses: Integers, hashes: Integers) -> int:
+    """Count each primitive's uses, hash each program, and return the sum of the programs' depths."""
     total = 0
     for index in range(len(programs.starts) - 1):
-        depth, top = 0, 0
+        depth, top, digest = 0, 0, 0
         for node in programs.nodes[programs.starts[index] : programs.starts[index + 1]]:
             primitive = lang.primitive_of(node)
             uses[primitive] += 1
+            digest = mix(digest, node)
             top -= not lang.is_header(node)
             level = 0 if lang.is_header(node) else levels[top]
             depth = max(depth, level)
@@ -32,6 +35,7 @@ def _survey(table: Integers, programs: Programs, levels: Integers, uses: Integer
                 levels[top + slot] = level + 1
             top += table[primitive, lang.ARITY]
         total += depth
+        hashes[index] = digest
     return total
 
 
@@ -70,7 +74,24 @@ def _counted(values: Integers) -> Integers:
     return rows[: _tally(np.sort(values), rows)]
 
 
-def island_statistics(language: Language, island: Island, rejected: int) -> Row:
+def _surveyed(language: Language, programs: Programs, threads: Threads) -> tuple[int, Integers, Integers]:
+    """The sum of the depths, each primitive's uses, and the programs' hashes."""
+    hashes = np.empty(programs.total, np.int64)
+
+    def survey(first: int, count: int) -> tuple[int, Integers]:
+        uses = np.zeros(len(language.primitives), np.int64)
+        levels = np.empty(lang.MAX_NODES + MAX_ARITY, np.int64)
+        return _survey(
+            language.tables.primitives, programs.part(first, count), levels, uses, hashes[first:]
+        ), uses
+
+    parts = threads.share(survey, programs.total, programs.node_count * MICROSECONDS_PER_NODE)
+    return sum(depths for depths, _ in parts), np.add.reduce([uses for _, uses in parts]), hashes
+
+
+def island_statistics(
+    language: Language, island: Island, rejected: int, threads: Threads = ONE_THREAD
+) -> Row:
     """Of the generation that it has just had, in which so many children were turned away."""
     return {
         "generation": island.generations - 1,
@@ -78,18 +99,16 @@ def island_statistics(language: Language, island: Island, rejected: int) -> Row:
         "restarts": island.restarts,
         "cases": island.cases,
         "rejected": rejected,
-        **generation_statistics(language, island.population),
+        **generation_statistics(language, island.population, threads),
     }
 
 
-def generation_statistics(language: Language, population: Population) -> Row:
+def generation_statistics(language: Language, population: Population, threads: Threads = ONE_THREAD) -> Row:
     scores, sizes, count = population.scores, population.sizes, len(population)
     best = scores.cost.argmin()
     mean_cost, cost_variance, size_variance, correlation = _moments(np.ascontiguousarray(scores.cost), sizes)
-    copies = _counted(population.programs.hashes())[:, 1]
-    uses = np.zeros(len(language.primitives), np.int64)
-    levels = np.empty(lang.MAX_NODES + MAX_ARITY, np.int64)
-    depths = _survey(language.tables.primitives, population.programs, levels, uses)
+    depths, uses, hashes = _surveyed(language, population.programs, threads)
+    copies = _counted(hashes)[:, 1]
     uses[lang.FIRST_DEFINITION : lang.FIRST_CALL] = 0
     used = (f"{language.primitives[at].name or 'constant'}:{uses[at]}" for at in uses.nonzero()[0].tolist())
     return {

@@ -1,16 +1,15 @@
 """Rewrites a program for reading. Unlike the simplifier, it may change the last bits."""
 
-import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evoboard.compiling import compile_formula, simplified
+from evoboard.compiling import compile_formula, shortened
 from evoboard.controller import Controller
 from evoboard.tidying.algebra import Algebra
 from evoboard.tidying.probes import bytecode_outputs, probe_readings
 from evoboard.tidying.rounding import rounded
-from evoboard.trees.language import Language
+from evoboard.trees.language import Language, language_for
 from evoboard.trees.meanings import Values, is_boolean
 from evoboard.trees.syntax import Outline
 from evoboard_sim.errors import EvoboardError
@@ -25,8 +24,6 @@ GROWTH = 1.3
 FLIPPED = 0.005
 """At this share of the probes, the last bit may tip a comparison the other way."""
 
-_language = functools.lru_cache(4)(Language)
-
 
 def tidy(
     text: str,
@@ -37,7 +34,7 @@ def tidy(
     tolerance: float = TOLERANCE,
 ) -> str:
     """An S-expression that does the same, within `tolerance` of each actuator's range."""
-    language = _language(interface, tuple(constants), typed)
+    language = language_for(interface, constants, typed)
     plain = _simplified(text, language)
     if interface.actions or is_boolean(interface):
         return plain.program
@@ -58,8 +55,7 @@ def _is_worth_its_bytes(candidate: Controller, plain: Controller) -> bool:
 
 
 def _simplified(text: str, language: Language) -> Controller:
-    shorter = simplified(language, compile_formula(language, text, "")).program
-    return compile_formula(language, shorter, "")
+    return compile_formula(language, shortened(language, text), "")
 
 
 def _candidates(text: str, language: Language, readings: Values, tolerance: float) -> Iterator[Controller]:

@@ -130,9 +130,9 @@ class Language:
         self.numbers = {each.name: at for at, each in enumerate(self.primitives) if at >= FIRST_NAMED}
         self.tables = self._tables(wrapped=True)
 
-    @classmethod
-    def of(cls, problem: Problem[Any]) -> "Language":
-        return cls(problem.interface, problem.constants, problem.typed, problem.primitives)
+    @staticmethod
+    def of(problem: Problem[Any]) -> "Language":
+        return language_for(problem.interface, problem.constants, problem.typed, problem.primitives)
 
     @functools.cached_property
     def unwrapped_tables(self) -> Tables:
@@ -251,3 +251,27 @@ class Language:
         header = [op.MAGIC, op.FORMAT_VERSION, 0, 0, *interface.fingerprint.to_bytes(4, "little")]
         header += [len(interface.sensors), interface.outputs]
         return Tables(table, np.array(rows, np.int64), np.array(header, np.int64), bool(interface.actions))
+
+
+def language_for(
+    interface: Interface,
+    constants: Sequence[float | tuple[str, float]] = (),
+    typed: bool = False,
+    defined: Sequence[str] = (),
+) -> Language:
+    """One that is in use already, if there is one, so that what was compiled in it is found again."""
+    named = tuple(each for each in constants if isinstance(each, tuple))
+    texts = defined if isinstance(defined, str) else tuple(defined)  # A lone text is refused further on.
+    # Equal interfaces may still differ in how they are shown, as 1 and 1.0 do.
+    return _language(interface, named, typed, texts, repr(interface))
+
+
+@functools.lru_cache(8)
+def _language(
+    interface: Interface,
+    constants: tuple[tuple[str, float], ...],
+    typed: bool,
+    defined: Sequence[str],
+    _spelling: str,
+) -> Language:
+    return Language(interface, constants, typed, defined)

@@ -4,7 +4,7 @@ Sums saturate and products truncate, so most of algebra is off limits: (a + b) -
 """
 
 from evoboard.trees.compiler import compile_programs
-from evoboard.trees.language import Language
+from evoboard.trees.language import Language, language_for
 from evoboard.trees.notation import number_text, parse, to_forms
 from evoboard.trees.primitives import ARITHMETIC, BITS, LOGIC, MAX_PARAMETERS
 from evoboard.trees.programs import Programs
@@ -54,7 +54,7 @@ class Simplifier:
             name for name, number in language.numbers.items() if not language.primitives[number].has_effect
         }
         self.pure |= {f"ARG{number}" for number in range(MAX_PARAMETERS)}
-        self.calculator = Language(Interface((), (Actuator("VALUE"),)))
+        self.calculator = language_for(Interface((), (Actuator("VALUE"),)))
 
     def __call__(self, program: Words) -> Words:
         return parse(self.language, self.text(to_forms(self.language, program)))

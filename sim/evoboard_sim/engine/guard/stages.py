@@ -4,8 +4,9 @@ Each leaves a row of words: the packed world, then the readings, then whether th
 """
 
 import ctypes
+import functools
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 import numpy as np
 
@@ -50,10 +51,14 @@ class InPython:
         self._problem = plant.problem
         self._interface = plant.interface
         self._packer = Packer(plant.layout, "the state", checks_constants=False)
-        self._nothing_sensed = [0] * (len(plant.interface.sensors) + 1)
 
     def row_of(self, world: World, sensed: Sequence[int] = ()) -> Integers:
-        return np.concatenate([self._packer.pack(world), sensed or self._nothing_sensed], dtype=np.int64)
+        packed = self._packer.pack(world)
+        row = np.zeros(len(packed) + len(self._interface.sensors) + 1, np.int64)
+        row[: len(packed)] = packed
+        if sensed:
+            row[len(packed) :] = sensed
+        return row
 
     def run(self, stage: Stage, world: World, outputs: Sequence[int]) -> Outcome:
         try:
@@ -86,23 +91,31 @@ class Compiled:
         self._wires = np.zeros(
             (self._first_output + code.outputs, self._lanes), float if code.width > 1 else np.int32
         )
-        self._addresses = (self._world.ctypes.data, self._wires.ctypes.data, code.tables)
+        addresses = (self._world.ctypes.data, self._wires.ctypes.data, code.tables)
+        self._entries = {
+            stage: functools.partial(Entry(getattr(code, stage)), *addresses) for stage in get_args(Stage)
+        }
 
-    def run(self, stage: Stage, rows: Sequence[Integers], outputs: Sequence[Sequence[int]]) -> Integers:
+    def run(self, stage: Stage, rows: Sequence[Integers], outputs: Sequence[Sequence[int]]) -> list[Integers]:
         """Cases of a reactive plant run side by side, as in a search."""
-        found, given = np.array(rows), np.array(outputs)
+        found: list[Integers] = []
         for first in range(0, len(rows), self._lanes):
-            self._run(stage, found[first : first + self._lanes], given[first : first + self._lanes])
+            found += self._run(stage, rows[first : first + self._lanes], outputs[first : first + self._lanes])
         return found
 
-    def _run(self, stage: Stage, rows: Integers, outputs: Integers) -> None:
+    def _run(
+        self, stage: Stage, rows: Sequence[Integers], outputs: Sequence[Sequence[int]]
+    ) -> Iterator[Integers]:
         words, count = self._code.words, len(rows)
-        # Idle lanes must hold copies of a running one.
-        used = np.arange(-(-count // self._code.width) * self._code.width) % count
-        self._world[:, : len(used)] = rows[used, :words].T
         self._wires[: self._first_output] = 0
-        self._wires[self._first_output :, : len(used)] = outputs[used].T
-        running = Entry(getattr(self._code, stage))(*self._addresses, 2**count - 1)
-        rows[:, :words] = self._world[:, :count].T
-        rows[:, words:-1] = self._wires[op.FIRST_SENSOR : self._first_output, :count].T
-        rows[:, -1] = [running >> lane & 1 for lane in range(count)]
+        # Idle lanes must hold copies of a running one.
+        for lane in range(count + -count % self._code.width):
+            self._world[:, lane] = rows[lane % count][:words]
+            self._wires[self._first_output :, lane] = outputs[lane % count]
+        running = self._entries[stage](2**count - 1)
+        for lane in range(count):
+            row = np.empty_like(rows[lane])
+            row[:words] = self._world[:, lane]
+            row[words:-1] = self._wires[op.FIRST_SENSOR : self._first_output, lane]
+            row[-1] = running >> lane & 1
+            yield row

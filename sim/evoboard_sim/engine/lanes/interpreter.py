@@ -143,7 +143,6 @@ def _define(function: ir.Function, width: int, blocks: int) -> None:
             for block in range(blocks):
                 builder.store(builder.load(previous[block]), lanes_at(target, block))
         builder.branch(dispatch)
-    # LLVM copies this jump to the end of each handler, where the CPU predicts it better.
     builder.position_at_end(dispatch)
     table = _jump_table(function, [handlers.get(number, stop) for number in range(max(handlers) + 1)])
     entry = builder.gep(table, [word(OPERATION)], source_etype=ir.PointerType())
