@@ -4,12 +4,12 @@ import contextlib
 import hashlib
 import warnings
 from collections.abc import Iterator, Sequence
-from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from evoboard_sim.engine import guard
+from evoboard_sim.engine.translations import Translation, remembered
 from evoboard_sim.errors import EvoboardError, EvoboardWarning, error_in_users_file
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.interface import Interface
@@ -38,7 +38,11 @@ class Plant:
     """A problem's methods as machine code that has been held to their plain Python."""
 
     def __init__(
-        self, problem: Problem[Any], interface: Interface | None = None, guarded: bool = True
+        self,
+        problem: Problem[Any],
+        interface: Interface | None = None,
+        guarded: bool = True,
+        uses_cache: bool = False,
     ) -> None:
         """Another `interface` may narrow the ranges outside which readings are counted.
 
@@ -55,15 +59,22 @@ class Plant:
             worlds = [World(state=sample.state) for sample in samples]
             self.layout = layout_of(worlds, "the state")
             rows, shared = self._pack_samples(worlds)
-        self._assembly, self.findings = translate(problem, self.interface, self.layout, shared, self._width)
+
+        def translation() -> Translation:
+            assembly, findings = translate(problem, self.interface, self.layout, shared, self._width)
+            return Translation.of(assembly, self.layout, findings)
+
+        inputs = (problem, self.interface, worlds, self._width)
+        self._assembly, self.layout, self.findings, self._table_words, meaning = (
+            remembered(inputs, translation) if uses_cache else translation()
+        )
         self.faults = self.findings.faults
         self._words = self.layout.words
-        self._table_words = self.findings.tables.words
         floats = [word for word, scalar, _ in scalars_in(self.layout) if scalar.kind is float]
         self._float_words = np.array(floats, np.int64)
         self._link()
         if guarded:
-            self._guard(rows)
+            self._guard(meaning, rows)
         self._report_idle_variations(samples, rows)
 
     def _pack_samples(self, worlds: Sequence[World]) -> tuple[Integers, Sharing]:
@@ -78,9 +89,9 @@ class Plant:
         failures = np.zeros(len(self.faults), np.int64)
         self.code = PlantCode(observe, advance, finish, follow, tables, *sizes, self._float_words, failures)
 
-    def _guard(self, samples: Integers) -> None:
+    def _guard(self, meaning: str, samples: Integers) -> None:
         """The verdict stands for as long as the source, the code and the data are the same."""
-        facts = [self._machine_code.key, *map(_meaning, self.findings.sources), self.digest(samples)]
+        facts = [self._machine_code.key, meaning, self.digest(samples)]
         verdict = cache_folder("native") / f"{hashlib.sha256(' '.join(facts).encode()).hexdigest()[:40]}.ok"
         if not verdict.exists():
             guard.check_plant(self)
@@ -191,11 +202,6 @@ class Plant:
             raise NotCompiled(f"{where}: in what {code.co_name}() gives, {error}") from error
         except Exception as error:
             raise error_in_users_file(error, code.co_filename) from error
-
-
-def _meaning(code: CodeType) -> str:
-    constants = [_meaning(each) if isinstance(each, CodeType) else repr(each) for each in code.co_consts]
-    return f"{code.co_code.hex()} {code.co_names} {constants}"
 
 
 def _warn(message: str) -> None:

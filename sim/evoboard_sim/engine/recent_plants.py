@@ -1,4 +1,4 @@
-"""Spares a call from Python the translation of a problem that an earlier call had, if nothing has changed."""
+"""Gives a call from Python the plant that an earlier call made of the same object, if it is unchanged."""
 
 from collections import deque
 from typing import Any, NamedTuple
@@ -27,7 +27,7 @@ def compiled_plant(problem: Problem[Any], interface: Interface) -> Plant:
             if now and now.is_same(before) and _holds_its_states(plant):
                 return plant
             break
-    plant = Plant(problem, interface)
+    plant = Plant(problem, interface, uses_cache=True)
     if snapshot := snapshot_of(problem):
         _recent.append(_Translation(plant, snapshot))
     return plant

@@ -24,6 +24,7 @@ MOST_THINGS = 200_000
 UNCHANGING = (
     *(type(None), int, float, complex, str, bytes, range, np.number, np.bool_, PurePath),
     *(types.CodeType, types.MemberDescriptorType, np.ufunc, type(np.sum)),
+    *(types.WrapperDescriptorType, types.MethodDescriptorType),
 )
 UNCHANGING_BY_MODULE = ("typing", "_abc", "_collections", "dataclasses")
 """Their objects only describe a class."""
@@ -62,7 +63,7 @@ def snapshot_of(root: Any) -> Snapshot | None:
     things, contents, met = [root], list[Any](), set[int]()
     try:
         for thing in things:
-            if id(thing) in met or (isinstance(thing, UNCHANGING) and not hasattr(thing, "__dict__")):
+            if id(thing) in met or is_leaf(thing):
                 continue
             met.add(id(thing))
             if type(thing) is np.ndarray and not thing.dtype.hasobject:
@@ -77,10 +78,16 @@ def snapshot_of(root: Any) -> Snapshot | None:
     return Snapshot(things, contents)
 
 
+def is_leaf(thing: Any) -> bool:
+    return isinstance(thing, UNCHANGING) and not hasattr(thing, "__dict__")
+
+
 def _parts(thing: Any) -> Iterator[Any]:
     cls = type(thing)
     if cls in PARTS:
         yield from (getattr(thing, name) for name in PARTS[cls])
+    elif cls in (set, frozenset) and all(type(each) in (str, type) for each in thing):
+        yield from sorted(thing, key=repr)  # Their own order differs from one process to the next.
     elif cls in (list, tuple, deque, set, frozenset):
         yield from thing
     elif cls in (dict, types.MappingProxyType):
@@ -89,9 +96,13 @@ def _parts(thing: Any) -> Iterator[Any]:
         yield from _of_function(thing)
     elif cls is types.ModuleType:
         members = {} if _is_installed(thing) else vars(thing)
+        if "__getattr__" in members:
+            raise Opaque
         yield from (each for item in members.items() if not item[0].startswith("__") for each in item)
     elif isinstance(thing, type):
         yield from _of_class(thing)
+    elif cls is np.ufunc and not thing.__name__.isidentifier():
+        raise Opaque  # `np.frompyfunc` hides the function that it wraps.
     elif not is_from_a_library(cls):
         yield from _of_object(thing)
     elif not isinstance(thing, UNCHANGING) and cls.__module__ not in UNCHANGING_BY_MODULE:
@@ -117,7 +128,7 @@ def _of_object(thing: Any) -> Iterator[Any]:
 def _of_class(cls: type) -> Iterator[Any]:
     if is_from_a_library(cls) or cls is types.SimpleNamespace:
         return
-    yield from cls.__bases__
+    yield from (type(cls), *cls.__bases__)
     for name, member in vars(cls).items():
         if not _is_ours(cls.__module__) and _may_run_unseen(name, member):
             raise Opaque
@@ -134,12 +145,13 @@ def _may_run_unseen(name: str, member: Any) -> bool:
 
 
 def _of_function(function: types.FunctionType) -> Iterator[Any]:
-    if is_from_a_library(function):
+    is_a_librarys = is_from_a_library(function)
+    if is_a_librarys and not function.__closure__:
         return
     yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
     yield from (cell.cell_contents for cell in function.__closure__ or ())
     yield from _parts(vars(function))
-    if _is_ours(function.__globals__.get("__name__", "")):
+    if is_a_librarys or _is_ours(function.__globals__.get("__name__", "")):
         return
     names = list(_names_in(function.__code__))
     for name in names:

@@ -2,7 +2,7 @@
 
 import types
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,13 @@ CONTAINERS = (list, deque, dict, np.ndarray)
 class Use(NamedTuple):
     name: str
     position: str
-    fetch: Callable[[], Any]
+    owner: Any
+    """An object, or the dictionary of a module's globals."""
     value: Any
     contents: Any
+
+    def fetch(self) -> Any:
+        return self.owner.get(self.name) if type(self.owner) is dict else getattr(self.owner, self.name, None)
 
 
 def _contents(thing: Any) -> Any:
@@ -32,16 +36,18 @@ class Constants:
     def __init__(self) -> None:
         self._uses: dict[tuple[int, str], Use] = {}
 
+    @property
+    def uses(self) -> Iterable[Use]:
+        return self._uses.values()
+
     def note(self, owner: Any, name: str, value: Any, position: str) -> None:
-        """`owner` is an object, or the dictionary of a module's globals."""
         if (id(owner), name) in self._uses or callable(value) or isinstance(value, types.ModuleType):
             return
-        fetch = (lambda: owner.get(name)) if type(owner) is dict else (lambda: getattr(owner, name, None))
-        self._uses[id(owner), name] = Use(name, position, fetch, value, _contents(value))
+        self._uses[id(owner), name] = Use(name, position, owner, value, _contents(value))
 
     def changed(self, looks_inside: bool) -> Use | None:
         """One that is no longer what it was. Looking inside lists and arrays is slower."""
-        for use in self._uses.values():
+        for use in self.uses:
             now = use.fetch()
             may_differ = now is not use.value or (looks_inside and isinstance(now, CONTAINERS))
             if may_differ and not are_equal(now, use.contents):
