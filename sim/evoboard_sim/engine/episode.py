@@ -1,11 +1,9 @@
 """The controller's side of a case that Python or an outside simulator runs."""
 
-import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -50,12 +48,15 @@ def _decode(image: Integers, memory: Words, signals: Floats) -> None:
         signals[VALUE, at] = output if signals[KIND, at] == BITS else value
 
 
-@kernel
-def _answer(image: Integers, memory: Words, signals: Floats) -> int:
+@inlined_part
+def _tick(image: Integers, memory: Words, signals: Floats) -> int:
     outside = _encode(image, memory, signals)
     interpreter.tick(pointer(image), pointer(memory))
     _decode(image, memory, signals)
     return outside
+
+
+_answer = kernel(_tick)
 
 
 @kernel
@@ -90,21 +91,9 @@ def _answer_into(
         raise ValueError("there must be one reading for each sensor")
     for at in range(len(readings)):
         signals[VALUE, at] = readings[at]
-    outside = _answer(image, memory, signals)
+    outside = _tick(image, memory, signals)
     _fill(image, signals, action)
     return outside
-
-
-@functools.cache
-def _entry_for(readings: np.dtype[Any], action: np.dtype[Any]) -> Callable[..., int]:
-    """`_answer_into` for rows of these types. Numba's dispatch and freeing the GIL would double its time."""
-    dispatcher: Any = _answer_into
-    dispatcher.targetoptions["nogil"] = False
-    rows = [numba.from_dtype(each)[:] for each in (readings, action)]
-    entry: Callable[..., int] = dispatcher.compile(
-        (numba.int64[::1], numba.int32[::1], numba.float64[:, ::1], *rows)
-    )
-    return entry
 
 
 def _signal_table(interface: Interface, slack: float) -> Floats:
@@ -202,9 +191,7 @@ class Episode:
     def answer_into(self, readings: NDArray[Any], action: NDArray[Any]) -> None:
         """The quickest: `answer`, and then `RunningImage.deliver`. Both arrays must have one dimension."""
         image, memory, signals = self._controller.arrays
-        self.out_of_range += _entry_for(readings.dtype, action.dtype)(
-            image, memory, signals, readings, action
-        )
+        self.out_of_range += _answer_into(image, memory, signals, readings, action)
         self.steps += 1
 
     def read(self, readings: Sequence[float] | Floats) -> int:

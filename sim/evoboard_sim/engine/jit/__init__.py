@@ -1,10 +1,7 @@
 """Kernels: functions that Numba compiles once, and that later processes load without importing it."""
 
-from typing import cast
-
-from evoboard_sim.engine.jit.loading import Kernel
+from evoboard_sim.engine.jit.loading import kernel
 from evoboard_sim.engine.jit.parts import (
-    Function,
     call,
     highest_bit,
     inlined_part,
@@ -26,8 +23,3 @@ __all__ = [
     "switch",
     "take_ticket",
 ]
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, with numbers, arrays and tuples of them. It releases the GIL."""
-    return cast(Function, Kernel(function))

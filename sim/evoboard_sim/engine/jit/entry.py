@@ -1,7 +1,7 @@
-"""The function through which Python calls a kernel: `entry(arguments, classes, raise_pickled)`.
+"""The function through which Python calls a kernel: `entry(given, arguments)`.
 
-It returns `classes` itself, and runs nothing, unless the arguments have those classes and are of the kind
-that the kernel was compiled for.
+`given` holds the function that raises a pickled error, and then the classes that the arguments must have.
+The entry returns it, and runs nothing, unless they have those and are of the kind that was compiled for.
 """
 
 import itertools
@@ -45,11 +45,11 @@ def numba_type(kind: Kind) -> Any:
 def entry_module(compiled: Any, kind: Kind) -> ir.Module:
     context, description = compiled.target_context, compiled.fndesc
     module = context.create_module("entry")
-    function = ir.Function(module, ir.FunctionType(ADDRESS, [ADDRESS] * 3), "entry")
-    arguments, classes, raise_pickled = function.args
+    function = ir.Function(module, ir.FunctionType(ADDRESS, [ADDRESS] * 2), "entry")
+    given, arguments = function.args
     builder = ir.IRBuilder(function.append_basic_block())
     python = context.get_python_api(builder)
-    values = cgutils.unpack_tuple(builder, _Reader(context, python, classes).read(arguments, kind))
+    values = cgutils.unpack_tuple(builder, _Reader(context, python, given).read(arguments, kind))
     with builder.if_then(cgutils.is_not_null(builder, python.err_occurred())):
         builder.ret(python.get_null_object())
     callee = context.declare_function(module, description)
@@ -61,7 +61,7 @@ def entry_module(compiled: Any, kind: Kind) -> ir.Module:
     with builder.if_then(status.is_error):
         data, length, *_ = cgutils.unpack_tuple(builder, builder.load(status.excinfoptr), 2)
         pickled = python.bytes_from_string_and_size(data, builder.zext(length, INT64))
-        builder.ret(python.call_function_objargs(raise_pickled, [pickled]))
+        builder.ret(python.call_function_objargs(python.tuple_getitem(given, 0), [pickled]))
     builder.ret(python.from_native_return(description.restype, result, None))
     return module
 
@@ -69,16 +69,16 @@ def entry_module(compiled: Any, kind: Kind) -> ir.Module:
 class _Reader:
     """Turns Python's objects into Numba's values, in the order of `classes_in`."""
 
-    def __init__(self, context: Any, python: Any, classes: Any) -> None:
+    def __init__(self, context: Any, python: Any, given: Any) -> None:
         self._context = context
         self._python = python
         self._builder = python.builder
-        self._classes = classes
-        self._places = itertools.count()
+        self._given = given
+        self._places = itertools.count(1)
 
     def read(self, thing: Any, kind: Kind) -> Any:
         python = self._python
-        expected = python.tuple_getitem(self._classes, next(self._places))
+        expected = python.tuple_getitem(self._given, next(self._places))
         self._require(self._field(thing, CLASS, ADDRESS), expected)
         if isinstance(kind, TupleKind):
             self._require(python.tuple_size(thing), INT64(len(kind.items)))
@@ -113,5 +113,5 @@ class _Reader:
     def _require(self, found: Any, expected: Any, relation: str = "==") -> None:
         builder = self._builder
         with builder.if_then(builder.not_(builder.icmp_unsigned(relation, found, expected)), likely=False):
-            self._python.incref(self._classes)
-            builder.ret(self._classes)
+            self._python.incref(self._given)
+            builder.ret(self._given)
