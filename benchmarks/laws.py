@@ -8,7 +8,6 @@ from pathlib import Path
 
 import evoboard
 from evoboard.templates import EXAMPLES
-from network_peer import trained_network
 
 MACHINES = Path(__file__).with_name("machines")
 CASES, UNSEEN = 2000, 1000
@@ -24,7 +23,7 @@ HEADINGS = [
     "Nodes",
     "Most bytes",
 ]
-HEADINGS += ["Seconds", "Baseline", "Its worst case", "By hand", "Network"]
+HEADINGS += ["Seconds", "Baseline", "Its worst case", "By hand"]
 
 
 def row(path: Path, options: argparse.Namespace) -> str:
@@ -43,12 +42,6 @@ def row(path: Path, options: argparse.Namespace) -> str:
     scores = [scored(each.controller) for each in results]
     costs = sorted(each.cost / CASES for each in scores)
     baseline, by_hand = scored(results[0].baseline), path.with_suffix(".lisp")
-    network = ""
-    if options.network:
-        image = trained_network(
-            problem, options.network * options.workers * results[0].seconds, options.first_seed
-        )
-        network = f"{scored(image).cost / CASES:.4g}"
     cells = [
         path.stem,
         len(results),
@@ -62,7 +55,6 @@ def row(path: Path, options: argparse.Namespace) -> str:
         f"{baseline.cost / CASES:.4g}",
         f"{baseline.worst_case_cost:.3g}",
         f"{scored(by_hand).cost / CASES:.4g}" if by_hand.exists() else "",
-        network,
     ]
     return f"| {' | '.join(map(str, cells))} |"
 
@@ -74,7 +66,6 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--seconds", type=float, help="by default the search stops by itself")
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--network", type=float, default=0, help="train one for this many times the CPU time")
     options = parser.parse_args()
     print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     with tempfile.TemporaryDirectory() as folder:
