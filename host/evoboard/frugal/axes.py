@@ -11,7 +11,10 @@ from evoboard_sim.evaluator import Floats
 LEAST_SPREAD = 0.3
 """Of a term's size. One that is nearly constant would else get a huge gain, for the constant to cancel."""
 TOWARDS_ONE = (0.5, 5.0)
-"""A few runs say little of how a signal can move. So a spread goes halfway to 1, within these factors."""
+"""A few runs say little of how a signal can move. So a spread goes halfway to 1, within these factors.
+
+A careful lineage does without that, since it measures the spreads in its neighbours' runs.
+"""
 FEW_GAINS = 10
 """With fewer, a careful step is longer for each, so that together they move as far."""
 SLOW_OFFSET, FAR_FROM_ZERO = 0.2, 2.0
@@ -19,7 +22,7 @@ SLOW_OFFSET, FAR_FROM_ZERO = 0.2, 2.0
 
 
 def gain_axes(
-    places: Sequence[Place], samples: Samples, scales: Sequence[float], can_be_lost: bool
+    places: Sequence[Place], samples: Samples, scales: Sequence[float], can_be_lost: bool, is_careful: bool
 ) -> Floats:
     """A matrix with a row for each tuned gain. `scales` are the commands'.
 
@@ -37,6 +40,8 @@ def gain_axes(
         if not can_be_lost:
             means *= np.abs(means) > FAR_FROM_ZERO * np.sqrt((products - means[:, None]) ** 2 @ weights)
         spreads = [_spread(values, mean, weights) for values, mean in zip(products, means, strict=True)]
+        if not is_careful:
+            spreads = [each * float(np.clip(each**-0.5, *TOWARDS_ONE)) for each in spreads]
         block = np.eye(len(terms))
         for at in constants[:1]:
             # It takes out the other terms' means, so that only their changes count.
@@ -53,4 +58,4 @@ def _spread(values: Floats, mean: float, weights: Floats) -> float:
     if len(np.unique(values)) == 2:
         # A switch that is seldom on matters no less when it is.
         spread = max(spread, float(np.ptp(values)) / 2)
-    return float(spread * np.clip(spread**-0.5, *TOWARDS_ONE)) if spread else 1.0
+    return spread or 1.0

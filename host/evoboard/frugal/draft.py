@@ -8,12 +8,14 @@ from evoboard.frugal.context import FrugalContext
 from evoboard.frugal.thinning import thin
 from evoboard.laws.compiled import compiled
 from evoboard.laws.expression import Expression
-from evoboard.laws.founding import founder
+from evoboard.laws.founding import founder, products
 from evoboard.laws.inventing import Inventor
 from evoboard.laws.places import Place, places_in
 from evoboard.laws.samples import Samples
+from evoboard_sim.evaluator import Integers
 
 NEW_TERMS = 3
+MOST_GAINS_WITH_PRODUCTS = 32
 TOLERANCES_TO_FIT = (0.0, *np.geomspace(0.02, 2, 20).tolist())
 
 
@@ -46,6 +48,24 @@ class Draft:
 
     def outputs(self) -> list[Place]:
         return [each for each in self.places() if each.sum in self.law.outputs]
+
+    def kinds(self) -> Integers:
+        """A number for each tuned gain, which like terms share across the outputs."""
+        return np.unique([each.shape for each in self.law.tuned_terms()], return_inverse=True)[1]
+
+    def add_products(self) -> bool:
+        """Of every two signals, with gains of 0. False if the law has them, or they would be too many."""
+        lacking = []
+        for place in self.outputs():
+            shapes = {each.shape for each in place.sum.terms}
+            lacking += [
+                (place, each) for each in products(place, self._inventor, 2) if each.shape not in shapes
+            ]
+        if not lacking or len(lacking) + len(self.law.tuned_terms()) > MOST_GAINS_WITH_PRODUCTS:
+            return False
+        for place, term in lacking:
+            place.sum.terms.append(term)
+        return True
 
     def grow(self) -> None:
         """The new terms have a gain of 0, and an integral is slow."""

@@ -1,39 +1,42 @@
 """One generation of a frugal search: a stretch of tuning for its one lineage, or a try at a smaller law."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from evoboard.frugal.axes import gain_axes
-from evoboard.frugal.climbing import Climb
+from evoboard.frugal.climbing import Climb, Memory
 from evoboard.frugal.context import FrugalContext
 from evoboard.frugal.draft import Draft
 from evoboard.frugal.leading import Leading
-from evoboard.frugal.lineage import Idling, Lineage
+from evoboard.frugal.lineage import BOLD, SEARCHING, Idling, Lineage
 from evoboard.frugal.purse import Purse
-from evoboard.frugal.tuner import Memory
 from evoboard.laws.samples import Samples
 from evoboard.search.island import Island
 from evoboard.search.statistics import Row, island_statistics
 from evoboard.tuning.template import rounded
 from evoboard.tuning.trainer import Work
 from evoboard_sim.engine.outside.simulation import WorkerEvaluator
+from evoboard_sim.engine.plant import MAX_STEPS
+from evoboard_sim.engine.recording import Recording
 from evoboard_sim.evaluator import Scores
 
 WIDER_SHARE = 0.05
 """The weight of the step tests' readings beside a law's own, in which some signals may hardly move."""
 WAGE_SHARE = 0.99
 """The rest keeps lasting longer worth something."""
-DUEL_SHARE, THINNING_SHARE = 0.12, 0.03
+DUEL_SHARE, THINNING_SHARE = 0.08, 0.03
 """Of the stretch before it, and of the planned steps."""
+TELLING_IN_A_DUEL = 4
 STALLS_TO_GROW, STALLS_TO_END = 3, 6
 ROOM_TO_GROW = 0.4
 """Of the planned steps."""
 MUCH_LARGER = 1.1
-TOLERANCES = (0.1, 0.03)
+TOLERANCES = (0.25, 0.1, 0.03)
 FEWEST_EVALUATIONS = 100
+MOST_RECORDINGS, NEIGHBOURS = 4, 3
 
 
 class FrugalGeneration:
@@ -109,12 +112,17 @@ class FrugalGeneration:
             Lineage.of(formula, self._island.steps + int(self._purse.work.steps), idling)
         )
 
-    def _draft(self, formula: str) -> tuple[Draft, list[int]]:
-        """And how long its episodes last. The first founder is linear."""
+    def _draft(
+        self, formula: str, neighbours: Sequence[str] = (), horizon: int = MAX_STEPS
+    ) -> tuple[Draft, list[int]]:
+        """And how long its episodes last. The first founder is linear.
+
+        A law that holds still shows nothing of how its readings vary, which the runs of its neighbours do.
+        """
         context, samples = self._context, self._stock.samples
-        recordings = self._purse.recordings(formula) if formula else []
-        if recordings:
-            samples = Samples.of(recordings, self._stock.language.interface).beside(samples, WIDER_SHARE)
+        recordings = self._purse.recordings([formula] * MOST_RECORDINGS) if formula else []
+        if shown := [_until(each, horizon) for each in self._purse.recordings(neighbours, 3)] or recordings:
+            samples = Samples.of(shown, self._stock.language.interface).beside(samples, WIDER_SHARE)
         is_linear = self._island.restarts <= bool(context.leads)
         draft = Draft(context, formula, samples, self._island.rng, is_linear)
         return draft, [int(each.ticks[-1]) for each in recordings]
@@ -127,37 +135,38 @@ class FrugalGeneration:
             return False
         if "lineage" not in island.notes:  # An earlier release began the run.
             self._go_on_from(island.population.formulas[0])
-        lineage = Lineage(**island.notes["lineage"])
-        draft, lengths = self._draft(lineage.formula)
-        if lineage.stalls == STALLS_TO_GROW and purse.steps_left > ROOM_TO_GROW * context.planned_steps:
-            draft.grow()
+        lineage = Lineage.from_dict(island.notes["lineage"])
+        may_cut = context.may_cut_short and isinstance(context.evaluator, WorkerEvaluator)
+        pacing = (context.planned_steps, stock.case_steps, may_cut)
+        horizon, _ = lineage.stretch(island.steps, *pacing).horizons
+        draft, lengths = self._draft(lineage.formula, lineage.neighbours, horizon)
+        if purse.steps_left > ROOM_TO_GROW * context.planned_steps:
+            if lineage.stalls and lineage.pace in (BOLD, SEARCHING) and draft.add_products():
+                lineage = replace(lineage, stalls=0, memory=Memory(lineage.pace.first_step))
+            elif lineage.stalls == STALLS_TO_GROW:
+                draft.grow()
         lineage = lineage.having_lasted(lengths, stock.case_steps)
         scales = lineage.scales or [each.size for each in draft.outputs()]
-        may_cut = context.may_cut_short and isinstance(context.evaluator, WorkerEvaluator)
-        stretch = lineage.stretch(island.steps, context.planned_steps, stock.case_steps, may_cut)
+        stretch = lineage.stretch(island.steps, *pacing)
         room = (purse.steps_left - kept) / (1 + DUEL_SHARE)
         stretch = replace(stretch, steps=room) if room < 1.5 * stretch.steps else stretch
-        climb = Climb(purse, stretch, Memory(*lineage.memory), lineage.telling)
-        axes, terms = (
-            gain_axes(draft.places(), draft.samples, scales, stretch.can_be_lost),
-            draft.law.tuned_terms(),
-        )
+        terms = draft.law.tuned_terms()
+        climb = Climb(purse, stretch, lineage.memory, draft.kinds())
+        axes = gain_axes(draft.places(), draft.samples, scales, lineage.idling.ends_early, lineage.is_careful)
         with purse.keeping(kept):
             found = climb.gains(
                 draft.commands.template(draft.law), np.array([each.gain for each in terms]), axes
             )
-        if not found:
+        if found is None:
             return not purse.was_short_of_steps
         formulas = []
-        for gains in found:
+        for gains in found[: 2 + NEIGHBOURS * lineage.is_careful]:
             for term, gain, step in zip(terms, gains.tolist(), np.diag(axes).tolist(), strict=True):
                 term.gain = rounded(gain, step)
             formulas.append(draft.formula())
-        best_guess, centre = formulas
-        self._conclude(
-            replace(lineage, formula=centre, scales=scales, memory=climb.memory, telling=climb.telling),
-            best_guess,
-        )
+        best_guess, centre, *neighbours = formulas
+        lineage = replace(lineage, formula=centre, scales=scales, memory=climb.memory, neighbours=neighbours)
+        self._conclude(lineage, best_guess)
         return True
 
     def _conclude(self, lineage: Lineage, formula: str) -> None:
@@ -167,7 +176,8 @@ class FrugalGeneration:
             purse.work.evaluations += 1
             self._go_on_from(island.population.formulas[0])
             return
-        standing = leading.standing(formula, DUEL_SHARE * purse.work.steps)
+        telling = [int(place) for _, place in lineage.memory.telling[:TELLING_IN_A_DUEL]]
+        standing = leading.standing(formula, DUEL_SHARE * purse.work.steps, telling)
         cost = float(standing.law.scores.cost[0])
         is_catching_up = (
             not standing.may_be_better and cost + standing.negligible * island.cases < lineage.record
@@ -210,3 +220,8 @@ class FrugalGeneration:
             if standing.is_no_worse:
                 leading.crown(standing.law)
                 return
+
+
+def _until(recording: Recording, steps: int) -> Recording:
+    is_early = recording.ticks <= steps
+    return replace(recording, ticks=recording.ticks[is_early], wires=recording.wires[is_early])

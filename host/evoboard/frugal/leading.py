@@ -1,5 +1,7 @@
 """Keeps an island's leader and front. Its population is the leader alone."""
 
+import contextlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from evoboard.frugal.purse import Purse
 from evoboard.laws.compiled import compiled
 from evoboard.search.island import Island
 from evoboard.search.population import Population
+from evoboard.tuning.trainer import Spent
 from evoboard_sim.engine.outside.simulation import steps_taken
 from evoboard_sim.evaluator import Images
 
@@ -61,15 +64,19 @@ class Leading:
         self._purse.work.evaluations += len(laws)
         return laws
 
-    def standing(self, formula: str, steps: float, is_wary: bool = False) -> Standing:
-        """It takes about so many steps more to tell, if the training cases do not."""
+    def standing(
+        self, formula: str, steps: float, telling: Sequence[int] = (), is_wary: bool = False
+    ) -> Standing:
+        """It takes about so many steps more to tell, if the training cases and the `telling` ones do not."""
         context, leader = self._context, self._island.population
         pair = Population.join([self.scored([formula]), leader])
         images = Images.of([compiled(context.stock.language, each).image for each in pair.formulas])
+        known = pair.scores.case_costs
+        with contextlib.suppress(Spent):
+            if telling and context.has_more_cases:
+                known = np.hstack([known, self._purse.score(images, np.array(telling)).case_costs])
         steps *= context.has_more_cases
-        losses = duel.losses(
-            self._purse, images, pair.scores.case_costs, context.stock.case_steps, steps, is_wary
-        )
+        losses = duel.losses(self._purse, images, known, context.stock.case_steps, steps, is_wary)
         magnitude = leader.scores.magnitude(0) / len(context.cases) if leader.scores.cost[0] < np.inf else 0.0
         error = duel.standard_error(losses) * context.has_more_cases
         return Standing(pair.take(np.array([0])), float(losses.mean()), error, NEGLIGIBLE * magnitude)

@@ -1,29 +1,31 @@
 """The law that is being tuned, and how its next stretch is paced."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from evoboard.frugal.climbing import Stretch
-from evoboard.frugal.tuner import Memory
+from evoboard.frugal.climbing import GROUP, ROOM_FOR_ENDINGS, Memory, Stretch
+from evoboard.frugal.tuner import Pace
 
-CAREFUL_STEP, BOLD_STEP, STEP_FROM_A_START = 0.12, 0.5, 0.03
-FIRST_LONGEST_STEP, LAST_LONGEST_STEP, LONGEST_BOLD_STEP = 0.13, 0.5, 1.0
-"""Left alone, the step grows while every candidate fails, and leads to gains that only saturate."""
-SHORTEST_STEP = 0.07
-"""Noise can shrink it long before the gains are right."""
-FIRST_CROWD, CROWD_GROWTH, LARGEST_CROWD = 1.7, 1.35, 3.0
-FEWEST_GENERATIONS = 80
-"""Of CMA-ES, that the planned steps should pay for."""
-EVALUATIONS_TO_STALL = 500
+CAREFUL = Pace(0.05, 0.05, 0.05, candidates=16, learning_rate=1.5)
+"""Where lasting pays, few gains will do. A step that grew while all candidates fell would overshoot them."""
+SEARCHING = Pace(0.12, 0.05, 1.0, candidates=24, lone_share=0.35)
+"""Where a case may end well or badly."""
+BOLD = Pace(0.5, 0.1, 1.0, candidates=12, lone_share=0.25)
+"""Where nothing can be lost."""
+REFINING = Pace(0.03, 0.01, 0.5, candidates=12)
+"""For a law that already works."""
+FEWEST_GENERATIONS, FEWEST_GROUPS = 60, 2
+"""A small budget gets small generations, so that it pays for about this many."""
+EVALUATIONS_TO_STALL = 200
 """Before that, a lack of gain says nothing against a law's terms."""
-GROUPS_FROM = 0.4
-"""This and the next are shares of the lineage's planned steps."""
 WAGE_FADES = (0.55, 0.85)
-FIRST_HORIZON, LAST_HORIZON, SHORTEST_HORIZON = 0.15, 0.7, 100
-"""Shares of a case, and steps."""
-ROOM_FOR_ENDINGS, ENDINGS_FADE = 2.5, 0.7
+"""This and the next are shares of the lineage's planned steps."""
+SETTLES_FROM = 0.6
+SHORTEST_HORIZON, LAST_HORIZON = 100, 0.4
+"""Steps, and a share of a case. The second is for laws that would otherwise put off the end for ever."""
+ENDINGS_FADE = 0.7
 SHORTEST_STRETCH, LONGEST_STRETCH, STRETCH_GROWTH = 0.02, 0.09, 0.7
 """Of the planned steps, and of the lineage's so far."""
 FEWEST_LENGTHS = 20
@@ -48,11 +50,12 @@ class Lineage:
     born_at: int
     """The island's steps then."""
     idling: Idling
+    pace: Pace
     memory: Memory
-    shortest_step: float = 0.0
     scales: Sequence[float] = ()
     """A large change of each command."""
-    telling: Sequence[Sequence[float]] = ()
+    neighbours: Sequence[str] = ()
+    """Formulas such as tuning will try next."""
     episode_steps: float = 0.0
     ending: float = 0.0
     """How late its episodes have lately ended by themselves."""
@@ -61,19 +64,22 @@ class Lineage:
     evaluations: int = 0
     stalls: int = 0
     """Stretches in a row that brought no clear gain."""
-    all_stalls: int = 0
 
     @classmethod
     def of(cls, formula: str, steps: int, idling: Idling) -> Self:
         if formula:
-            return cls(formula, steps, idling._replace(wage=0.0), Memory(STEP_FROM_A_START))
-        return cls(
-            formula,
-            steps,
-            idling,
-            Memory(CAREFUL_STEP if idling.ends_early else BOLD_STEP),
-            SHORTEST_STEP * idling.ends_early,
-        )
+            return cls(formula, steps, idling._replace(wage=0.0), REFINING, Memory(REFINING.first_step))
+        pace = CAREFUL if idling.wage else SEARCHING if idling.ends_early else BOLD
+        return cls(formula, steps, idling, pace, Memory(pace.first_step))
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        parts = {"idling": Idling, "pace": Pace, "memory": Memory}
+        return cls(**{**data, **{name: kind(*data[name]) for name, kind in parts.items()}})
+
+    @property
+    def is_careful(self) -> bool:
+        return self.pace == CAREFUL
 
     def having_lasted(self, lengths: Sequence[int], case_steps: int) -> Self:
         ending = max([ENDINGS_FADE * self.ending, *(each for each in lengths if each < case_steps)])
@@ -82,9 +88,7 @@ class Lineage:
     def after_stretch(self, evaluations: int, has_gained: bool) -> Self:
         evaluations += self.evaluations
         stalls = 0 if has_gained or evaluations < EVALUATIONS_TO_STALL else self.stalls + 1
-        return replace(
-            self, evaluations=evaluations, stalls=stalls, all_stalls=self.all_stalls + (not has_gained)
-        )
+        return replace(self, evaluations=evaluations, stalls=stalls)
 
     def stretch(self, steps: int, planned: int, case_steps: int, may_cut: bool) -> Stretch:
         """For an island that has taken so many steps."""
@@ -93,24 +97,20 @@ class Lineage:
         progress = min(lived / max(planned - self.born_at, planned / 2, 1), 1.0)
         horizon = case_steps
         if may_cut and ends_early:
-            share = FIRST_HORIZON * (LAST_HORIZON / FIRST_HORIZON) ** progress**6
-            horizon = min(
-                round(max(share * case_steps, SHORTEST_HORIZON, ROOM_FOR_ENDINGS * self.ending)), horizon
+            wanted = (
+                ROOM_FOR_ENDINGS * self.ending if self.is_careful else LAST_HORIZON * progress * case_steps
             )
-        longest_step = FIRST_LONGEST_STEP + (LAST_LONGEST_STEP - FIRST_LONGEST_STEP) * progress
+            horizon = min(round(max(wanted, SHORTEST_HORIZON)), case_steps)
+        episode_steps = max(min(self.episode_steps if ends_early else horizon, horizon), 1)
+        groups = max(round(planned / FEWEST_GENERATIONS / episode_steps / GROUP), FEWEST_GROUPS)
         begins, ends = WAGE_FADES
         return Stretch(
             steps=min(
                 max(FEWEST_LENGTHS * case_steps, SHORTEST_STRETCH * planned, STRETCH_GROWTH * lived),
                 LONGEST_STRETCH * planned,
             ),
-            crowd=min(FIRST_CROWD * CROWD_GROWTH ** min(self.all_stalls, 10), LARGEST_CROWD),
-            most_candidates=planned
-            / FEWEST_GENERATIONS
-            / max(min(self.episode_steps if ends_early else horizon, horizon), 1),
-            can_be_lost=ends_early,
-            step_limits=(self.shortest_step, longest_step if ends_early else LONGEST_BOLD_STEP),
-            in_groups=progress > GROUPS_FROM or self.all_stalls > 1,
-            horizon=horizon,
+            pace=self.pace._replace(candidates=min(self.pace.candidates, GROUP * groups)),
+            horizons=(horizon, case_steps),
+            is_settling=progress > SETTLES_FROM or self.pace == REFINING,
             wage=wage * min(max((ends - progress) / (ends - begins), 0.0), 1.0),
         )

@@ -1,7 +1,7 @@
 """Pays for episodes, and never starts one that it might not be able to pay for."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from evoboard_sim.engine.outside.simulation import WorkerEvaluator, steps_taken
 from evoboard_sim.engine.recording import Recording
 from evoboard_sim.evaluator import Images, Integers, Scores
 
-RECORDED_STEPS, MOST_RECORDINGS, MOST_FRAMES = 1000, 4, 1000
+RECORDED_STEPS, MOST_FRAMES = 1000, 1000
 
 
 class Purse:
@@ -77,14 +77,12 @@ class Purse:
             self.was_short_of_steps = True
             raise Spent
 
-    def recordings(self, formula: str) -> list[Recording]:
-        """A law's own runs, to their ends."""
+    def recordings(self, formulas: Sequence[str], lengths: int = 1) -> list[Recording]:
+        """A run of each law, to its end, until they add up to about so many lengths of a case."""
         context, recordings = self._context, list[Recording]()
-        image, until = (
-            compiled(context.stock.language, formula).image,
-            self.work.steps + min(RECORDED_STEPS, context.stock.case_steps),
-        )
-        for case in context.fresh_cases[self.draw(MOST_RECORDINGS)]:
+        until = self.work.steps + lengths * min(RECORDED_STEPS, context.stock.case_steps)
+        for formula, case in zip(formulas, context.fresh_cases[self.draw(len(formulas))], strict=True):
+            image = compiled(context.stock.language, formula).image
             if image and self.work.steps < until and context.stock.case_steps <= self.steps_left:
                 recordings.append(context.record(image, case, MOST_FRAMES))
                 self.work.steps += int(recordings[-1].ticks[-1])

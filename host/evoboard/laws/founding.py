@@ -25,20 +25,27 @@ def founder(interface: Interface, inventor: Inventor, catch: Catch | None, is_li
     return law
 
 
+def products(place: Place, inventor: Inventor, degree: int) -> list[Term]:
+    """Of so many signals, with gains of 0: all that are true to the plant's symmetry."""
+    parity = inventor.parity_of(place)
+    combinations = itertools.combinations_with_replacement(inventor.anatomy.signals, degree)
+    candidates = (Term(0.0, [each.copy() for each in factors]) for factors in combinations)
+    return [each for each in candidates if inventor.is_of_parity(each, parity, place)]
+
+
 def _fill(place: Place, inventor: Inventor, most: int) -> None:
     anatomy, rng, terms = inventor.anatomy, inventor.rng, place.sum.terms
     parity = inventor.parity_of(place)
-
-    def suitable(degree: int) -> list[Term]:
-        products = itertools.combinations_with_replacement(anatomy.signals, degree)
-        candidates = (Term(0.0, [each.copy() for each in factors]) for factors in products)
-        return [each for each in candidates if inventor.is_of_parity(each, parity, place)]
-
-    terms += suitable(0) + suitable(1) + [Term(0.0, [each.copy()]) for each in anatomy.wrapped_angles]
+    terms += products(place, inventor, 0) + products(place, inventor, 1)
+    terms += [Term(0.0, [each.copy()]) for each in anatomy.wrapped_angles]
     if "DERIVATIVE" in inventor.functions and rng.random() < 1 / max(len(anatomy.unsensed_rates), 1):
         rates = (Term(0.0, [inventor.smoothed(each.copy())]) for each in anatomy.unsensed_rates)
         terms += [each for each in rates if inventor.is_of_parity(each, parity, place)]
-    if len(terms) < most and len(squares := suitable(2)) + len(terms) <= most and rng.random() < 0.5:
+    if (
+        len(terms) < most
+        and len(squares := products(place, inventor, 2)) + len(terms) <= most
+        and rng.random() < 0.5
+    ):
         terms += squares
     for _ in range(min(int(rng.integers(2, 10)), most - len(terms))):
         if term := inventor.term(place, []):
