@@ -14,7 +14,7 @@ SEARCHING = Pace(0.12, 0.05, 1.0, candidates=24, lone_share=0.35)
 """Where a case may end well or badly."""
 BOLD = Pace(0.5, 0.1, 1.0, candidates=12, lone_share=0.25)
 """Where nothing can be lost."""
-REFINING = Pace(0.03, 0.01, 0.5, candidates=12)
+REFINING = Pace(0.03, 0.02, 0.4, candidates=12)
 """For a law that already works."""
 FEWEST_GENERATIONS, FEWEST_GROUPS = 60, 2
 """A small budget gets small generations, so that it pays for about this many."""
@@ -23,6 +23,8 @@ EVALUATIONS_TO_STALL = 200
 WAGE_FADES = (0.55, 0.85)
 """This and the next are shares of the lineage's planned steps."""
 SETTLES_FROM = 0.6
+LONGEST_SETTLING_STEP = 0.4
+"""Longer steps favour a law that is more cautious than it need be."""
 SHORTEST_HORIZON, LAST_HORIZON = 100, 0.4
 """Steps, and a share of a case. The second is for laws that would otherwise put off the end for ever."""
 ENDINGS_FADE = 0.7
@@ -103,14 +105,17 @@ class Lineage:
             horizon = min(round(max(wanted, SHORTEST_HORIZON)), case_steps)
         episode_steps = max(min(self.episode_steps if ends_early else horizon, horizon), 1)
         groups = max(round(planned / FEWEST_GENERATIONS / episode_steps / GROUP), FEWEST_GROUPS)
+        pace = self.pace._replace(candidates=min(self.pace.candidates, GROUP * groups))
+        if is_settling := progress > SETTLES_FROM or self.pace == REFINING:
+            pace = pace._replace(longest_step=min(pace.longest_step, LONGEST_SETTLING_STEP))
         begins, ends = WAGE_FADES
         return Stretch(
             steps=min(
                 max(FEWEST_LENGTHS * case_steps, SHORTEST_STRETCH * planned, STRETCH_GROWTH * lived),
                 LONGEST_STRETCH * planned,
             ),
-            pace=self.pace._replace(candidates=min(self.pace.candidates, GROUP * groups)),
+            pace=pace,
             horizons=(horizon, case_steps),
-            is_settling=progress > SETTLES_FROM or self.pace == REFINING,
+            is_settling=is_settling,
             wage=wage * min(max((ends - progress) / (ends - begins), 0.0), 1.0),
         )
