@@ -11,6 +11,7 @@ from evoboard.distilling.driving import Course, driven_by
 from evoboard.distilling.imitation import Imitation, Loss, Misses, Surprises
 from evoboard.distilling.teacher import Teacher
 from evoboard.frugal.commands import Commands, can_score_actions
+from evoboard.frugal.narrowing import narrowed
 from evoboard.laws.anatomy import Anatomy
 from evoboard.laws.compiled import compiled
 from evoboard.laws.expression import Call, Expression, Factor, Sum, Term
@@ -117,7 +118,7 @@ class Lessons:
         while len(formulas) < STUDENTS and at >= bool(formulas):
             # Only the order of scores counts, and fitting makes them ever larger.
             size = np.sqrt(np.mean((values @ path[at]) ** 2)) if isinstance(loss, Surprises) else 1.0
-            formula = self._formula(path[at] / (size or 1.0))
+            formula = self._formula(path[at] / (size or 1.0), samples)
             found = compiled(self._language, formula)
             if not at or (0 < len(found.image) <= most_bytes and not found.has_hazard):
                 formulas.append(formula)
@@ -136,11 +137,11 @@ class Lessons:
             return Surprises((labels[:, 0] > first.safe).astype(np.int64), 2)
         return Misses(labels, actuators)
 
-    def _formula(self, gains: Floats) -> str:
+    def _formula(self, gains: Floats, samples: Samples) -> str:
         sums = [
             Sum(
                 [
-                    Term(float(f"{gain:.4g}"), term.factors)
+                    narrowed(Term(float(f"{gain:.4g}"), term.factors), samples, self._interface)
                     for term, gain in zip(self._terms, column, strict=True)
                     if gain
                 ]

@@ -5,14 +5,16 @@ import numpy as np
 from evoboard.baseline.law import reach_of
 from evoboard.frugal.commands import Commands, can_score_actions
 from evoboard.frugal.context import FrugalContext
+from evoboard.frugal.narrowing import hold_bounds, narrowed
 from evoboard.frugal.thinning import thin
 from evoboard.laws.compiled import compiled
-from evoboard.laws.expression import Expression
+from evoboard.laws.expression import Expression, Term
 from evoboard.laws.founding import founder, products
 from evoboard.laws.inventing import Inventor
 from evoboard.laws.places import Place, places_in
 from evoboard.laws.samples import Samples
-from evoboard_sim.evaluator import Integers
+from evoboard.tuning.template import rounded
+from evoboard_sim.evaluator import Floats, Integers
 
 NEW_TERMS = 3
 MOST_GAINS_WITH_PRODUCTS = 32
@@ -39,9 +41,12 @@ class Draft:
         if formula:
             self.commands, sums = Commands.of(language, formula)
             self.law = self.commands.read(sums, stock.anatomy.held)
+            hold_bounds(self.law, language.interface)
         if not formula or not self.law.tuned_terms():
             self.commands = Commands(language, can_score_actions(language.interface))
             self.law = founder(self.commands.interface, self._inventor, None, is_linear)
+            for total in self.law.outputs:
+                total.terms = [narrowed(each, samples, language.interface) for each in total.terms]
 
     def places(self, law: Expression | None = None) -> list[Place]:
         return places_in(law or self.law, self.samples, self.commands.interface.actuators)
@@ -49,23 +54,31 @@ class Draft:
     def outputs(self) -> list[Place]:
         return [each for each in self.places() if each.sum in self.law.outputs]
 
+    def gains(self) -> Floats:
+        return np.array([each.gain for each in self.law.tuned_terms()])
+
+    def with_gains(self, gains: Floats, steps: Floats) -> str:
+        """Its formula, once it has taken these gains. `steps` are large changes of each."""
+        for term, gain, step in zip(self.law.tuned_terms(), gains.tolist(), steps.tolist(), strict=True):
+            term.gain = rounded(gain, step)
+        return self.formula()
+
     def kinds(self) -> Integers:
         """A number for each tuned gain, which like terms share across the outputs."""
         return np.unique([each.shape for each in self.law.tuned_terms()], return_inverse=True)[1]
 
     def add_products(self) -> bool:
-        """Of every two signals, with gains of 0. False if the law has them, or they would be too many."""
-        lacking = []
-        for place in self.outputs():
-            shapes = {each.shape for each in place.sum.terms}
-            lacking += [
-                (place, each) for each in products(place, self._inventor, 2) if each.shape not in shapes
-            ]
-        if not lacking or len(lacking) + len(self.law.tuned_terms()) > MOST_GAINS_WITH_PRODUCTS:
+        """Of every two signals, with gains of 0. False if the law has some, or they would be too many."""
+        terms = self.law.tuned_terms()
+        new = [(place, term) for place in self.outputs() for term in products(place, self._inventor, 2)]
+        if any(len(each.factors) > 1 for each in terms) or len(terms) + len(new) > MOST_GAINS_WITH_PRODUCTS:
             return False
-        for place, term in lacking:
-            place.sum.terms.append(term)
-        return True
+        for place, term in new:
+            self._add(place, term)
+        return bool(new)
+
+    def _add(self, place: Place, term: Term) -> None:
+        place.sum.terms.append(narrowed(term, self.samples, self.commands.interface))
 
     def grow(self) -> None:
         """The new terms have a gain of 0, and an integral is slow."""
@@ -75,7 +88,7 @@ class Draft:
                 place.sum.terms.append(term)
             for _ in range(NEW_TERMS):
                 if term := inventor.term(place, self.law.tuned_terms()):
-                    place.sum.terms.append(term)
+                    self._add(place, term)
 
     def thinned(self, tolerance: float) -> str:
         """Its formula, without the terms that move a command by less than this share."""

@@ -1,7 +1,7 @@
 """One generation of a frugal search: a stretch of tuning for its one lineage, or a try at a smaller law."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -13,18 +13,14 @@ from evoboard.frugal.draft import Draft
 from evoboard.frugal.leading import Leading
 from evoboard.frugal.lineage import BOLD, SEARCHING, Idling, Lineage
 from evoboard.frugal.purse import Purse
+from evoboard.frugal.watching import watch
 from evoboard.laws.samples import Samples
 from evoboard.search.island import Island
 from evoboard.search.statistics import Row, island_statistics
-from evoboard.tuning.template import rounded
 from evoboard.tuning.trainer import Work
 from evoboard_sim.engine.outside.simulation import WorkerEvaluator
-from evoboard_sim.engine.plant import MAX_STEPS
-from evoboard_sim.engine.recording import Recording
 from evoboard_sim.evaluator import Scores
 
-WIDER_SHARE = 0.05
-"""The weight of the step tests' readings beside a law's own, in which some signals may hardly move."""
 WAGE_SHARE = 0.99
 """The rest keeps lasting longer worth something."""
 DUEL_SHARE, THINNING_SHARE = 0.08, 0.03
@@ -36,7 +32,7 @@ ROOM_TO_GROW = 0.4
 MUCH_LARGER = 1.1
 TOLERANCES = (0.25, 0.1, 0.03)
 FEWEST_EVALUATIONS = 100
-MOST_RECORDINGS, NEIGHBOURS = 4, 3
+NEIGHBOURS = 3
 
 
 class FrugalGeneration:
@@ -112,20 +108,20 @@ class FrugalGeneration:
             Lineage.of(formula, self._island.steps + int(self._purse.work.steps), idling)
         )
 
-    def _draft(
-        self, formula: str, neighbours: Sequence[str] = (), horizon: int = MAX_STEPS
-    ) -> tuple[Draft, list[int]]:
-        """And how long its episodes last. The first founder is linear.
+    def _draft(self, formula: str, samples: Samples) -> Draft:
+        """The first founder is linear."""
+        is_linear = self._island.restarts <= bool(self._context.leads)
+        return Draft(self._context, formula, samples, self._island.rng, is_linear)
 
-        A law that holds still shows nothing of how its readings vary, which the runs of its neighbours do.
-        """
-        context, samples = self._context, self._stock.samples
-        recordings = self._purse.recordings([formula] * MOST_RECORDINGS) if formula else []
-        if shown := [_until(each, horizon) for each in self._purse.recordings(neighbours, 3)] or recordings:
-            samples = Samples.of(shown, self._stock.language.interface).beside(samples, WIDER_SHARE)
-        is_linear = self._island.restarts <= bool(context.leads)
-        draft = Draft(context, formula, samples, self._island.rng, is_linear)
-        return draft, [int(each.ticks[-1]) for each in recordings]
+    def _grown(self, lineage: Lineage, draft: Draft) -> Lineage:
+        """A draft that has stalled gains terms, while there are steps to tune them."""
+        if self._purse.steps_left <= ROOM_TO_GROW * self._context.planned_steps:
+            return lineage
+        if lineage.stalls and lineage.pace in (BOLD, SEARCHING) and draft.add_products():
+            return replace(lineage, stalls=0, memory=Memory(lineage.pace.first_step))
+        if lineage.stalls == STALLS_TO_GROW:
+            draft.grow()
+        return lineage
 
     def _climb(self) -> bool:
         """False if the steps have run out."""
@@ -136,35 +132,22 @@ class FrugalGeneration:
         if "lineage" not in island.notes:  # An earlier release began the run.
             self._go_on_from(island.population.formulas[0])
         lineage = Lineage.from_dict(island.notes["lineage"])
-        may_cut = context.may_cut_short and isinstance(context.evaluator, WorkerEvaluator)
-        pacing = (context.planned_steps, stock.case_steps, may_cut)
-        horizon, _ = lineage.stretch(island.steps, *pacing).horizons
-        draft, lengths = self._draft(lineage.formula, lineage.neighbours, horizon)
-        if purse.steps_left > ROOM_TO_GROW * context.planned_steps:
-            if lineage.stalls and lineage.pace in (BOLD, SEARCHING) and draft.add_products():
-                lineage = replace(lineage, stalls=0, memory=Memory(lineage.pace.first_step))
-            elif lineage.stalls == STALLS_TO_GROW:
-                draft.grow()
-        lineage = lineage.having_lasted(lengths, stock.case_steps)
+        seen = watch(stock, purse, lineage.formula, lineage)
+        draft = self._draft(lineage.formula, seen.samples)
+        lineage = self._grown(lineage, draft).having_lasted(seen.lengths, stock.case_steps)
         scales = lineage.scales or [each.size for each in draft.outputs()]
-        stretch = lineage.stretch(island.steps, *pacing)
+        may_cut = context.may_cut_short and isinstance(context.evaluator, WorkerEvaluator)
+        stretch = lineage.stretch(island.steps, context.planned_steps, stock.case_steps, may_cut)
         room = (purse.steps_left - kept) / (1 + DUEL_SHARE)
         stretch = replace(stretch, steps=room) if room < 1.5 * stretch.steps else stretch
-        terms = draft.law.tuned_terms()
         climb = Climb(purse, stretch, lineage.memory, draft.kinds())
         axes = gain_axes(draft.places(), draft.samples, scales, lineage.idling.ends_early, lineage.is_careful)
         with purse.keeping(kept):
-            found = climb.gains(
-                draft.commands.template(draft.law), np.array([each.gain for each in terms]), axes
-            )
+            found = climb.gains(draft.commands.template(draft.law), draft.gains(), axes)
         if found is None:
             return not purse.was_short_of_steps
-        formulas = []
-        for gains in found[: 2 + NEIGHBOURS * lineage.is_careful]:
-            for term, gain, step in zip(terms, gains.tolist(), np.diag(axes).tolist(), strict=True):
-                term.gain = rounded(gain, step)
-            formulas.append(draft.formula())
-        best_guess, centre, *neighbours = formulas
+        wanted = found[: 2 + NEIGHBOURS * lineage.is_careful]
+        best_guess, centre, *neighbours = (draft.with_gains(gains, np.diag(axes)) for gains in wanted)
         lineage = replace(lineage, formula=centre, scales=scales, memory=climb.memory, neighbours=neighbours)
         self._conclude(lineage, best_guess)
         return True
@@ -206,7 +189,7 @@ class FrugalGeneration:
         """The leader loses the terms that it hardly uses, if it does as well without them."""
         purse, leading, leader = self._purse, self._leading, self._island.population
         until = purse.work.steps + steps
-        draft, _ = self._draft(leader.formulas[0])
+        draft = self._draft(leader.formulas[0], watch(self._stock, purse, leader.formulas[0]).samples)
         thinner = [each for each in dict.fromkeys(map(draft.thinned, TOLERANCES)) if leading.is_smaller(each)]
         for at, formula in enumerate(thinner):
             if (
@@ -220,8 +203,3 @@ class FrugalGeneration:
             if standing.is_no_worse:
                 leading.crown(standing.law)
                 return
-
-
-def _until(recording: Recording, steps: int) -> Recording:
-    is_early = recording.ticks <= steps
-    return replace(recording, ticks=recording.ticks[is_early], wires=recording.wires[is_early])

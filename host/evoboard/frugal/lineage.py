@@ -12,7 +12,7 @@ CAREFUL = Pace(0.05, 0.05, 0.05, candidates=16, learning_rate=1.5)
 """Where lasting pays, few gains will do. A step that grew while all candidates fell would overshoot them."""
 SEARCHING = Pace(0.12, 0.05, 1.0, candidates=24, lone_share=0.35)
 """Where a case may end well or badly."""
-BOLD = Pace(0.5, 0.1, 1.0, candidates=12, lone_share=0.25)
+BOLD = Pace(0.5, 0.05, 1.0, candidates=12, lone_share=0.25)
 """Where nothing can be lost."""
 REFINING = Pace(0.03, 0.02, 0.4, candidates=12)
 """For a law that already works."""
@@ -23,8 +23,7 @@ EVALUATIONS_TO_STALL = 200
 WAGE_FADES = (0.55, 0.85)
 """This and the next are shares of the lineage's planned steps."""
 SETTLES_FROM = 0.6
-LONGEST_SETTLING_STEP = 0.4
-"""Longer steps favour a law that is more cautious than it need be."""
+LONGEST_SETTLING_STEP, SHRINK_FOR_A_STALL = 0.4, 0.4
 SHORTEST_HORIZON, LAST_HORIZON = 100, 0.4
 """Steps, and a share of a case. The second is for laws that would otherwise put off the end for ever."""
 ENDINGS_FADE = 0.7
@@ -83,8 +82,14 @@ class Lineage:
     def is_careful(self) -> bool:
         return self.pace == CAREFUL
 
+    @property
+    def least_horizon(self) -> int:
+        return round(max(ROOM_FOR_ENDINGS * self.ending, SHORTEST_HORIZON))
+
     def having_lasted(self, lengths: Sequence[int], case_steps: int) -> Self:
-        ending = max([ENDINGS_FADE * self.ending, *(each for each in lengths if each < case_steps)])
+        """Where lasting pays, any late ending must be seen. Elsewhere, only if they are all late."""
+        endings = [each for each in lengths if each < case_steps] or [0]
+        ending = max(ENDINGS_FADE * self.ending, max(endings) if self.is_careful else min(endings))
         return replace(self, episode_steps=sum(lengths) / max(len(lengths), 1), ending=ending)
 
     def after_stretch(self, evaluations: int, has_gained: bool) -> Self:
@@ -99,15 +104,14 @@ class Lineage:
         progress = min(lived / max(planned - self.born_at, planned / 2, 1), 1.0)
         horizon = case_steps
         if may_cut and ends_early:
-            wanted = (
-                ROOM_FOR_ENDINGS * self.ending if self.is_careful else LAST_HORIZON * progress * case_steps
-            )
-            horizon = min(round(max(wanted, SHORTEST_HORIZON)), case_steps)
+            growing = 0 if self.is_careful else round(LAST_HORIZON * progress * case_steps)
+            horizon = min(max(self.least_horizon, growing), case_steps)
         episode_steps = max(min(self.episode_steps if ends_early else horizon, horizon), 1)
         groups = max(round(planned / FEWEST_GENERATIONS / episode_steps / GROUP), FEWEST_GROUPS)
-        pace = self.pace._replace(candidates=min(self.pace.candidates, GROUP * groups))
-        if is_settling := progress > SETTLES_FROM or self.pace == REFINING:
-            pace = pace._replace(longest_step=min(pace.longest_step, LONGEST_SETTLING_STEP))
+        is_settling = progress > SETTLES_FROM or self.pace == REFINING
+        pace = self.pace._replace(
+            candidates=min(self.pace.candidates, GROUP * groups), longest_step=self._longest_step(is_settling)
+        )
         begins, ends = WAGE_FADES
         return Stretch(
             steps=min(
@@ -119,3 +123,10 @@ class Lineage:
             is_settling=is_settling,
             wage=wage * min(max((ends - progress) / (ends - begins), 0.0), 1.0),
         )
+
+    def _longest_step(self, is_settling: bool) -> float:
+        """Long steps favour a law that is bolder or more cautious than it need be."""
+        longest = min(self.pace.longest_step, LONGEST_SETTLING_STEP if is_settling else math.inf)
+        if self.pace in (BOLD, REFINING):
+            longest *= SHRINK_FOR_A_STALL**self.stalls
+        return max(longest, self.pace.shortest_step)

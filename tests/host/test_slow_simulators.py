@@ -9,6 +9,8 @@ import evoboard
 from commands import facts
 from evoboard import EvoboardError
 from evoboard.frugal.commands import Commands
+from evoboard.frugal.lineage import BOLD, CAREFUL, SEARCHING
+from evoboard.frugal.tuner import MirroredTuner, weights_by_rank
 from evoboard.runs.store.simulated import SimulationFolder
 from evoboard.seeds import TEST, stream
 from evoboard.trees.language import Language
@@ -53,6 +55,56 @@ class Clicks(Perch):
 
     def push(self, action):
         return {1: 0.0, 2: 0.15, 3: -0.15}[action]
+
+
+class Echo(Perch):
+    """The best action is the product of its readings, which no linear law comes near."""
+
+    def readings(self):
+        self.seen = np.float32(self.np_random.uniform(-1, 1, 2))
+        return self.seen
+
+    def step(self, action):
+        miss = action[0] - self.best(*self.seen)
+        return self.readings(), -(miss**2), False, False, {}
+
+    def best(self, a, b):
+        return a * b
+
+
+def test_a_linear_law_that_stalls_gains_the_products_of_its_readings():
+    problem = evoboard.load_problem(Echo, steps=STEPS)
+    result = evoboard.evolve(problem, env_steps=20_000, seed=1, workers=1, test_cases=0)
+    for readings in ((0.8, 0.7), (-0.8, 0.7), (-0.5, -0.9)):
+        assert result.controller(*readings) == pytest.approx(np.prod(readings), abs=0.2)
+
+
+def test_a_student_can_multiply_readings_that_have_no_bounds():
+    def teacher(a, b):
+        return 0.5 * a * a - 0.4 * a * b
+
+    environment = type("Taught", (Echo,), {"best": staticmethod(teacher)})
+    problem = evoboard.load_problem(environment, steps=STEPS)
+    result = evoboard.distil(problem, teacher, env_steps=3000, generations=1, seed=1, workers=1, test_cases=0)
+    for readings in ((0.8, 0.7), (-0.8, 0.7), (-0.5, -0.9)):
+        assert result.controller(*readings) == pytest.approx(teacher(*readings), abs=0.01)
+
+
+@pytest.mark.parametrize("pace", [BOLD, SEARCHING, CAREFUL])
+def test_mirrored_pairs_find_the_least_cost_through_noise(pace):
+    rng, best = np.random.default_rng(0), np.array([2.0, -1.0, 0.0, 0.5, 1.0, -3.0])
+    tuner = MirroredTuner(np.arange(6) % 3, pace, pace.first_step, np.array([]), rng)
+    for _ in range(200):
+        distances = np.linalg.norm(tuner.ask() - best, axis=1)
+        tuner.tell(weights_by_rank(distances + rng.normal(0, 0.02, len(distances))))
+    assert tuner.centre == pytest.approx(best, abs=0.25)
+
+
+def test_on_a_plateau_the_tuner_stays_and_looks_further():
+    tuner = MirroredTuner(np.arange(3), SEARCHING, 0.1, np.array([]), np.random.default_rng(0))
+    for _ in range(30):
+        tuner.tell(weights_by_rank(np.zeros(len(tuner.ask()))))
+    assert (tuner.centre.tolist(), tuner.step) == ([0, 0, 0], SEARCHING.longest_step)
 
 
 def test_every_step_but_the_tests_counts_against_the_budget(tmp_path):
