@@ -4,7 +4,7 @@ import argparse
 import itertools
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -26,6 +26,14 @@ def describe(measured: Effort) -> str:
     )
 
 
+def medians(runs: Sequence[evoboard.Result]) -> str:
+    return (
+        f"median {median(run.best.size for run in runs)} nodes, "
+        f"{median(run.evaluations for run in runs):,.0f} evaluations "
+        f"and {median(run.seconds for run in runs):.1f} s"
+    )
+
+
 def santa_fe() -> str:
     return describe(evoboard.effort("ant", 400, seed=FIRST_SEED, baseline=0))
 
@@ -43,12 +51,8 @@ def santa_fe_koza() -> str:
 
 def los_altos() -> str:
     problem = evoboard.load_problem("ant", trail="los-altos")
-    runs = [evoboard.evolve(problem, seed=FIRST_SEED + run, seconds=60) for run in range(10)]
-    seconds = [run.seconds for run in runs]
-    return (
-        f"157 in {sum(run.solved for run in runs)} of 10; "
-        f"median {median(seconds):.0f} s, longest {max(seconds):.0f} s"
-    )
+    runs = [evoboard.evolve(problem, seed=FIRST_SEED + run) for run in range(10)]
+    return f"157 pellets in {sum(run.solved for run in runs)} of 10; {medians(runs)}"
 
 
 def cart() -> str:
@@ -61,18 +65,13 @@ def cart() -> str:
     return (
         f"{sum(ratio <= 1.01 for ratio in ratios)} of 20 "
         f"within 1% of the optimal {optimal:.3f} s or better; "
-        f"ratios {min(ratios):.3f} to {max(ratios):.3f}; median {median(run.best.size for run in runs)} nodes"
+        f"ratios {min(ratios):.3f} to {max(ratios):.3f}; {medians(runs)}"
     )
 
 
 def wall() -> str:
     runs = [evoboard.evolve("wall", seed=FIRST_SEED + run) for run in range(20)]
-    return (
-        f"56 tiles in {sum(run.solved for run in runs)} of 20; "
-        f"median {median(run.best.size for run in runs)} nodes, "
-        f"{median(run.evaluations for run in runs):,.0f} evaluations "
-        f"and {median(run.seconds for run in runs):.1f} s"
-    )
+    return f"56 tiles in {sum(run.solved for run in runs)} of 20; {medians(runs)}"
 
 
 def generated(name: str, maps: int, runs: int, **settings: Any) -> str:

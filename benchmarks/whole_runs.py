@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import mean, median
 
 import deap_peer
@@ -109,6 +110,7 @@ def start_up() -> Iterator[str]:
             ["--help"],
             ["demo"],
             ["score", "cart", reference],
+            ["score", Path(__file__).resolve().with_name("machines") / "furuta.py", "0"],
             ["score", "cart", reference, "--cases", 100_000],
             ["score", "cart", reference, "--port", "virtual"],
             ["evolve", "cart"],

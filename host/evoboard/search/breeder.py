@@ -95,9 +95,8 @@ class Breeder:
     ) -> Programs:
         parts = [self.seeds] if seeded else []
         if missing := count - sum(part.total for part in parts):
-            parts.append(
-                random_programs(genes_with(self.genes, library), self.headers, self.settings, missing, rng)
-            )
+            genes = genes_with(self.genes, library)
+            parts.append(random_programs(genes, self.headers, self.settings, missing, rng, self.threads))
         return Programs.join(parts)
 
     def signatures(self, programs: Programs) -> Integers:

@@ -11,20 +11,32 @@ from evoboard.search.streams import below, start_stream
 from evoboard.trees import language as lang
 from evoboard.trees.programs import Programs, copy_nodes
 from evoboard_sim.engine.jit import kernel
+from evoboard_sim.engine.threads import ONE_THREAD, Threads
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.evaluator import Floats, Integers
 
 REDRAWS_PER_DEPTH = 20
 MAX_REDRAWS = 120
+MICROSECONDS_TO_GROW = 1.0
 
 
 @kernel
 def _grow_some(
-    genes: Genes, draft: Draft, headers: Integers, plans: Integers, seed: int, programs: Programs, done: int
+    genes: Genes,
+    draft: Draft,
+    headers: Integers,
+    plans: Integers,
+    seed: int,
+    first: int,
+    programs: Programs,
+    done: int,
 ) -> int:
-    """A plan is a method and a depth. A program that cannot be made within the limits is left empty."""
+    """A plan is a method and a depth. A program that cannot be made within the limits is left empty.
+
+    `first` is the place of these plans among all.
+    """
     for index in range(done, len(plans)):
-        start_stream(draft.stream, seed, index)
+        start_stream(draft.stream, seed, first + index)
         at, scope = 0, 0
         for header in headers:
             if at >= 0:
@@ -94,16 +106,24 @@ def draw_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(1 << 62))
 
 
-def _grow(genes: Genes, headers: Integers, plans: Integers, seed: int) -> Programs:
-    draft = gene.new_draft(len(headers) * (genes.max_size + 1))
-    programs, done = Programs(np.empty(32 * len(plans), np.int32), np.zeros(len(plans) + 1, np.int64)), 0
-    while (done := _grow_some(genes, draft, headers, plans, seed, programs, done)) < len(plans):
-        programs = Programs(np.resize(programs.nodes, 2 * len(programs.nodes)), programs.starts)
-    return programs
+def _grow(genes: Genes, headers: Integers, plans: Integers, seed: int, threads: Threads) -> Programs:
+    def grow(first: int, count: int) -> Programs:
+        draft, some = gene.new_draft(len(headers) * (genes.max_size + 1)), plans[first : first + count]
+        programs, done = Programs(np.empty(32 * count, np.int32), np.zeros(count + 1, np.int64)), 0
+        while (done := _grow_some(genes, draft, headers, some, seed, first, programs, done)) < count:
+            programs = Programs(np.resize(programs.nodes, 2 * len(programs.nodes)), programs.starts)
+        return programs
+
+    return Programs.join(threads.share(grow, len(plans), len(plans) * MICROSECONDS_TO_GROW))
 
 
 def random_programs(
-    genes: Genes, headers: Integers, settings: Settings, count: int, rng: np.random.Generator
+    genes: Genes,
+    headers: Integers,
+    settings: Settings,
+    count: int,
+    rng: np.random.Generator,
+    threads: Threads = ONE_THREAD,
 ) -> Programs:
     """Programs with these branches, all different unless the primitives allow too few."""
     if settings.initialisation == "lagrange":
@@ -121,7 +141,7 @@ def random_programs(
     parts: list[Programs] = []
     known = np.zeros(0, np.int64)
     for redraw in range(1, MAX_REDRAWS + 1):
-        drawn = _grow(genes, headers, plans, draw_seed(rng))
+        drawn = _grow(genes, headers, plans, draw_seed(rng), threads)
         hashes, fits = drawn.hashes(), drawn.lengths > 0
         kept = np.zeros(len(plans), np.bool_)
         kept[np.unique(hashes, return_index=True)[1]] = True

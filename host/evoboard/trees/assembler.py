@@ -71,6 +71,11 @@ def _growth(code: int) -> int:
     return -2 if code == op.SELECT else 0
 
 
+@functools.cache
+def _parts(word: str) -> Sequence[Any]:
+    return [part for part in re.split(r"(^[$_@!=]|[:>])", word) if part]
+
+
 class _Template:
     def __init__(self, parameters: Sequence[str]) -> None:
         self.rows: list[Row] = []
@@ -103,7 +108,7 @@ class _Template:
             self.row(OWN_CELL, OWN_CELLS.index(name), opcode)
 
     def add(self, word: str) -> None:
-        match [part for part in re.split(r"(^[$_@!=]|[:>])", word) if part]:
+        match _parts(word):
             case ["$" | "_" as use, number]:
                 self.row(CHILD if use == "$" else CHILD_STATEMENT, int(number), self.depth)
                 self.depth += use == "$"

@@ -18,6 +18,7 @@ import evoboard_sim
 import evoboard_vm
 from evoboard_sim.engine.fingerprint import fingerprint
 from evoboard_sim.engine.snapshot import Snapshot, snapshot_of
+from evoboard_sim.engine.sources import package_digest
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.io.cache import cache_folder
 from evoboard_sim.io.files import write_atomically
@@ -50,13 +51,8 @@ def _meaning(code: types.CodeType) -> str:
     return f"{code.co_code.hex()} {code.co_names} {constants}"
 
 
-def _own_digest() -> str:
-    """A snapshot does not look into our own modules."""
-    sources = (path.read_bytes() for folder in OWN_FOLDERS for path in sorted(folder.rglob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
-
-
-TRANSLATOR = f"{_own_digest()} {sys.version} {np.__version__} {llvmlite.__version__}"
+# A snapshot does not look into our own modules.
+TRANSLATOR = f"{package_digest(*OWN_FOLDERS)} {sys.version} {np.__version__} {llvmlite.__version__}"
 
 
 def remembered(inputs: Any, translate: Callable[[], Translation]) -> Translation:

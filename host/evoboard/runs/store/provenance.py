@@ -14,6 +14,7 @@ import numpy as np
 import evoboard_sim
 import evoboard_vm
 from evoboard import trees
+from evoboard_sim.engine.sources import package_digest
 from evoboard_sim.evaluator import Integers
 from evoboard_sim.problem import Problem
 from evoboard_sim.problems import user_sources
@@ -55,8 +56,8 @@ def digest(data: bytes) -> str:
 @functools.cache
 def _engine() -> str:
     folders = [Path(package.__path__[0]) for package in (evoboard_sim, evoboard_vm, trees)]
-    code = b"".join(file.read_bytes() for folder in folders for file in sorted(folder.rglob("*.py")))
-    return digest(code + f"{platform.system()} {platform.machine()} {np.__version__}".encode())
+    system = f"{platform.system()} {platform.machine()} {np.__version__}"
+    return digest(f"{package_digest(*folders)} {system}".encode())
 
 
 def _meaning(source: str) -> bytes:

@@ -76,6 +76,8 @@ class MachineCode:
                 if not calls_out:
                     text = text.replace(" nounwind", ' nounwind "no-builtins"')
                 write_atomically(path, _compile(text, machine))
+            # Kernels return None. LLVM finds a process's functions on every system, but not always its data.
+            llvm.add_symbol("_Py_NoneStruct", id(None))
             self._engine = llvm.create_mcjit_compiler(
                 llvm.parse_assembly(""), machine, use_lmm=is_near or None
             )
