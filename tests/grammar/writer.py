@@ -60,14 +60,18 @@ class Scope:
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, topics=None):
         self.random = random.Random(seed)
         self.numbers = itertools.count(1)
         # With few topics to a program, their rules meet each other often.
         others = [topic for topic in TOPICS if topic not in BASIC_TOPICS]
-        topics = [*BASIC_TOPICS, *self.random.sample(others, self.random.choice((0, 1, 1, 1, 2, 2, 3)))]
+        is_safe = topics is not None
+        topics = [
+            *BASIC_TOPICS,
+            *(topics or self.random.sample(others, self.random.choice((0, 1, 1, 1, 2, 2, 3)))),
+        ]
         topics += [needed for topic, needed in NEEDS.items() if topic in topics and needed not in topics]
-        barred = {tag for tag, share in TAG_SHARES.items() if self.random.random() > share}
+        barred = {tag for tag, share in TAG_SHARES.items() if self.random.random() > share or is_safe}
         self.rules = defaultdict(list)
         for rule in itertools.chain.from_iterable(TOPICS[topic] for topic in topics):
             if not rule.tags & barred:
@@ -89,6 +93,14 @@ class Writer:
             if any(re.search(rf"\b{name}\b", code) for name in re.findall(r"(?m)^(?:def )?(\w+)", helper)):
                 code = f"{helper}\n\n\n{code}"
         return code + "\n"
+
+    def program_of(self, rules):
+        """It uses each of these rules, on the smallest expressions."""
+        scope, body = Scope(), []
+        for number, rule in enumerate(rules):
+            body.append(f"a{number} = {self.fill(rule.text, '', scope, len(LEAF_CHANCES))}")
+        kinds = [(rule.kind.removeprefix("new_"), f"a{number}") for number, rule in enumerate(rules)]
+        return "\n    ".join(["def step(s):", *body, f"return {self.results(scope.declare(kinds))}"]) + "\n"
 
     def results(self, scope):
         terms = [SUMMARIES[kind].format(name) for kind, name in scope.variables if kind in SUMMARIES]

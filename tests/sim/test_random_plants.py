@@ -5,9 +5,20 @@ import pytest
 from grammar import compiled
 from grammar.judge import Outcome, judge
 from grammar.program import Program
+from grammar.rulebook import TOPICS
+from grammar.writer import SUMMARIES, Writer
 
 CHUNKS, PROGRAMS_PER_CHUNK = 4, 60
 MOST_REFUSED = 0.1
+NUMPY_TOPICS = ("arrays", "algebra")
+NUMPY_RULES = [
+    rule
+    for topic in NUMPY_TOPICS
+    for rule in TOPICS[topic]
+    if rule.kind.removeprefix("new_") in SUMMARIES and rule.tags <= {"leaf"}
+    if any(mark in rule.text for mark in ("np.", " @ ", ".item(")) and "$" not in rule.text
+]
+RULES_PER_PROGRAM = 16
 
 
 @pytest.mark.parametrize("chunk", range(CHUNKS))
@@ -19,6 +30,13 @@ def test_random_programs_run_as_in_cpython(chunk):
     refusals = [each.report(program) for program, each in verdicts.items() if each.outcome is Outcome.REFUSED]
     assert len(refusals) <= MOST_REFUSED * len(programs), "\n".join(refusals)
     assert sum(verdict.outcome is Outcome.AGREED for verdict in verdicts.values()) > len(programs) / 2
+
+
+@pytest.mark.parametrize("first", range(0, len(NUMPY_RULES), RULES_PER_PROGRAM))
+def test_each_numpy_function_is_tried_however_rarely_it_is_drawn(first):
+    code = Writer(first, (*NUMPY_TOPICS, "lists")).program_of(NUMPY_RULES[first : first + RULES_PER_PROGRAM])
+    verdict = judge(program := Program(first, code))
+    assert verdict.outcome is Outcome.AGREED, verdict.report(program)
 
 
 @pytest.mark.parametrize(

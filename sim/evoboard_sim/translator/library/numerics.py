@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evoboard_sim.translator.maths import fail_if
+from evoboard_sim.translator.maths import fail_if, not_compiled
 
 
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
@@ -71,12 +71,47 @@ def std(a: Any, axis: Any = None, *, ddof: int = 0) -> Any:
     return np.sqrt(var(a, axis, ddof=ddof))
 
 
-def average(a: Any, *, weights: Any = None) -> Any:
+def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
-        return np.mean(a)
-    assert np.shape(a) == np.shape(weights), "average() needs a weight for each number"
-    fail_if(np.sum(weights) == 0, "ZeroDivisionError: the weights add up to zero")
-    return np.divide(np.sum(np.multiply(a, weights)), np.sum(weights))
+        return np.mean(a, axis=axis)
+    if axis is not None and np.ndim(weights) == 1:
+        along = axis % np.ndim(a)
+        weights = np.reshape(weights, [size if at == along else 1 for at, size in enumerate(np.shape(a))])
+    else:
+        assert np.shape(a) == np.shape(weights), "average() needs a weight for each number"
+    total = np.sum(weights, axis=axis)
+    fail_if(bool(np.any(total == 0)), "ZeroDivisionError: the weights add up to zero")
+    return np.divide(np.sum(np.multiply(a, weights), axis=axis), total)
+
+
+def _row(a: Any) -> Any:
+    if np.ndim(a) != 1:
+        not_compiled("this function is compiled for one row of numbers; loop over the rows")
+    return np.array(a)
+
+
+def gradient(f: Any, spacing: Any = 1.0) -> Any:
+    if np.ndim(spacing):
+        not_compiled("gradient() is compiled for an even spacing; give it as one number")
+    row = _row(f) * 1.0
+    return np.concatenate([row[1:2] - row[:1], (row[2:] - row[:-2]) / 2, row[-1:] - row[-2:-1]]) / spacing
+
+
+def trapezoid(y: Any, x: Any = None, dx: Any = 1.0) -> Any:
+    row = _row(y)
+    return np.sum((dx if x is None else np.diff(_row(x))) * (row[1:] + row[:-1]) / 2.0)
+
+
+def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    if mode not in ("constant", "edge") or np.ndim(constant_values):
+        not_compiled("pad() is compiled for the edge or one constant; use np.concatenate()")
+    row = _row(array)
+    before, after = (pad_width, pad_width) if np.ndim(pad_width) == 0 else pad_width
+    padded = np.concatenate([np.repeat(row[:1], before), row, np.repeat(row[-1:], after)])
+    if mode == "constant":
+        padded[:before] = constant_values
+        padded[before + len(row) :] = constant_values
+    return padded
 
 
 def ptp(a: Any, axis: Any = None) -> Any:

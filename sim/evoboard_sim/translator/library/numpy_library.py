@@ -15,7 +15,7 @@ from evoboard_sim.translator.flow.things import Array, class_of, is_constant
 from evoboard_sim.translator.library import linear_algebra, math_library, numerics
 from evoboard_sim.translator.library.terms import through_numpy
 from evoboard_sim.translator.numbers import Types, is_number, kind_of, kind_of_types, only, types_of
-from evoboard_sim.translator.semantics import arithmetic, arrays, iteration, sequences
+from evoboard_sim.translator.semantics import arithmetic, arrays, iteration, sequences, subscripts
 from evoboard_sim.translator.semantics.elements import (
     common_types,
     elements_of,
@@ -66,7 +66,7 @@ OF_CONSTANTS = "zeros ones eye identity arange linspace"
 METHODS = "sum prod mean cumsum trace dot min max any all clip round argmin argmax var std"
 IN_PYTHON = (
     "interp argmin argmax searchsorted isclose allclose array_equal var std "
-    "average ptp size sinc select split block"
+    "average ptp size sinc select split block gradient trapezoid pad"
 )
 LINEAR_ALGEBRA = "solve inv det norm matrix_power multi_dot"
 
@@ -224,7 +224,11 @@ def _tolist(context: Context, array: Any) -> Any:
     return _as_python_numbers(context, elements.tolist(), types)
 
 
-def _item(context: Context, array: Any) -> Any:
+def _item(context: Context, array: Any, *index: Any) -> Any:
+    if index:
+        where = index[0] if len(index) == 1 else index
+        lined_up = array if isinstance(where, tuple) else context.call(np.ravel, array)
+        array = subscripts.item(context, lined_up, where)
     elements, types = elements_of(context, array)
     if elements.size != 1:
         raise Raised("ValueError: item() needs an array of one number")

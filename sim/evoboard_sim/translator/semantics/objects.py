@@ -71,6 +71,8 @@ def attribute(context: Context, owner: Any, name: str) -> Any:
 def _attribute(context: Context, owner: Any, name: str) -> Any:
     if isinstance(owner, Inherited):
         return context.each_option(owner.owner, lambda each: _inherited(context, owner.after, each, name))
+    if isinstance(owner, np.number) and name in AS_OF_AN_ARRAY:
+        return Method(getattr(np.ndarray, name), owner)
     if isinstance(owner, Value):
         return _of_number(owner, name)
     if isinstance(owner, Array):
