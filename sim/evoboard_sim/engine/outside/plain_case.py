@@ -62,7 +62,7 @@ class PlainCase:
         self.problem = copy.copy(problem)
         self.state = self.problem.start(_generator_of(case), case[NUMBER])
         # An infinity that the case starts with is a placeholder, not a divergence.
-        self._placeholders = count_not_finite(self.snapshot())
+        self._placeholders = count_not_finite(self.state)
 
     def snapshot(self) -> Any:
         return snapshot(self.state)
@@ -73,7 +73,7 @@ class PlainCase:
     def score(self) -> tuple[float, float, int]:
         """The cost, the raw score and the hits."""
         problem, state = self.problem, copy.copy(self.state)  # Scoring may change the state.
-        if count_not_finite(self.snapshot()) > self._placeholders:
+        if count_not_finite(self.state) > self._placeholders:
             return math.inf, 0.0, 0
         return float(problem.cost(state)), float(problem.raw(state)), problem.hits(state)
 

@@ -2,8 +2,9 @@
 
 import collections
 import dataclasses
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from evoboard_sim.translator.numbers import is_number
 LONGEST_LIST = 512
 """A longer one is most likely a log, which would take ever longer to copy."""
 MAX_DEPTH = 6
+SEQUENCES = (list, tuple, collections.deque)
+FLOATS = (float, np.floating)
 
 
 def snapshot(thing: Any, depth: int = 0) -> Any:
@@ -21,25 +24,42 @@ def snapshot(thing: Any, depth: int = 0) -> Any:
         return thing
     if isinstance(thing, np.ndarray):
         return thing.copy() if thing.dtype.kind in "biuf" else None
+    parts = _parts(thing, depth)
+    if isinstance(parts, dict):
+        return {name: snapshot(each, depth + 1) for name, each in parts.items()}
+    return None if parts is None else [snapshot(each, depth + 1) for each in parts]
+
+
+def _parts(thing: Any, depth: int) -> dict[str, Any] | Iterable[Any] | None:
+    """By name or in order. None if it is not looked into."""
     if depth == MAX_DEPTH:
         return None
-    if isinstance(thing, list | tuple | collections.deque) and not hasattr(thing, "_fields"):
-        return [snapshot(each, depth + 1) for each in thing] if len(thing) <= LONGEST_LIST else None
+    if isinstance(thing, SEQUENCES) and not hasattr(thing, "_fields"):
+        return thing if len(thing) <= LONGEST_LIST else None
     if isinstance(thing, dict):
-        return {str(key): snapshot(each, depth + 1) for key, each in thing.items()}
-    if dataclasses.is_dataclass(thing):
-        names: Any = [field.name for field in dataclasses.fields(thing)]
-    else:
+        return {str(key): each for key, each in thing.items()}
+    names = _field_names(thing.__class__)
+    if names is None:
         names = getattr(thing, "_fields", getattr(thing, "__dict__", ()) if depth == 0 else ())
-    return {name: snapshot(getattr(thing, name, None), depth + 1) for name in names} or None
+    return {name: getattr(thing, name, None) for name in names} or None
 
 
-def count_not_finite(copied: Any) -> int:
-    if isinstance(copied, list | dict):
-        return sum(map(count_not_finite, copied.values() if isinstance(copied, dict) else copied))
-    if isinstance(copied, np.ndarray):
-        return int((~np.isfinite(copied)).sum())
-    return isinstance(copied, float | np.floating) and not math.isfinite(copied)
+@functools.lru_cache(64)
+def _field_names(cls: type) -> Sequence[str] | None:
+    return [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else None
+
+
+def count_not_finite(thing: Any, depth: int = 0) -> int:
+    """Among the numbers that a snapshot would hold. An audit asks at every step, so it copies none."""
+    if isinstance(thing, np.ndarray):
+        return int(np.count_nonzero(~np.isfinite(thing))) if thing.dtype.kind == "f" else 0
+    parts, count = _parts(thing, depth) or (), 0
+    for each in parts.values() if isinstance(parts, dict) else parts:
+        if isinstance(each, FLOATS):
+            count += not math.isfinite(each)
+        elif not isinstance(each, int):
+            count += count_not_finite(each, depth + 1)
+    return count
 
 
 def as_records(snapshots: Sequence[Any]) -> Any:
