@@ -3,11 +3,10 @@ import json
 import numpy as np
 import pytest
 from scipy import signal
-from typer.testing import CliRunner
 
 import evoboard
-from evoboard.cli import app
 from evoboard_sim.errors import EvoboardError
+from tutorials import blocks, run_command
 
 
 def log_of(folder, headings, numerator, denominator, outputs, step, delay=0, rest=0.0, noise=0.05):
@@ -21,12 +20,14 @@ def log_of(folder, headings, numerator, denominator, outputs, step, delay=0, res
     return folder / "log.csv"
 
 
-def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(tmp_path):
+def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     log = log_of(
         tmp_path, "time,Temp (°C),heater (%)", [0.7], [240 * 40, 280, 1], np.full(1200, 60.0), 1.0, 20, 21.0
     )
-    result = CliRunner().invoke(app, ["new", str(tmp_path / "kettle"), "--from", str(log), "--json"])
-    facts = json.loads(result.stdout)
+    log.rename("step.csv")
+    modelling, evolving = blocks("heater.md", "sh")[-1].splitlines()
+    facts = json.loads(run_command(f"{modelling} --json").stdout)
     assert facts["form"] == "second order"
     assert [each["form"] for each in facts["forms"] if not each["objection"]] == [
         "first order",
@@ -36,6 +37,7 @@ def test_a_step_test_of_a_heater_gives_a_model_whose_baseline_passes_the_audit(t
     assert (kettle.gain, kettle.tau, kettle.rest, kettle.delay) == pytest.approx((0.7, 98, 21, 20), rel=0.05)
     assert "DS18B20" in (tmp_path / "kettle_rig.py").read_text()
     assert evoboard.audit(kettle, "baseline", workers=1).passed
+    assert json.loads(run_command(evolving).stdout)["audit"]["passed"]
 
 
 STEPS = np.repeat(np.random.default_rng(1).uniform(-1, 1, 10), 40)

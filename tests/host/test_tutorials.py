@@ -1,23 +1,11 @@
-"""Runs each tutorial's commands with a small budget."""
+"""Runs each tutorial's commands. The heater's last two, which start from a log, are in test_new_from_log."""
 
 import json
-import re
-import shlex
-from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from evoboard.cli import app
 from rig_bench import run_micropython
-
-ROOT = Path(__file__).parents[2]
-SMALL = {
-    "evolve": "--evaluations 200 --workers 1 --option validation_cases=50 --option test_cases=100 --json",
-    "check": "--seconds 0",
-    "run": "--set steps=50",
-    "score": "--cases 4",
-}
+from tutorials import blocks, run_command
 
 OWN_LOOP = """
 import sys
@@ -29,20 +17,11 @@ for target in (0.5, -0.5):
 """
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-
-
-def run_command(line):
-    words = shlex.split(line, comments=True)[1:]
-    words += SMALL.get(words[words[0] == "board"], "").split()
-    return CliRunner().invoke(app, words, catch_exceptions=False)
-
-
-@pytest.mark.parametrize("page", ["your-robot.md", "balancer.md", "line-follower.md"])
+@pytest.mark.parametrize("page", ["your-robot.md", "balancer.md", "line-follower.md", "heater.md"])
 def test_a_tutorial(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lines = "".join(blocks(page, "sh")).splitlines()
+    monkeypatch.setattr("webbrowser.open", lambda address: True)
+    lines = "".join(each for each in blocks(page, "sh") if "--from" not in each).splitlines()
     assert len(lines) >= 5
     for line in lines:
         result = run_command(line)

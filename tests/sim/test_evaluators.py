@@ -158,8 +158,9 @@ def test_remembered_decisions_and_skipped_laps_change_nothing(name, settings):
         assert getattr(found, field).tolist() == values.tolist()
 
 
-def test_a_cpu_without_wide_vectors_gets_the_same_scores():
-    program = "(- (% X (+ V 0.3)) (* (SIN V) (SRT (RLOG X))))"
+def test_a_cpu_without_wide_vectors_gets_the_same_scores(tmp_path):
+    program = str(tmp_path / "law.evb")
+    evoboard.compile("cart", "(- (% X (+ V 0.3)) (* (SIN V) (SRT (RLOG X))))").save(program)
     script = f"import evoboard; print(evoboard.score('cart', {program!r}, cases=99).raw)"
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     run = subprocess.run(
