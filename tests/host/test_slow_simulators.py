@@ -1,5 +1,7 @@
 """A plant that is not compiled gets a search that counts every step, and can be taught by a function."""
 
+from dataclasses import replace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -9,7 +11,8 @@ import evoboard
 from commands import facts
 from evoboard import EvoboardError
 from evoboard.frugal.commands import Commands
-from evoboard.frugal.lineage import BOLD, CAREFUL, SEARCHING
+from evoboard.frugal.heats import next_to_run
+from evoboard.frugal.lineage import BOLD, CAREFUL, SEARCHING, Idling, Lineage
 from evoboard.frugal.tuner import MirroredTuner, weights_by_rank
 from evoboard.runs.store.simulated import SimulationFolder
 from evoboard.seeds import TEST, stream
@@ -105,6 +108,18 @@ def test_on_a_plateau_the_tuner_stays_and_looks_further():
     for _ in range(30):
         tuner.tell(weights_by_rank(np.zeros(len(tuner.ask()))))
     assert (tuner.centre.tolist(), tuner.step) == ([0, 0, 0], SEARCHING.longest_step)
+
+
+def test_with_steps_to_spare_three_lineages_get_a_heat_and_the_best_goes_on():
+    lineage, finished = Lineage.of("", 0, Idling(ends_early=True, wage=1.0)), []
+    for steps, record in ((4000, 5.0), (8000, 2.0), (12_000, 7.0)):
+        assert not lineage.formula
+        tuned = replace(lineage, formula=f"(* {record} S0)", record=record)
+        assert next_to_run(tuned, finished, steps - 2000, 30_000, STEPS) == tuned
+        assert next_to_run(tuned, finished, steps, 20_000, STEPS) == tuned
+        lineage = next_to_run(tuned, finished, steps, 30_000, STEPS)
+    assert (lineage.formula, lineage.born_at) == ("(* 2.0 S0)", 8000)
+    assert next_to_run(lineage, finished, 20_000, 30_000, STEPS) == lineage
 
 
 def test_every_step_but_the_tests_counts_against_the_budget(tmp_path):

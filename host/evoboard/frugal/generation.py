@@ -10,6 +10,7 @@ from evoboard.frugal.axes import gain_axes
 from evoboard.frugal.climbing import Climb, Memory
 from evoboard.frugal.context import FrugalContext
 from evoboard.frugal.draft import Draft
+from evoboard.frugal.heats import next_to_run
 from evoboard.frugal.leading import Leading
 from evoboard.frugal.lineage import BOLD, SEARCHING, Idling, Lineage
 from evoboard.frugal.purse import Purse
@@ -168,7 +169,14 @@ class FrugalGeneration:
         lineage = lineage.after_stretch(
             int(purse.work.evaluations), standing.is_clearly_better or is_catching_up
         )
-        island.notes["lineage"] = asdict(replace(lineage, record=min(cost, lineage.record)))
+        lineage = next_to_run(
+            replace(lineage, record=min(cost, lineage.record)),
+            island.notes.setdefault("heats", []),
+            island.steps + int(purse.work.steps),
+            self._context.planned_steps,
+            self._stock.case_steps,
+        )
+        island.notes["lineage"] = asdict(lineage)
         is_larger = standing.law.sizes[0] > MUCH_LARGER * island.population.sizes[0]
         # More tuning is likely to have helped, so a doubt goes its way; more terms must show their worth.
         if standing.loss + standing.negligible < 0 or (standing.may_be_better and not is_larger):
