@@ -18,6 +18,7 @@ from evoboard.trees import views
 from evoboard.trees.language import Language
 from evoboard.trees.renaming import for_signals_of
 from evoboard.trees.syntax import DECIMAL, MAX_CHARACTERS
+from evoboard_sim.command_scope import one_command
 from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
@@ -83,9 +84,7 @@ def load_controller(program: ProgramLike, problem: ProblemLike | None = None) ->
     elif not isinstance(program, str | os.PathLike):
         raise EvoboardError(f"a program is text, a path, a Controller or a result, not {program!r:.40}")
     elif _names_the_baseline(program):
-        from evoboard.baseline import baseline
-
-        controller = baseline(_required(problem, "the baseline")).controller
+        controller = _baseline(_required(problem, "the baseline"), must_be_sound=True)
     elif str(program).lower().endswith(".py") or (program in problem_names() and not Path(program).exists()):
         raise EvoboardError(f"{program} is a problem; give a run folder, an .evb file or a formula here")
     elif _names_a_file(program, problem.interface if problem else None):
@@ -114,11 +113,20 @@ def load_program(program: ProgramLike, problem: Problem[Any]) -> str:
 def load_start(program: ProgramLike, problem: Problem[Any]) -> str:
     """A program for a search to improve on. A baseline that is not fit for use will do for that."""
     if _names_the_baseline(program):
-        from evoboard.baseline import best_attempt
-        from evoboard_sim.simulation import simulation_of
-
-        return best_attempt(simulation_of(problem)).controller.program
+        return _baseline(problem, must_be_sound=False).program
     return load_program(program, problem)
+
+
+@one_command()
+def _baseline(problem: Problem[Any], must_be_sound: bool) -> Controller:
+    from evoboard.baseline.choosing import require_sound
+    from evoboard.baseline.remembered import usual_baseline
+    from evoboard_sim.simulation import simulation_of
+
+    found = usual_baseline(simulation_of(problem))
+    if must_be_sound:
+        require_sound(problem.name, found.caveat)
+    return found.controller
 
 
 def source_text(program: ProgramLike) -> str:

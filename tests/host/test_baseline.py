@@ -1,9 +1,11 @@
 import dataclasses
+import subprocess
+import sys
 
 import pytest
 
 import evoboard
-from evoboard.baseline import Linear, baseline, tune
+from evoboard.baseline import Linear, baseline, choosing, tune
 from evoboard.templates import new
 from evoboard.tidying.probes import bytecode_outputs, probe_readings
 from evoboard_sim.engine.plant import Plant
@@ -62,3 +64,15 @@ def test_new_refuses_a_name_that_is_not_plain(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(EvoboardError, match="bad name"):
         new(name)
+
+
+def test_the_baseline_as_a_program_is_designed_only_once(monkeypatch):
+    first = evoboard.load_controller("baseline", "cart")
+    monkeypatch.setattr(choosing, "_CHOSEN", {})
+    monkeypatch.delattr(choosing, "designs")
+    assert evoboard.load_controller("baseline", "cart").image == first.image
+
+
+def test_tuning_loads_no_scipy():
+    script = "from evoboard.tuning.tuner import *; import sys; Tuner(2, 1, np.random.default_rng()).ask(); "
+    subprocess.run([sys.executable, "-c", script + "assert 'scipy' not in sys.modules"], check=True)

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from evoboard.baseline import best_attempt, has_baseline
+from evoboard.baseline import has_baseline
+from evoboard.baseline.remembered import usual_baseline
 from evoboard.compiling import ProblemLike, as_problem
 from evoboard.controller import Controller
 from evoboard.loading import ProgramLike, load_controller
@@ -35,7 +36,7 @@ def _named_problem(controller: Controller) -> Problem[Any]:
 def _baseline(simulation: Simulation) -> Rival | None:
     if not has_baseline(simulation.problem):
         return None
-    found = best_attempt(simulation)
+    found = usual_baseline(simulation)
     return Rival(BASELINE, found.controller, found.caveat)
 
 

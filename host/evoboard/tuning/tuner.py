@@ -1,7 +1,10 @@
 """CMA-ES, a generation at a time."""
 
+import functools
+import importlib.util
 import math
 from collections.abc import Sequence
+from importlib.machinery import PathFinder
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,16 @@ CHECK_EVERY = 8
 def smallest_population(dimensions: int) -> int:
     """Hansen's rule."""
     return 4 + int(3 * math.log(max(dimensions, 2)))
+
+
+@functools.cache
+def _cma_class() -> Any:
+    """From its own file, since the package's other methods import scipy.stats, which takes a second."""
+    package: Any = importlib.util.find_spec("cmaes")
+    spec: Any = PathFinder.find_spec("cmaes._cma", package.submodule_search_locations)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.CMA
 
 
 class Tuner:
@@ -32,11 +45,10 @@ class Tuner:
         """What the search has closed in on: a better guess than its best candidate if scores are noisy."""
 
     def _started(self) -> Any:
-        from cmaes import CMA  # It takes a second to load, and most commands never get here.
-
         # CMA-ES needs two dimensions, so a lone constant gets an idle companion.
         origin = np.zeros(max(self._dimensions, 2))
-        return CMA(origin, self._step, seed=int(self._rng.integers(2**31)), population_size=self.population)
+        seed = int(self._rng.integers(2**31))
+        return _cma_class()(origin, self._step, seed=seed, population_size=self.population)
 
     def ask(self) -> Floats:
         """A row for each candidate of the next generation."""

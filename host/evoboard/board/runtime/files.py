@@ -1,5 +1,6 @@
 """The files that put the device package on a board: `.mpy` where its firmware takes ours, else source."""
 
+import functools
 import hashlib
 import subprocess
 from collections.abc import Iterable
@@ -29,6 +30,7 @@ ARCHITECTURES = (
 )
 # No self-test guards the drivers' machine code, so they get it only where the tests run it.
 NATIVE_ARCHITECTURES = ("armv6m", "armv7m")
+_version = functools.cache(version)
 
 
 def runtime_files(modules: Iterable[str], mpy: int) -> dict[str, bytes]:
@@ -74,7 +76,7 @@ def _board_file(path: str, source: str, mpy: int) -> tuple[str, bytes]:
 
 
 def _compiled(source: str, options: list[str]) -> bytes:
-    key = hashlib.sha256(repr((version("mpy-cross"), options, source)).encode()).hexdigest()
+    key = hashlib.sha256(repr((_version("mpy-cross"), options, source)).encode()).hexdigest()
     cached = cache_folder("mpy") / f"{key[:32]}.mpy"
     if not cached.exists():
         write_atomically(cached, _run_mpy_cross(source, options))

@@ -28,11 +28,12 @@ def strip(source: str, native: bool = False) -> str:
     """
     tree = _Undecorated(native).visit(ast.parse(source))
     tree = _Inlined(_visible_constants(tree)).visit(tree)
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    for node in ast.walk(tree):
+    nodes = list(ast.walk(tree))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    for node in nodes:
         if isinstance(node, ast.ImportFrom) and _is_device_import(node):
             node.names = [each for each in node.names if (each.asname or each.name) in used | {"*"}]
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = [line for line in body if not isinstance(line, ast.ImportFrom) or line.names]
             if not body and node is not tree:
@@ -96,7 +97,12 @@ class _Inlined(ast.NodeTransformer):
         self.constants = constants
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
-        value = self.constants.get(ast.unparse(node)) if isinstance(node.ctx, ast.Load) else None
+        value = None
+        match node:
+            case ast.Name(name, ast.Load()):
+                value = self.constants.get(name)
+            case ast.Attribute(ast.Name(module), name, ast.Load()):
+                value = self.constants.get(f"{module}.{name}")
         return self.generic_visit(node) if value is None else ast.Constant(value)
 
     visit_Attribute = visit_Name

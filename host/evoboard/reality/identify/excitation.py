@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from evoboard.baseline import best_attempt
+from evoboard.baseline.remembered import usual_baseline
 from evoboard.compiling import compile_text
 from evoboard.controller import Controller
 from evoboard.reality.screen import MOST_MISHAPS, Screen
@@ -51,7 +51,7 @@ def excitations(screen: Screen, episodes: int, keeper: Controller | None) -> lis
     def keepers() -> Iterator[Controller | None]:
         yield keeper
         if keeper is None:
-            yield best_attempt(screen.simulation).controller
+            yield usual_baseline(screen.simulation).controller
 
     for each in keepers():
         # Shaking may add no mishap to the few that a keeper has by itself.
