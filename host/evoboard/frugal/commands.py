@@ -16,7 +16,7 @@ from evoboard_sim.interface import MAX_OUTPUTS, Actuator, Interface
 def can_score_actions(interface: Interface) -> bool:
     """Two actions need only the sign of one sum."""
     first = interface.actuators[0]
-    return first.wrapper == "clip" and 2 < first.choices <= MAX_OUTPUTS + 1
+    return len(interface.actuators) == 1 and first.wrapper == "clip" and 2 < first.choices <= MAX_OUTPUTS + 1
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,9 @@ class Workers:
         if not self._processes and allowance.evaluations > EVALUATIONS_ALONE:
             self._start(context, count - 1)
         # The long jobs go first, so that the workers finish together.
-        waiting: Iterator[Job] = iter(sorted(jobs, key=lambda job: job.kind != "larger child"))
+        waiting: Iterator[Job] = iter(
+            sorted(jobs, key=lambda job: job.kind not in ("larger child", "saturated child"))
+        )
         done: dict[Job, Child] = {}
 
         def work(number: int) -> None:

@@ -23,7 +23,8 @@ JOBS = 8
 EXPLORING_GENERATIONS = 6
 EXPLORING_STRICTNESS = 0.1
 GROWING_ODDS = 0.3
-MENDING_CASES = 4
+MENDING_CASES, SATURATING_CASES = 4, 2
+SATURATED_CHILDREN = 2
 TIGHT_TRIES = 5
 FEWEST_LINEAGES = 3
 SURVIVAL = 0.8
@@ -53,7 +54,13 @@ def _founders(context: LawContext) -> int:
 
 
 def _founding_generations(context: LawContext) -> int:
-    return math.ceil(_founders(context) / JOBS)
+    return _saturates_first(context) + math.ceil(_founders(context) / JOBS)
+
+
+def _saturates_first(context: LawContext) -> bool:
+    """A few saturations added to a linear law are often the quickest way to a much better one."""
+    stock = context.stock
+    return stock is not None and "TANH" in stock.functions and not context.is_tight
 
 
 def is_exploring(context: LawContext, island: Island) -> bool:
@@ -128,7 +135,7 @@ class LawGeneration:
         parents = self._fittest(island.population, lineages)
         if not self._is_exploring:
             parents = self._with_the_hopeless_replaced(parents)
-        plans = [self._plan(parents, at) for at in range(JOBS)]
+        plans = self._plans(parents)
         children = self._workers.children(self._context, [each.job for each in plans], self._allowance)
         members = [parents.take(np.array([at])) for at in range(len(parents))]
         fitness = self._fitness(parents).tolist()
@@ -152,6 +159,16 @@ class LawGeneration:
         fitness = self._fitness(laws)
         has_hope = fitness <= fitness[0] + HOPELESS * self._magnitude()
         return laws.take(np.arange(len(laws)) * has_hope)
+
+    def _plans(self, parents: Population) -> list[Plan]:
+        context = self._context
+        if self._island.age > 1 or not _saturates_first(context):
+            return [self._plan(parents, at) for at in range(JOBS)]
+        best = parents.formulas[0]
+        seeds = self._island.rng.integers(2**63, size=SATURATED_CHILDREN).tolist()
+        at_once, failure_cost = SATURATING_CASES * context.at_once, context.failure_cost(parents, 0)
+        jobs = (Job("saturated child", seed, at_once, best, best, failure_cost) for seed in seeds)
+        return [self._plan(parents, 0), *(Plan(job, None) for job in jobs)]
 
     def _plan(self, parents: Population, number: int) -> Plan:
         """For the job of this number."""

@@ -152,6 +152,19 @@ class Inventor:
         arguments = [Sum([Term(gain, [error])]), Sum.constant(-bound, False), Sum.constant(bound, False)]
         return Term(1.0, [Call("BOUNDED-INTEGRAL", arguments)], is_tuned=False)
 
+    def saturation(self, place: Place, signals: Sequence[Factor]) -> Term | None:
+        """Of a random sum of those signals that suit the place, with a gain of 0."""
+        parity = self.parity_of(place)
+        suited = [each for each in signals if self.is_of_parity(Term(1.0, [each]), parity, place)]
+        if "TANH" not in self.functions or not suited:
+            return None
+        gains = self.rng.normal(0, len(suited) ** -0.5, len(suited)).tolist()
+        terms = [
+            Term(gain / self.size(each, place), [each.copy()])
+            for gain, each in zip(gains, suited, strict=True)
+        ]
+        return Term(0.0, [Call("TANH", [Sum(terms)])])
+
     def term(self, place: Place, relatives: Sequence[Term]) -> Term | None:
         """One that the sum lacks, with a gain of 0: drawn afresh, or a variation on one of `relatives`."""
         beside = [self.samples.product(each) for each in place.sum.terms]

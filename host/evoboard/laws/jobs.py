@@ -32,7 +32,9 @@ ATTEMPTS = 20
 MOST_PRUNINGS = 8
 LEAST_GAIN_OF_GROWTH = 0.004
 
-Kind = Literal["linear founder", "founder", "larger child", "child", "smaller child", "mended child"]
+Kind = Literal[
+    "linear founder", "founder", "saturated child", "larger child", "child", "smaller child", "mended child"
+]
 Recorder = Callable[[bytes, Integers, int], Recording]
 
 
@@ -43,17 +45,20 @@ class Effort(NamedTuple):
     most_step: float
     patience: int
     rounds: int
+    candidates: int | None = None
 
     def schedule(self, rng: np.random.Generator) -> Schedule:
         step = math.exp(rng.uniform(math.log(self.least_step), math.log(self.most_step)))
-        return Schedule(step, self.patience, self.rounds)
+        return Schedule(step, self.patience, self.rounds, self.candidates)
 
 
 FROM_NOTHING = Effort(0.3, 1.0, patience=3, rounds=12)
 SETTLING = Effort(0.3, 0.3, patience=3, rounds=12)
 EXPLORING = Effort(0.1, 0.5, patience=4, rounds=24)
+SATURATING = Effort(0.15, 0.25, patience=4, rounds=16, candidates=32)
 REFINING = Effort(0.02, 0.25, patience=2, rounds=10)
 CHILDREN: Mapping[Kind, tuple[Mapping[Operator, float], Effort]] = {
+    "saturated child": ({Variation.add_saturations: 1.0}, SATURATING),
     "larger child": (GROWING, EXPLORING),
     "child": (ANY, REFINING),
     "smaller child": (SHRINKING, REFINING),
@@ -133,7 +138,9 @@ class Nursery:
         self._train(self._read(law.text()), self._samples(law.text(), WIDER_SHARE_AT_FIRST), SETTLING)
 
     def _vary(self, job: Job) -> None:
-        samples = self._samples(job.parent, WIDER_SHARE)
+        samples = self._samples(
+            job.parent, WIDER_SHARE_AT_FIRST if job.kind == "saturated child" else WIDER_SHARE
+        )
         inventor, donor = self._inventor(samples), self._read(job.donor)
         operators, effort = CHILDREN[job.kind]
 

@@ -16,6 +16,7 @@ from evoboard.tuning.trainer import Trainer
 
 MOST_GAINS = 32
 """A law with more is too slow to tune, so it does not grow by many terms at once."""
+SATURATIONS, MOST_GAINS_IN_ALL = 2, 56
 MOST_COPIED_GAINS = 6
 LEAST_LIKENESS = 0.5
 """A changed term must be able to do this share of what it did."""
@@ -55,6 +56,33 @@ class Variation:
         return self._add(
             place, min(int(self._rng.integers(4, 12)), MOST_GAINS - len(self._law.tuned_terms()))
         )
+
+    def add_saturations(self) -> bool:
+        """Each output gets a few, of random sums of the signals that the law uses, as a network has units.
+
+        They let a law answer a large error more gently than a small one, which no polynomial can.
+        """
+        outputs = [each for each in self._commands if each.sum in self._law.outputs]
+        before = gains = len(self._law.tuned_terms())
+        signals = self._plain_signals()
+        for place in outputs * SATURATIONS:
+            term = self._inventor.saturation(place, signals)
+            if term and (gains := gains + len(Expression([Sum([term])]).tuned_terms())) <= MOST_GAINS_IN_ALL:
+                place.sum.terms.append(term)
+        return len(self._law.tuned_terms()) > before
+
+    def _plain_signals(self) -> list[Factor]:
+        """Those that are terms of a command, or else all."""
+        terms = (term for place in self._commands for term in place.sum.terms if len(term.factors) == 1)
+        anatomy = self._inventor.anatomy
+        known = {Term(1.0, [each]).shape for each in (*anatomy.signals, *anatomy.wrapped_angles)}
+        used = {
+            each.shape: each.factors[0]
+            for each in terms
+            if each.is_tuned
+            and (each.shape in known or not Expression([Sum.of(each.factors[0])]).tuned_terms())
+        }
+        return [*used.values()] if len(used) > 1 else [*anatomy.signals]
 
     def add_integral(self) -> bool:
         output = int(self._rng.integers(len(self._actuators)))

@@ -45,6 +45,8 @@ class Schedule:
     patience: int = 2
     """It stops after this many rounds without a gain."""
     rounds: int = 12
+    candidates: int | None = None
+    """In a generation, if not the usual number."""
 
 
 def failure_cost(costs: Floats) -> float:
@@ -156,7 +158,7 @@ class Trainer:
         constants[:] = constants.clip(-limits, limits)
         start, checked = constants.copy(), self.draw(CHECKED_BATCHES)
         template.make_room(np.abs(start) + schedule.step * np.linalg.norm(axes, axis=1))
-        tuner = Tuner(len(start), schedule.step, self.rng)
+        tuner = Tuner(len(start), schedule.step, self.rng, schedule.candidates)
         at_start = least = float(charged(start[None], checked)[0])
         record, misses, finalists = math.inf, 0, [start]
         for _ in range(schedule.rounds):

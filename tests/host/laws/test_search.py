@@ -78,6 +78,20 @@ def test_the_first_generation_is_already_as_good_as_the_baseline():
     assert result.test.cost <= result.baseline_score.cost
 
 
+@dataclass
+class SpeedLimited(Slider):
+    """A linear law that is quick near the target is too fast far from it."""
+
+    def penalty(self, state, force):
+        return abs(state.x - state.target) + 10 * max(abs(state.v) - 0.8, 0)
+
+
+def test_saturations_beat_the_baseline_in_the_first_generation_that_is_bred():
+    result = evoboard.evolve(SpeedLimited(), seed=0, generations=2, max_bytes=400, workers=1, **QUICK)
+    assert "TANH" in result.best.controller.program
+    assert result.test.cost < 0.95 * result.baseline_score.cost
+
+
 def test_workers_and_resuming_change_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(children, "EVALUATIONS_ALONE", 0)
     done_elsewhere = []
