@@ -37,6 +37,7 @@ class Stretch:
     wage: float
     """Added to an episode's cost for each step that it lasts."""
     is_settling: bool
+    is_wary: bool
     """Then costs count by their size, and telling cases come back. Ranks alone let rare failures creep in."""
 
 
@@ -101,7 +102,7 @@ class Climb:
         finite = costs[np.isfinite(costs)]
         worst = finite.max() + np.ptp(finite) + 1.0 if len(finite) else 0.0
         costs = np.minimum(costs, worst).reshape(groups, GROUP)
-        if self._stretch.is_settling:
+        if self._stretch.is_wary:
             self._note_telling(places, costs.std(axis=1), len(again))
         return np.asarray(costs - costs.mean(axis=1, keepdims=True)).ravel()
 
@@ -112,7 +113,7 @@ class Climb:
         self._telling = sorted(found + waiting, reverse=True)[:MOST_TELLING]
 
     def _weights(self, costs: Floats) -> Floats:
-        if not self._stretch.is_settling:
+        if not self._stretch.is_wary:
             return weights_by_rank(costs)
         spread = float(costs.std())
         self._spread += (spread - self._spread) * (SPREAD_RATE if self._spread else 1.0)

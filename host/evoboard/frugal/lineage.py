@@ -121,6 +121,7 @@ class Lineage:
             pace=pace,
             horizons=(horizon, case_steps),
             is_settling=is_settling,
+            is_wary=is_settling and self.pace in (CAREFUL, REFINING),
             wage=wage * min(max((ends - progress) / (ends - begins), 0.0), 1.0),
         )
 
