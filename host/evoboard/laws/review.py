@@ -72,7 +72,7 @@ class Review:
         return [front.formulas[at] for at in np.argsort(costs, kind="stable")[:count].tolist()]
 
     def _grow_if_luck_decides(self, search: Search) -> None:
-        """More cases are dear, so they wait until the search has stopped gaining without them."""
+        """More cases cost time, so they wait until the search has stopped gaining without them."""
         island = search.islands[0]
         context = self._context.for_island(island)
         most = min(MOST_GROWTH * context.first_cases, context.ordinary_cases)

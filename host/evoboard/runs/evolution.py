@@ -107,8 +107,8 @@ def evolve(
             )
         simulation = simulation_of(problem, workers)
         has_laws = breeds_laws(problem, settings)
-        is_dear = has_laws and is_frugal(simulation, settings)
-        if is_dear and not earlier:
+        is_slow = has_laws and is_frugal(simulation, settings)
+        if is_slow and not earlier:
             settings = fitted_to_steps(simulation, settings, changes)
         if has_laws and not earlier and "patience" not in changes:
             settings = with_patience_for_laws(settings)
@@ -124,7 +124,7 @@ def evolve(
                 connections.enter_context(threadpool_limits(1, "blas"))
             clock = stopwatch()
             breeder = Breeder(problem, settings, simulation, Threads(workers))
-            prepare = frugal_context if is_dear else law_context if has_laws else make_context
+            prepare = frugal_context if is_slow else law_context if has_laws else make_context
             context = prepare(simulation, breeder, evaluator, seed)
             run = _Run(context, seed, folder, simulation)
             elsewhere = None
@@ -185,11 +185,11 @@ class _Run:
         self.context = context
         self.folder = folder
         self.problem_name = simulation.problem.name
-        is_dear = isinstance(context, FrugalContext)
-        is_waived = is_dear and is_lean(simulation, context.breeder.settings)
+        is_slow = isinstance(context, FrugalContext)
+        is_waived = is_slow and is_lean(simulation, context.breeder.settings)
         self.auditor = WaivedAuditor(simulation) if is_waived else auditor_for(simulation)
         self.review = (
-            Review(context, self.auditor) if isinstance(context, LawContext) and not is_dear else None
+            Review(context, self.auditor) if isinstance(context, LawContext) and not is_slow else None
         )
         self.search = Search.begin(context, seed)
         self.seconds = 0.0
