@@ -98,9 +98,13 @@ class FrugalGeneration:
         is_paid = (
             ends_early and self._context.earns_rewards and scores.cost[0] < math.inf and scores.raw[0] > 0
         )
-        return Idling(
-            ends_early, WAGE_SHARE * float(scores.raw[0] / max(scores.steps[0], 1)) if is_paid else 0.0
-        )
+        wage = WAGE_SHARE * float(scores.raw[0] / max(scores.steps[0], 1)) if is_paid else 0.0
+        return Idling(ends_early, wage, *self._per_case(scores))
+
+    def _per_case(self, scores: Scores) -> tuple[float, float]:
+        """The first law's steps and cost."""
+        cases = len(self._context.cases)
+        return float(scores.steps[0]) / cases, float(scores.cost[0]) / cases
 
     def _go_on_from(self, formula: str) -> None:
         notes = self._island.notes
@@ -169,13 +173,7 @@ class FrugalGeneration:
         lineage = lineage.after_stretch(
             int(purse.work.evaluations), standing.is_clearly_better or is_catching_up
         )
-        lineage = next_to_run(
-            replace(lineage, record=min(cost, lineage.record)),
-            island.notes.setdefault("heats", []),
-            island.steps + int(purse.work.steps),
-            self._context.planned_steps,
-            self._stock.case_steps,
-        )
+        lineage = self._successor(replace(lineage, record=min(cost, lineage.record)), standing.law.scores)
         island.notes["lineage"] = asdict(lineage)
         is_larger = standing.law.sizes[0] > MUCH_LARGER * island.population.sizes[0]
         # More tuning is likely to have helped, so a doubt goes its way; more terms must show their worth.
@@ -185,6 +183,15 @@ class FrugalGeneration:
         if lineage.stalls >= STALLS_TO_END and purse.steps_left > island.steps - lineage.born_at:
             island.restarts += 1
             self._go_on_from("")
+
+    def _successor(self, lineage: Lineage, scores: Scores) -> Lineage:
+        """Most often the lineage itself. `scores` are its latest law's."""
+        notes, steps = self._island.notes, self._island.steps + int(self._purse.work.steps)
+        if lineage.has_given_up(*self._per_case(scores)):
+            lineage = lineage.paid_for_lasting(steps)
+            notes["idling"] = lineage.idling
+        heats = notes.setdefault("heats", [])
+        return next_to_run(lineage, heats, steps, self._context.planned_steps, self._stock.case_steps)
 
     def _finish(self) -> None:
         island = self._island

@@ -27,6 +27,9 @@ LONGEST_SETTLING_STEP, SHRINK_FOR_A_STALL = 0.4, 0.4
 SHORTEST_HORIZON, LAST_HORIZON = 100, 0.4
 """Steps, and a share of a case. The second is for laws that would otherwise put off the end for ever."""
 ENDINGS_FADE = 0.7
+EVALUATIONS_TO_GIVE_UP, STALLS_TO_GIVE_UP = 400, 4
+HASTENED, NO_LONGER, LITTLE_GAIN = 0.8, 1.3, 0.15
+"""Beside the steps and the cost of doing nothing."""
 SHORTEST_STRETCH, LONGEST_STRETCH, STRETCH_GROWTH = 0.02, 0.09, 0.7
 """Of the planned steps, and of the lineage's so far."""
 FEWEST_LENGTHS = 20
@@ -39,7 +42,13 @@ class Idling(NamedTuple):
     ends_early: bool
     """Then the plant can be lost, and it shows soon. Otherwise a good start may say nothing of the rest."""
     wage: float
-    """What merely lasting earns a step. It makes standing still a trap, so tuning leaves it out at first."""
+    """What merely lasting earns a step. It makes standing still a trap, so tuning leaves it out at first.
+
+    If lasting costs, it is negative: a bonus, without which giving up at once is a trap.
+    """
+    steps: float = 0.0
+    cost: float = 0.0
+    """This and the steps are means for a case."""
 
 
 @dataclass(frozen=True)
@@ -97,9 +106,28 @@ class Lineage:
         stalls = 0 if has_gained or evaluations < EVALUATIONS_TO_STALL else self.stalls + 1
         return replace(self, evaluations=evaluations, stalls=stalls)
 
+    def has_given_up(self, steps: float, cost: float) -> bool:
+        """Whether it has learnt only to lose the plant soon, which pays if every step costs something.
+
+        Its law's cases last so many steps, and cost so much.
+        """
+        idling = self.idling
+        if (
+            self.pace != SEARCHING
+            or self.evaluations < EVALUATIONS_TO_GIVE_UP
+            or not 0 < idling.cost < math.inf
+        ):
+            return False
+        longest = NO_LONGER if self.stalls >= STALLS_TO_GIVE_UP else HASTENED
+        return steps < longest * idling.steps and cost > (1 - LITTLE_GAIN) * idling.cost
+
+    def paid_for_lasting(self, steps: int) -> Self:
+        """A new lineage, for which a step is worth as much as each of doing nothing costs."""
+        return self.of("", steps, self.idling._replace(wage=-self.idling.cost / max(self.idling.steps, 1)))
+
     def stretch(self, steps: int, planned: int, case_steps: int, may_cut: bool) -> Stretch:
         """For an island that has taken so many steps."""
-        ends_early, wage = self.idling
+        ends_early, wage = self.idling.ends_early, self.idling.wage
         lived = steps - self.born_at
         progress = min(lived / max(planned - self.born_at, planned / 2, 1), 1.0)
         horizon = case_steps
@@ -121,7 +149,7 @@ class Lineage:
             pace=pace,
             horizons=(horizon, case_steps),
             is_settling=is_settling,
-            is_wary=is_settling and self.pace in (CAREFUL, REFINING),
+            is_wary=is_settling and self.pace != BOLD,
             wage=wage * min(max((ends - progress) / (ends - begins), 0.0), 1.0),
         )
 

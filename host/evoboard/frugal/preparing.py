@@ -100,6 +100,11 @@ def frugal_context(
         leads += baseline.beats_doing_nothing and problem.control_task.is_continuing
         after += _audit_steps(problem)
     before = steps_so_far(simulation)
+    if settings.env_steps and before >= settings.env_steps:
+        raise EvoboardError(
+            f"the step tests and the baseline took {before:,} steps, which leaves none for the search; "
+            f"give --env-steps {2 * before} or more"
+        )
     usual = before + min(USUAL_STEPS, USUAL_LENGTHS * problem.steps)
     return FrugalContext(
         breeder,
