@@ -8,6 +8,7 @@ import pytest
 import evoboard
 from evoboard import Actuator, Problem, Sensor
 from evoboard.audits.auditor import Auditor
+from evoboard.reports.comparison import Comparison
 from evoboard_sim.engine.phases import Phase
 from evoboard_sim.simulation import simulation_of
 
@@ -107,3 +108,12 @@ def test_trials_that_begin_alike_do_not_disturb_each_other():
     ours, theirs = (each.run_trial(case, [Phase(20, image), Phase(30)])[1] for each in (shared, alone))
     assert (ours.readings == theirs.readings).all()
     assert (ours.cells == theirs.cells).all()
+
+
+def test_a_report_without_a_baseline_finds_what_the_audit_finds():
+    problem = Puck("sum", steps=200)
+    simulation, ringing = simulation_of(problem, 1), evoboard.compile(problem, "-2 * X")
+    reported = Comparison.run(simulation, simulation.cases(0, 4), "unseen", ringing).audit()
+    assert "runaway" in reported.faults
+    assert reported.findings == evoboard.audit(problem, ringing, workers=1).findings
+    assert reported.findings != Auditor(simulation).audit(ringing).findings

@@ -60,6 +60,34 @@ class Clicks(Perch):
         return {1: 0.0, 2: 0.15, 3: -0.15}[action]
 
 
+class Costly(Perch):
+    """Every step costs something, and falling costs the same whenever it happens."""
+
+    def step(self, action):
+        readings, _, has_fallen, *rest = super().step(action)
+        return readings, -100.0 if has_fallen else -0.5 - abs(self.lean), has_fallen, *rest
+
+    def push(self, action):
+        return 0.3 * action[0]
+
+
+def test_a_law_does_not_learn_to_fall_sooner_to_save_the_cost_of_its_steps():
+    problem = evoboard.load_problem(Costly, steps=40)
+    result = evoboard.evolve(problem, env_steps=20_000, seed=1, workers=1, test_cases=20)
+    assert result.test.steps == 20 * 40
+
+
+def test_a_fall_that_saves_the_cost_of_steps_is_not_taken_for_a_goal():
+    audit = evoboard.audit(evoboard.load_problem(Costly, steps=40), "0", workers=1)
+    assert "runaway" in audit.faults
+
+
+def test_a_baseline_that_takes_the_whole_budget_is_refused():
+    problem = evoboard.load_problem(Perch, steps=STEPS)
+    with pytest.raises(EvoboardError, match="leaves none for the search; give --env-steps"):
+        evoboard.evolve(problem, env_steps=800, start_from="baseline", workers=1)
+
+
 class Echo(Perch):
     """The best action is the product of its readings, which no linear law comes near."""
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from evoboard.auditing import auditor_for
 from evoboard.audits.auditor import Auditor
 from evoboard.audits.result import Audit
 from evoboard.controller import Controller
@@ -85,8 +86,10 @@ class Comparison:
         return Score.of(self.simulation.evaluate(Images.of([controller.image]), case[None])).raw
 
     def audit(self) -> Audit:
-        baseline = self.rival.controller if self.rival and self.rival.name == BASELINE else None
-        return Auditor(self.simulation, baseline).audit(self.controller)
+        if self.rival and self.rival.name == BASELINE:
+            return Auditor(self.simulation, self.rival.controller).audit(self.controller)
+        # A fault counts only where a rival copes, so without the baseline the verdict would be milder.
+        return auditor_for(self.simulation).audit(self.controller, beside_baseline=False)
 
     def record(self, controller: Controller, case: int) -> Recording:
         return self.simulation.record(controller.image, self.cases[case], MOST_FRAMES)
