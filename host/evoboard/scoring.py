@@ -49,11 +49,27 @@ class Score:
         return cls(raw, cost, *counts, float(case_costs.max()))
 
     def __str__(self) -> str:
+        return self.describe()
+
+    def describe(self, with_mean: bool = True) -> str:
         if self.cost == math.inf:
             return "the worst score: the plant diverged or raised an error"
         text = f"raw {self.raw:,.7g}" + f", {self.hits:,} hit{'s' * (self.hits != 1)}" * bool(self.hits)
-        text += f" in {self.cases:,} cases (mean {self.raw / self.cases:.4g})" * (self.cases > 1)
+        if self.cases > 1:
+            text += f" in {self.cases:,} cases" + f" (mean {self.raw / self.cases:.4g})" * with_mean
         return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
+
+
+def is_higher_better(declared: bool | None, scores: Sequence[Score]) -> bool | None:
+    """Of the raw score. Cost always falls as things get better, so two scores show which way it runs."""
+    if declared is not None:
+        return declared
+    finite = [each for each in scores if math.isfinite(each.cost)]
+    if all(each.raw == each.cost for each in finite):
+        return False
+    finite.sort(key=lambda each: each.cost / each.cases)
+    best, worst = (each.raw / each.cases for each in (finite[0], finite[-1]))
+    return None if math.isclose(best, worst) else best > worst
 
 
 @contextlib.contextmanager

@@ -130,4 +130,4 @@ class WaivedAuditor(Auditor):
     is_waived = True
 
     def exemption(self, controller: Controller) -> str:
-        return "all of --env-steps went to the search; `evoboard audit` runs it"
+        return "--env-steps keeps no steps for it; `evoboard audit` runs it"

@@ -14,6 +14,7 @@ from evoboard.cli.common import JsonOption, PortOption, SetOption, finish, say
 
 board_app = typer.Typer(help="Find, inspect, test and restore boards.", no_args_is_help=True)
 
+INTERPRETERS = {"viper": "the fast one, in machine code", "plain": "the slower one, in Python"}
 MODES = {
     "controller": "It has no rig, so it drives nothing.",
     "rig": "Its rig stays disarmed at power-up.",
@@ -39,7 +40,8 @@ def flash(
     flashed = evoboard.flash(controller, port, rig=rig, autostart=autostart, problem=model)
     text = (
         f"Flashed a {flashed.bytes}-byte controller to {port}: {flashed.files_verified} files verified, "
-        f"{flashed.files_written} written, {flashed.interpreter} interpreter.\n{MODES[flashed.mode]}"
+        f"{flashed.files_written} written, {flashed.interpreter} interpreter "
+        f"({INTERPRETERS[flashed.interpreter]}).\n{MODES[flashed.mode]}"
     )
     if port.lower() == "virtual":
         text += "\nThat board has now stopped; `evoboard board virtual` keeps one running."
@@ -78,7 +80,7 @@ def selftest(port: PortOption = "auto", as_json: JsonOption = False) -> None:
     """Check that a board computes exactly what the simulator does. It drives no pins."""
     say(f"Testing the board at {port}; the first time may take a minute")
     result = evoboard.self_test(port)
-    lines = [f"interpreter: {result.interpreter}"] + [
+    lines = [f"interpreter: {result.interpreter} ({INTERPRETERS[result.interpreter]})"] + [
         f"{each.problem}: {each.steps:,} steps, {'same as' if each.is_equal else 'NOT as'} in the simulator"
         for each in result.checks
     ]

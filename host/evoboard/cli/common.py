@@ -16,6 +16,8 @@ from evoboard.json_text import to_json
 from evoboard_sim.errors import EvoboardError
 from evoboard_sim.io.files import read_toml
 
+LOWER_IS_BETTER = "Lower is better."
+
 
 def _completions(incomplete: str, names: Iterable[str]) -> list[str]:
     """The shell offers files only when nothing here matches, so arm.py must come with arm."""
@@ -118,6 +120,18 @@ def output_folder(out: Path | None, stem: str) -> AbstractContextManager[Path]:
     from evoboard.runs.store.locking import numbered_folder
 
     return nullcontext(out) if out else numbered_folder(Path("runs"), stem)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def direction(problem: "evoboard.Problem[Any]", scores: Sequence["evoboard.Score"]) -> str:
+    """Which way the printed scores run, if that can be told."""
+    from evoboard.scoring import is_higher_better
+
+    is_higher = is_higher_better(problem.higher_is_better, scores)
+    return {True: "Higher is better.", False: LOWER_IS_BETTER, None: ""}[is_higher]
 
 
 def say(text: str) -> None:

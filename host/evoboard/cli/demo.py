@@ -1,5 +1,6 @@
 """`demo`."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from evoboard_sim.errors import EvoboardError
 
 ROW_LABELS = ("upright", "", "level", "", "hanging")
 STEPS_PER_COLUMN = 6
+SWING_TASK = "Swing a pole up from hanging and balance it, by moving its cart along a short rail."
 
 
 def demo(
@@ -25,12 +27,13 @@ def demo(
     with Status("Starting") as status:
         for stage in evoboard.demo(port, seed, status.search, status.stage):
             reports.append(_checked_report(stage))
-            lines += _lines(stage, stage.controller.program, evoboard.formula(stage.controller))
+            controller = stage.controller
+            lines += _lines(stage, _task_of(controller), controller.program, evoboard.formula(controller))
         swing = evoboard.demo_swing_up(port, seed, status.search, status.stage)
     comparison = _checked_report(swing) | _swings_report(swing.evolved)
     comparison["baseline"] = swing.baseline.controller.summary() | _swings_report(swing.baseline)
     lines += [
-        *_lines(swing, evoboard.formula(swing.controller)),
+        *_lines(swing, SWING_TASK, evoboard.formula(swing.controller)),
         *_swings_lines("The baseline, a tuned conventional controller,", swing.baseline),
         *_swings_lines("The evolved law", swing.evolved),
         "\nFor a cart and pole that you can change and build, run `evoboard new swing_up`.",
@@ -48,10 +51,17 @@ def _checked_report(stage: "evoboard.Stage") -> dict[str, Any]:
     return stage.controller.summary() | scores
 
 
-def _lines(stage: "evoboard.Stage", *programs: str) -> list[str]:
+def _task_of(controller: "evoboard.Controller") -> str:
+    from evoboard_sim.problems import problem_class
+
+    return str(inspect.getdoc(problem_class(controller.problem))).splitlines()[0]
+
+
+def _lines(stage: "evoboard.Stage", task: str, *programs: str) -> list[str]:
     controller = stage.controller
     return [
         f"\n{controller.problem}: {len(controller.image)} bytes, after {stage.evaluations:,} evaluations",
+        f"  Task: {task}",
         *(f"  {each}" for each in programs),
         f"  simulator  {stage.simulator}",
         f"  board      {stage.board} (equal)",

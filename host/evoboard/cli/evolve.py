@@ -1,6 +1,7 @@
 """`evolve`."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,26 +71,28 @@ def evolve(
         result = evoboard.evolve(
             out=out, port=port, scheduler=scheduler, progress=status.search, notify=status.note, **arguments
         )
-    finish_search(result, as_json)
+    finish_search(result, as_json, start_from or ())
 
 
-def finish_search(result: "evoboard.Result", as_json: bool) -> None:
-    finish(as_json, result.to_dict(), _describe_result(result))
+def finish_search(result: "evoboard.Result", as_json: bool, start_from: Sequence[str] = ()) -> None:
+    finish(as_json, result.to_dict(), _describe_result(result, start_from))
     if result.stopped == "interrupted":
         raise typer.Exit(breeding.INTERRUPTED)
 
 
-def _describe_result(result: "evoboard.Result") -> str:
+def _describe_result(result: "evoboard.Result", start_from: Sequence[str]) -> str:
     controller = result.controller
     scores: dict[str, object] = {"training": result.best.training, "test": result.test}
     rival: object = result.baseline_score
     cases = result.best.training.cases if result.problem.varied else 1
+    direction = common.direction(result.problem, [each.training for each in (result.best, *result.front)])
     if result.problem.control_task.is_continuing and result.test and result.baseline_score:
         scores = {
             "training": evoboard.Reliability.of(result.best.training),
             "unseen": evoboard.Reliability.of(result.test),
         }
         rival = evoboard.Reliability.of(result.baseline_score)
+        direction = common.LOWER_IS_BETTER
     if result.problem.reference:
         scores["reference"] = result.reference
     if result.baseline:
@@ -118,19 +121,35 @@ def _describe_result(result: "evoboard.Result") -> str:
         "interrupted": "Interrupted (--resume goes on)",
         "seconds": f"Out of time (--evaluations {result.evaluations} repeats this run)",
     }.get(result.stopped, "Budget spent")
+    evaluations = common.counted(result.evaluations, "evaluation")
     return "\n".join(
         [
             controller.program,
             evoboard.formula(controller),
             "",
-            f"{'size':10} {result.best.size} nodes, {len(controller.image)} bytes",
+            f"{'size':10} {common.counted(result.best.size, 'node')}, {len(controller.image)} bytes",
             *(f"{name:10} {score}" for name, score in scores.items() if score),
+            *[f"{'':10} {direction}"] * bool(direction),
             *_audit_lines(result),
             f"{'front':10} {', '.join(sizes)}, in training",
-            f"{ending}: {result.evaluations:,} evaluations, {result.seconds:.1f} s, seed {result.seed}.",
+            f"{ending}: {evaluations}, {result.seconds:.1f} s, seed {result.seed}.",
+            *_no_gain_lines(result, start_from),
             f"Saved {Path(str(result.folder), 'best.evb')}; every size is in its folder front.",
         ]
     )
+
+
+def _no_gain_lines(result: "evoboard.Result", start_from: Sequence[str]) -> list[str]:
+    start = dict(zip(result.starts, start_from, strict=False)).get(result.controller.program)
+    if result.is_baseline or start == "baseline":
+        fact = "The result is the baseline itself: the search found nothing better to use."
+    elif start:
+        fact = "The result is your --start-from program, unchanged: the search found nothing better to use."
+    else:
+        return []
+    if result.stopped in ("seconds", "evaluations", "generations", "env_steps"):
+        return [fact, f"To search on, add --resume and raise --{result.stopped.replace('_', '-')}."]
+    return [fact, *["Another --seed may find a better one."] * (result.stopped == "patience")]
 
 
 def _audit_lines(result: "evoboard.Result") -> list[str]:
@@ -139,8 +158,5 @@ def _audit_lines(result: "evoboard.Result") -> list[str]:
     lines = [f"{'audit':10} {result.audit.verdict}; `evoboard audit` and the report say more"]
     verdicts = [each.controller.verdict or "" for each in result.front]
     if failed := [each.removeprefix("failed: ") for each in verdicts if each.startswith("failed")]:
-        outcome = ", so this is the baseline" * result.is_baseline
-        lines.append(
-            f"{'':10} {len(failed)} of the front failed it ({', '.join(sorted(set(failed)))}){outcome}"
-        )
+        lines.append(f"{'':10} {len(failed)} of the front failed it ({', '.join(sorted(set(failed)))})")
     return lines

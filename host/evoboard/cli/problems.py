@@ -42,9 +42,12 @@ def _describe(name: str, parameters: list[str] | None, as_json: bool) -> None:
     from evoboard_sim.problems import parameters_of
 
     problem = problem_from(name, parameters)
-    interface, values, description = problem.interface, parameters_of(problem), str(inspect.getdoc(problem))
+    interface, values = problem.interface, parameters_of(problem)
+    description = getattr(problem, "describe_model", lambda: str(inspect.getdoc(problem)))()
+    # A period of 0 asks for the model's own.
+    in_use = values | {"period": interface.period} if values.get("period") == 0 else values
     rows = {
-        "parameters": ", ".join(f"{key}={value}" for key, value in values.items()),
+        "parameters": ", ".join(f"{key}={value}" for key, value in in_use.items()),
         "sensors": ", ".join(map(_with_range, interface.sensors)),
         "outputs": ", ".join(
             [*map(_with_range, interface.actuators), *(each.name for each in interface.actions)]

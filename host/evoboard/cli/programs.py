@@ -29,9 +29,11 @@ def score(
         result = evoboard.score(loaded, program, cases=cases, seed=seed, port=port, workers=workers)
     if loaded.control_task.is_continuing:
         reliability = evoboard.Reliability.of(result)
-        finish(as_json, asdict(result) | asdict(reliability), f"{result}\n{reliability}")
+        text = f"{result.describe(with_mean=False)}\n{reliability}\n{common.LOWER_IS_BETTER}"
+        finish(as_json, asdict(result) | asdict(reliability), text)
     else:
-        finish(as_json, asdict(result), str(result))
+        by_cost = f"The mean cost is {result.cost / result.cases:.4g}, and a lower cost is better."
+        finish(as_json, asdict(result), f"{result}\n{common.direction(loaded, [result]) or by_cost}")
 
 
 def compile(

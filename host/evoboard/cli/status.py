@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Self
 
 import evoboard
+from evoboard.cli.common import counted
 from evoboard_sim.engine.waiting import before_each_compilation
 
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
@@ -69,6 +70,5 @@ class Status:
             score = f"mean {now.best.raw / now.best.cases:.4g} on {now.best.cases:,} cases"
             is_mean = now.best.cases > 1 and math.isfinite(now.best.cost)
             best = f"; best: {score if is_mean else now.best}, {now.best_bytes} bytes"
-        self.show(
-            f"generation {now.generations - 1:,}, {now.evaluations:,} evaluations, {now.seconds:.0f} s{best}"
-        )
+        evaluations = counted(now.evaluations, "evaluation")
+        self.show(f"generation {now.generations - 1:,}, {evaluations}, {now.seconds:.0f} s{best}")

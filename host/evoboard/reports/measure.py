@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from evoboard.reports.content import CellKind, Table
 from evoboard.reports.drawing import number
-from evoboard.scoring import Score
+from evoboard.scoring import Score, is_higher_better
 from evoboard_sim.problem import Problem
 
 
@@ -21,15 +21,6 @@ def stored_score(stored: Mapping[str, Any]) -> Score:
 
 def mean_cost(score: Score) -> float:
     return score.cost / score.cases
-
-
-def _is_higher_better(scores: Sequence[Score]) -> bool | None:
-    """Cost always falls as things get better, so two scores show which way the raw score runs."""
-    finite = sorted((each for each in scores if math.isfinite(each.cost)), key=mean_cost)
-    if all(each.raw == each.cost for each in finite):
-        return False
-    best, worst = (each.raw / each.cases for each in (finite[0], finite[-1]))
-    return None if math.isclose(best, worst) else best > worst
 
 
 def _hit_is_success(problem: Problem[Any], scores: Sequence[Score]) -> bool:
@@ -52,9 +43,8 @@ class Measure:
     @classmethod
     def of(cls, problem: Problem[Any] | None, scores: Sequence[Score]) -> Self:
         if problem is None:
-            return cls(higher_is_better=_is_higher_better(scores))
-        declared = problem.higher_is_better
-        direction = _is_higher_better(scores) if declared is None else declared
+            return cls(higher_is_better=is_higher_better(None, scores))
+        direction = is_higher_better(problem.higher_is_better, scores)
         return cls(problem.score_unit, direction, _hit_is_success(problem, scores), problem.perfect_hits)
 
     @property

@@ -105,7 +105,9 @@ def _results_section(run: Run, evidence: Evidence) -> Section:
         else "This run has no unseen cases, so these figures say nothing about other starts."
     ]
     if run.fields.get("is_baseline"):
-        notes.append("The result is the baseline itself: nothing better that was evolved passed the audit.")
+        notes.append(
+            "The result is the baseline itself: the search found nothing better that passes the audit."
+        )
     if caveat := run.fields.get("baseline", {}).get("caveat"):
         notes.append(f"As for the baseline, {caveat}.")
     listings = evidence.rival.listing if evidence.rival else {}

@@ -49,8 +49,9 @@ class Verdict:
 
     @property
     def is_baseline(self) -> bool:
-        """Whether `best` is the baseline, because no better member of the front passed the audit."""
-        return self.best not in self.front
+        """Whether `best` is the baseline, because the search found nothing better that passes the audit."""
+        is_same = self.baseline is not None and self.baseline.image == self.best.controller.image
+        return is_same or self.best not in self.front
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Result(Verdict):
     """From `tune`: each that the formula names, before and after."""
     distilled: TeacherAndStudent | None = None
     """From `distil`: on the first of the test cases."""
+    starts: Sequence[str] = ()
+    """The programs that `start_from` named, in its order."""
 
     @property
     def controller(self) -> Controller:

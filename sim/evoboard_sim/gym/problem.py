@@ -1,5 +1,7 @@
 """A Gymnasium environment as a problem."""
 
+import inspect
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, dataclass
@@ -13,11 +15,13 @@ from evoboard_sim.gym.habits import Environment, Forgiving, keeps_the_rules, wit
 from evoboard_sim.gym.period import period_of
 from evoboard_sim.gym.sources import source_for, step_limit
 from evoboard_sim.gym.spaces import (
+    ASSUMED_BOUND,
     ActionMaker,
     Converter,
     action_maker,
     actuators_for,
     flattener,
+    lacks_bounds,
     sensors_for,
     with_choices,
 )
@@ -105,6 +109,26 @@ class GymProblem(ExternalProblem):
     @property
     def counts_hits(self) -> bool:
         return self._threshold < math.inf
+
+    def describe_model(self) -> str:
+        """It opens with the first paragraph of the environment's own docstring."""
+        with self._source.make(self.steps) as environment:
+            docstring = inspect.cleandoc(type(environment.unwrapped).__doc__ or "")
+            space = environment.observation_space
+        prose = "\n".join(line for line in docstring.splitlines() if not line.startswith("#"))
+        lines = [
+            prose.strip().partition("\n\n")[0] or "A Gymnasium environment.",
+            "",
+            "The score is an episode's total reward, and higher is better.",
+        ]
+        is_unbounded = lacks_bounds(space)
+        if any(is_unbounded) and self.sensors == sensors_for(space):
+            names = ", ".join(each.name for each in itertools.compress(self.sensors, is_unbounded))
+            lines += [
+                f"The observation space lacks a bound for {names}, so {ASSUMED_BOUND:g} stands in for it.",
+                "Readings keep their own units, and any beyond that are counted as out of range.",
+            ]
+        return "\n".join(lines)
 
     def lasting(self, steps: int) -> Self:
         other = super().lasting(steps)

@@ -58,6 +58,14 @@ def sensors_for(space: Space[Any]) -> tuple[Sensor, ...]:
     return tuple(Sensor(f"S{at}", "", low, high) for at, (low, high) in enumerate(_ranges(flat)))
 
 
+def lacks_bounds(space: Space[Any]) -> list[bool]:
+    """For each sensor of `sensors_for`."""
+    flat = flatten_space(space)
+    assert isinstance(flat, Box)
+    ends = zip(flat.low.tolist(), flat.high.tolist(), strict=True)
+    return [max(-low, high) >= UNBOUNDED for low, high in ends]
+
+
 def actuators_for(space: Space[Any]) -> tuple[Actuator, ...]:
     if isinstance(space, Discrete):
         return (Actuator("A0", wrapper="bang-bang" if space.n == 2 else "clip"),)
