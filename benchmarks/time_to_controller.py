@@ -5,10 +5,12 @@ and for compiling the plant. See docs/benchmarks.md.
 """
 
 import argparse
+import functools
 import json
 import math
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,7 +22,6 @@ import numpy as np
 import evoboard
 from evoboard.laws.samples import Samples
 from evoboard.seeds import TRAINING, stream
-from evoboard_sim.io.cache import cache_folder
 from evoboard_sim.simulation import simulation_of
 from jax_peers import twins
 from laws import CASES, MACHINES, UNSEEN
@@ -99,10 +100,21 @@ def in_new_process(module: str, task: dict, **environment: str) -> list:
     return json.loads(output)
 
 
+@functools.cache
+def used_cache() -> tempfile.TemporaryDirectory:
+    """It has met only another machine, so it holds the kernels that are compiled once for an installation."""
+    cache = tempfile.TemporaryDirectory()
+    search = (
+        f"import evoboard; evoboard.evolve({str(MACHINES / 'flywheel.py')!r}, evaluations=20_000, seed=0)"
+    )
+    subprocess.check_call([sys.executable, "-c", search], env=os.environ | {"EVOBOARD_CACHE": cache.name})
+    return cache
+
+
 def our_outcomes(machine: str, seed: int) -> list[Outcome]:
-    """For each mark. The cache has only the kernels, which are compiled once for an installation."""
+    """For each mark."""
     with tempfile.TemporaryDirectory() as cache:
-        Path(cache, "kernels").symlink_to(cache_folder("kernels"))
+        shutil.copytree(used_cache().name, cache, dirs_exist_ok=True)
         task = {"machine": str(MACHINES / f"{machine}.py"), "seed": seed, "marks": MARKS[machine]}
         task |= {"cases": CASES, "unseen": UNSEEN, "most_seconds": MOST_SECONDS}
         return in_new_process("stopped_search", task, EVOBOARD_CACHE=cache)
@@ -128,7 +140,6 @@ def main() -> None:
         problem = evoboard.load_problem(MACHINES / f"{machine}.py")
         training, unseen = (drawn_for_twin(problem, seed) for seed in (0, UNSEEN))
         check_twin(machine, problem, unseen)
-        evoboard.evolve(problem, evaluations=100, workers=1)  # Compiles any kernel that is not yet cached.
         ours = [our_outcomes(machine, seed) for seed in seeds]
         with tempfile.NamedTemporaryFile() as file:
             Path(file.name).write_bytes(pickle.dumps((training, unseen)))

@@ -176,8 +176,8 @@ def source_of(problem: Problem[Any] | str | Path) -> str:
         return str(Path(problem).resolve()) if is_file else str(problem).lower()
     if problem.model_file:
         return problem.model_file
-    module = sys.modules[type(problem).__module__]
-    return str(module.__file__) if module.__name__.startswith(FILE_MODULE) else problem.name.lower()
+    module = type(problem).__module__
+    return str(sys.modules[module].__file__) if module.startswith(FILE_MODULE) else problem.name.lower()
 
 
 def _parameter_names(cls: type) -> list[str]:
@@ -215,5 +215,5 @@ def parameters_to_store(problem: Problem[Any]) -> dict[str, Any]:
 
 def user_sources(problem: Problem[Any]) -> Sources:
     """The user's code that ran when the problem was loaded. Empty for a class of their own program."""
-    module = sys.modules[type(problem).__module__]
+    module = inspect.getmodule(type(problem))
     return dict(getattr(problem, SOURCES, None) or getattr(module, SOURCES, {}))
