@@ -4,7 +4,7 @@ import copy
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -28,6 +28,9 @@ NUMBER = re.compile(r"(?<![^\s(])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![^\
 
 Values = Sequence[float] | Floats
 Role = Literal["feedback", "integral", "feed-forward"]
+Weighed = Sequence[tuple[str, str]]
+"""Gains and their signals."""
+Adder = Callable[[Weighed], str]
 
 
 @dataclass(frozen=True)
@@ -138,33 +141,40 @@ class Law:
 
     def program(self, gains: Values | None = None) -> str:
         """The S-expression, with these values for the constants or with their own."""
-        pairs = zip(self.constants.items(), self.gains if gains is None else gains, strict=True)
-        written = {name: number(gain, each.digits) for (name, each), gain in pairs}
-        outputs = [self._output(at, written) for at in range(len(self.problem.actuators))]
-        return outputs[0] if len(outputs) == 1 else f"(LIST{len(outputs)} {' '.join(outputs)})"
+        return self._text(self.gains if gains is None else gains, _tidy_sum)
 
     def controller(self, gains: Values | None = None) -> Controller:
         return compile_formula(self._compiler.language, self.program(gains), self.problem.name)
 
     def images(self, gains: Sequence[Values]) -> Images:
-        return self._compiler.images([self.program(each) for each in gains])
+        return self._compiler.images([self._text(each, _uniform_sum) for each in gains])
 
-    def _output(self, output: int, written: Mapping[str, str]) -> str:
+    @staticmethod
+    def rough_images(laws: Sequence["Law"]) -> Images:
+        """Laws of one structure are scaled alike, so each may round a little unlike its controller."""
+        return laws[0]._compiler.images([each._text(each.gains, _uniform_sum) for each in laws])
+
+    def _text(self, gains: Values, add: Adder) -> str:
+        pairs = zip(self.constants.items(), gains, strict=True)
+        written = {name: number(gain, each.digits) for (name, each), gain in pairs}
+        outputs = [self._output(at, written, add) for at in range(len(self.problem.actuators))]
+        return outputs[0] if len(outputs) == 1 else f"(LIST{len(outputs)} {' '.join(outputs)})"
+
+    def _output(self, output: int, written: Mapping[str, str], add: Adder) -> str:
         def weighed(role: Role) -> list[tuple[str, str]]:
             terms = [term for term in self.terms if (term.output, term.role) == (output, role)]
             return [(written[term.name], term.signal.format_map(written)) for term in terms]
 
         parts = weighed("feedback")
         if parts and smoothing_name(output) in written:
-            parts = [(ONE, f"(LOWPASS {_weighted_sum(parts)} {written[smoothing_name(output)]})")]
+            parts = [(ONE, f"(LOWPASS {add(parts)} {written[smoothing_name(output)]})")]
         parts += weighed("feed-forward")
         if errors := weighed("integral"):
-            parts.append((ONE, self._integral(output, errors, weighed("feedback"))))
-        return _weighted_sum(parts)
+            parts.append((ONE, self._integral(output, add(errors), errors, weighed("feedback"))))
+        return add(parts)
 
-    def _integral(self, output: int, errors: list[tuple[str, str]], feedback: list[tuple[str, str]]) -> str:
+    def _integral(self, output: int, rate: str, errors: Weighed, feedback: Weighed) -> str:
         """It rests outside the proportional band, where the actuator is at its limit anyway."""
-        rate = _weighted_sum(errors)
         actuator = self.problem.actuators[output]
         error = errors[0][1]
         gain = sum(abs(float(gain)) for gain, signal in feedback if signal == error)
@@ -176,7 +186,12 @@ class Law:
         return f"(BOUNDED-INTEGRAL {rate} -{limit} {limit})"
 
 
-def _weighted_sum(parts: Sequence[tuple[str, str]]) -> str:
+def _uniform_sum(parts: Weighed) -> str:
+    """Its shape does not depend on the gains' signs, so that one template serves them all."""
+    return _sum([gain if signal == ONE else f"(* {gain} {signal})" for gain, signal in parts] or ["0"])
+
+
+def _tidy_sum(parts: Weighed) -> str:
     def product(gain: str, signal: str) -> str:
         return gain if signal == ONE else signal if gain == ONE else f"(* {gain} {signal})"
 

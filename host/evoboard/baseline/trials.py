@@ -33,21 +33,23 @@ class Trials:
         self._hard = np.zeros(0, np.int64)
 
     def case_costs(self, laws: Sequence[Law], cases: int = JUDGED_CASES) -> Floats:
-        self.evaluations += len(laws)
-        images = Images.join([law.images([law.gains]) for law in laws])
+        return self._case_costs(Images.join([law.images([law.gains]) for law in laws]), cases)
+
+    def _case_costs(self, images: Images, cases: int) -> Floats:
+        self.evaluations += len(images)
         chosen = np.union1d(np.arange(min(cases, len(self._pool))), self._hard)
         return self._simulation.evaluate(images, self._pool[chosen]).case_costs
 
     def mean_cost(self, law: Law) -> float:
         return float(self.case_costs([law], len(self._pool)).mean())
 
-    def judge(self, laws: Sequence[Law], cases: int = JUDGED_CASES) -> Floats:
+    def judge(self, laws: Sequence[Law]) -> Floats:
         """Each law's mean cost, with the charge for its gain."""
-        costs = self.case_costs(laws, cases).mean(axis=1)
-        return np.array([_charged(cost, law, law.gains) for cost, law in zip(costs, laws, strict=True)])
+        return _charged_means(laws, self.case_costs(laws))
 
     def screen(self, laws: Sequence[Law]) -> Floats:
-        return self.judge(laws, self._at_once)
+        """Like `judge`, but quick enough for many."""
+        return _charged_means(laws, self._case_costs(Law.rough_images(laws), self._at_once))
 
     def tuned(self, law: Law, budget: int, step: float) -> Law:
         """Never judged worse than the law that it starts from."""
@@ -74,6 +76,11 @@ class Trials:
         hard = worst[costs[worst] > HARD * usual] if usual > 0 else worst[:0]
         self._hard = hard if len(hard) else self._hard
         return bool(len(hard))
+
+
+def _charged_means(laws: Sequence[Law], case_costs: Floats) -> Floats:
+    pairs = zip(case_costs.mean(axis=1), laws, strict=True)
+    return np.array([_charged(cost, law, law.gains) for cost, law in pairs])
 
 
 def _charged(cost: float, law: Law, gains: Floats) -> float:

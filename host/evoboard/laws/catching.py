@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evoboard.baseline.law import smoothing_name
+from evoboard.baseline.law import Law, smoothing_name
 from evoboard.baseline.linearisation import LinearModel
 from evoboard.baseline.lqr import lqr_laws
 from evoboard.baseline.survey import Survey
@@ -51,7 +51,7 @@ def find_catch(
     designs = [each.without(*filters) for each in lqr_laws(problem, survey, model, rng)]
     if not designs or not anatomy.signals or not 0 < usual_cost < np.inf:
         return None
-    images = Images.join([each.images([each.gains]) for each in designs])
+    images = Law.rough_images(designs)
     costs = simulation.evaluate(images, _near_the_goal(simulation, model, cases[:CASES], rng)).case_costs
     charges = 1 + GAIN_CHARGE * np.log1p([each.loop_gain(each.gains) for each in designs])
     order = np.argsort(np.minimum(costs, HELD * usual_cost).mean(axis=1) * charges, kind="stable")
