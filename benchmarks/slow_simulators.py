@@ -145,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=list(TASKS))
     parser.add_argument("--sides", nargs="*", choices=SIDES, default=SIDES)
-    parser.add_argument("--seeds", nargs="*", type=int, default=[41, 42, 43])
+    parser.add_argument("--seeds", nargs="*", type=int, default=[51, 52, 53])
     parser.add_argument("--episodes", type=int, default=100)
     parser.add_argument("--workers", type=int)
     parser.add_argument("--keep", type=Path)
