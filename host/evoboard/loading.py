@@ -13,7 +13,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from evoboard.compiling import ProblemLike, as_problem, compile_formula, compile_text, hazards
 from evoboard.controller import Controller
-from evoboard.run_files import BEST_FILE, require_not_rejected
+from evoboard.run_files import BEST_FILE, require_not_rejected, stored_parameters
 from evoboard.trees import views
 from evoboard.trees.language import Language
 from evoboard.trees.renaming import for_signals_of
@@ -23,7 +23,7 @@ from evoboard_sim.errors import EvoboardError, EvoboardWarning
 from evoboard_sim.interface import Interface
 from evoboard_sim.io.files import read_bytes, read_text
 from evoboard_sim.problem import Problem
-from evoboard_sim.problems import problem_names
+from evoboard_sim.problems import MODEL, parameters_of, problem_names
 from evoboard_vm import opcodes as op
 
 BASELINE = "baseline"
@@ -197,10 +197,25 @@ def _required(problem: Problem[Any] | None, what: str = "a formula") -> Problem[
     return problem
 
 
+def _warn_of_parameters_left_out(folder: Path, problem: Problem[Any]) -> None:
+    present, given = parameters_of(problem), {*problem.made_with, *problem.model_arguments}
+    left_out = [
+        f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in stored_parameters(folder).items()
+        if name.removeprefix(MODEL) not in given and present.get(name) != value
+    ]
+    if left_out:
+        text = f"{folder} was evolved with {' and '.join(left_out)}; give that with --set for the same task"
+        warnings.warn(text, EvoboardWarning, stacklevel=2)
+
+
 def _load(path: Path, problem: Problem[Any] | None) -> Controller:
     if path.is_dir():
         require_not_rejected(path)
-        return Controller.load(path / BEST_FILE)
+        controller = Controller.load(path / BEST_FILE)
+        if problem and problem.name == controller.problem:
+            _warn_of_parameters_left_out(path, problem)
+        return controller
     if path.suffix.lower() == ".evb" or read_bytes(path, 4 * MAX_CHARACTERS)[:1] == bytes([op.MAGIC]):
         return Controller.load(path)
     if path.suffix.lower() in (".csv", ".tsv"):

@@ -1,6 +1,8 @@
 """The names of the files that mark a run folder."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from evoboard_sim.errors import EvoboardError
 
@@ -22,6 +24,14 @@ def is_result_of_a_run(path: Path) -> bool:
             folder = path.parents[pattern.count("/")]
             return any((folder / name).exists() for name in (*KINDS, RESULT_FILE))
     return False
+
+
+def stored_parameters(folder: Path) -> dict[str, Any]:
+    """Of a simulated run's problem. A controller can be used without them, so a damaged plan has none."""
+    try:
+        return dict(json.loads((folder / SIMULATION_PLAN).read_bytes())["parameters"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def require_not_rejected(folder: Path) -> None:

@@ -67,6 +67,39 @@ def test_an_environments_own_clock_is_no_failure_and_a_fall_is_reported():
     assert "hit" not in str(evidence.score) + str(evidence.measure.table({"Result": evidence.score}))
 
 
+class Puck(gymnasium.Env):
+    """It has no bounds and never fails, so only the reward shows that it runs away."""
+
+    dt = 0.05
+    observation_space = Box(-np.inf, np.inf, (2,), np.float64)
+    action_space = Box(-1, 1, (1,))
+
+    def __init__(self, wage=0.0):
+        self.wage = wage
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.v = self.np_random.uniform(-1, 1), 0.0
+        return np.array([self.x, self.v]), {}
+
+    def step(self, action):
+        self.v += float(action[0]) * self.dt
+        self.x += self.v * self.dt
+        return np.array([self.x, self.v]), self.wage - abs(self.x), False, False, {}
+
+
+@pytest.mark.parametrize("wage", [0.0, 1.0])
+def test_the_audit_goes_by_the_rewards_where_nothing_fails(wage):
+    problem = evoboard.load_problem(Puck, wage=wage, steps=100)
+    auditor = Auditor(simulation_of(problem, 1))
+    sound, reversed_ = (
+        auditor.audit(evoboard.compile(problem, each)) for each in ("-7 * S0 - 4 * S1", "7 * S0 + 4 * S1")
+    )
+    assert sound.passed
+    assert {each.outcome for each in sound.findings if each.trial == "S0 stuck"} == {"warning"}
+    assert not reversed_.passed
+
+
 @pytest.mark.parametrize(
     ("endings", "limit"),
     [

@@ -241,3 +241,11 @@ def test_effort_agrees_with_single_runs():
     assert [point.evaluations for point in measured.curve] == sorted(set(singles))
     assert measured.solved == 4 and measured.interval[0] <= measured.effort <= measured.interval[1]
     assert (measured.random_search.programs, measured.random_search.effort) == (500, None)
+
+
+def test_a_run_that_is_scored_without_its_parameters_says_so(tmp_path, recwarn):
+    evoboard.evolve(evoboard.load_problem("cart", mass=3), evaluations=200, out=tmp_path / "run", workers=1)
+    evoboard.score(evoboard.load_problem("cart", mass=4), tmp_path / "run")
+    assert not [each for each in recwarn if "--set" in str(each.message)]
+    with pytest.warns(evoboard.EvoboardWarning, match="was evolved with mass=3"):
+        evoboard.score("cart", tmp_path / "run")

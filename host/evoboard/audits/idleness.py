@@ -5,18 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from evoboard.audits.result import Finding
-from evoboard.audits.subject import Rival, Subject
+from evoboard.audits.subject import Rival, Subject, is_far_better
 from evoboard_sim.engine.phases import Phase, Trace
 
 TRIAL = "doing the task"
 NO_BETTER = 0.97
-FAR_BETTER = 2.0
 
 
 def against_doing_nothing(subject: Subject) -> Iterator[Finding]:
-    if subject.guesses_target:
-        yield Finding(TRIAL, "not tried", "It needs a setpoint to follow, or a cost that is a sum over time.")
-        return
     finding = _judge(subject, subject.usual[: len(subject.cases)])
     # A steady output may be lucky in a few cases.
     yield finding if finding.outcome == "passed" else _judge(subject, subject.usual)
@@ -31,11 +27,14 @@ def _judge(subject: Subject, usual: Sequence[Trace]) -> Finding:
     if own == np.inf:
         return Finding(TRIAL, "not tried", "It does not last a usual case.")
     idlers = subject.doing_nothing(), _at_its_mean(subject, usual), *subject.steady_outputs()
-    equal = next((each for each in idlers if own >= NO_BETTER * shortfall_of(each)), None)
+    # A cost of unknown shape may have any offset, so no share of it is small.
+    share = 1.0 if subject.guesses_target else NO_BETTER
+    equal = next((each for each in idlers if own >= share * shortfall_of(each)), None)
     if not equal:
         return Finding(TRIAL, "passed", "It does better than doing nothing, or a steady output.")
-    if better := next((each for each in subject.rivals() if FAR_BETTER * shortfall_of(each) < own), None):
-        text = f"It does no better than {equal.name}. {better.name.capitalize()} does far better."
+    if better := next((each for each in subject.rivals() if is_far_better(shortfall_of(each), own)), None):
+        text = f"It does no better than {equal.name}. " * (better.name != equal.name)
+        text += f"{better.name.capitalize()} does far better."
         return Finding(TRIAL, "failed", text, "no control")
     return Finding(
         TRIAL, "warning", f"It does no better than {equal.name}, but nothing tried does far better."
@@ -53,6 +52,8 @@ def _shortfall(subject: Subject, traces: Sequence[Trace]) -> float:
     followed = [each for each in subject.task.setpoints if each.followed_by]
 
     def of_case(case: int, trace: Trace) -> float:
+        if subject.guesses_target and not subject.has_failed(trace):
+            return float(trace.costs[-1])
         if not followed or subject.has_failed(trace):
             return subject.badness(case, trace)
         return sum(subject.tracking_error(trace, slice(None), each) for each in followed)

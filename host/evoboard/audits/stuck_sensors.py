@@ -1,11 +1,12 @@
 """Sticks each sensor at either end of its range. No law can cope with that, so the rig must trip."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from evoboard.audits.result import Finding
-from evoboard.audits.subject import Subject
+from evoboard.audits.subject import Subject, is_far_better
 from evoboard.audits.words import amount, duration
 from evoboard_sim.engine.phases import Phase, Trace
 from evoboard_sim.interface import Sensor
@@ -19,16 +20,18 @@ DRIVEN = 0.25
 def stuck_sensors(subject: Subject) -> Iterator[Finding]:
     settling = Phase(subject.steps(0.5), subject.image, subject.setpoints_at(0.7))
     case = next((at for at, trace in enumerate(subject.usual) if not trace.has_ended), 0)
+    working = Phase(subject.steps(STUCK_LENGTHS))
+    # Where the target is a guess, so is what counts as far from it, and the cost has the last word.
+    unharmed = subject.finale(case, settling, working) if subject.guesses_target else None
     for sensor in subject.problem.sensors:
         trial = f"{sensor.name} stuck"
         sentences, is_covered = [], True
         for value in (sensor.low, sensor.high) if sensor.type == "number" else (0, 1):
-            trace = subject.finale(
-                case, settling, Phase(subject.steps(STUCK_LENGTHS), stuck={sensor.name: value})
-            )
+            trace = subject.finale(case, settling, replace(working, stuck={sensor.name: value}))
             if trace:
                 trip = _trip(subject, sensor, value, trace)
                 is_harmful = subject.badness(case, trace, 0.5) > HARMFUL_RISE * subject.usual_badness
+                is_harmful |= bool(unharmed and is_far_better(unharmed.costs[-1], trace.costs[-1]))
                 is_covered &= bool(trip) or not is_harmful
                 outcome = trip or (subject.course(trace) if is_harmful else "little harm is done")
                 sentences.append(f"At {amount(value, sensor)}, {outcome}.")

@@ -225,8 +225,10 @@ class Subject:
     @functools.cached_property
     def has_running_cost(self) -> bool:
         """Whether the cost is a sum over time, in which every moment counts alike."""
-        if not self.has_state or self.task.is_continuing:
-            return self.has_state
+        if not self.has_state and any(np.isnan(each.costs).any() for each in self.usual):
+            return False
+        if self.task.is_continuing:
+            return True
         if not all((np.diff(each.costs[np.isfinite(each.costs)]) >= 0).all() for each in self.usual):
             return False
         idle = self.run(0, self.doing_nothing().taking(Phase(self.steps(16), self.image)))[0]
@@ -249,6 +251,11 @@ class Subject:
         if np.ptp(late) > 0.6 * np.ptp(values):
             return f"{sensor.name} swings from {amount(late.min(), sensor)} to {amount(late.max(), sensor)}"
         return text
+
+
+def is_far_better(cost: float, other: float) -> bool:
+    """Half the cost, or half as much reward again."""
+    return other - cost > abs(other) / 2
 
 
 def window(trace: Trace, start: float, end: float = 1.0) -> slice:

@@ -119,7 +119,8 @@ def _describe_result(result: "evoboard.Result", start_from: Sequence[str]) -> st
         "patience": "No longer improving",
         "work": "The usual effort is spent (--resume --seconds N goes on)",
         "interrupted": "Interrupted (--resume goes on)",
-        "seconds": f"Out of time (--evaluations {result.evaluations} repeats this run)",
+        "seconds": "Out of time"
+        + f" (--evaluations {result.evaluations} repeats this run)" * result.is_repeatable,
     }.get(result.stopped, "Budget spent")
     evaluations = common.counted(result.evaluations, "evaluation")
     return "\n".join(
@@ -130,6 +131,7 @@ def _describe_result(result: "evoboard.Result", start_from: Sequence[str]) -> st
             f"{'size':10} {common.counted(result.best.size, 'node')}, {len(controller.image)} bytes",
             *(f"{name:10} {score}" for name, score in scores.items() if score),
             *[f"{'':10} {direction}"] * bool(direction),
+            *_early_ending_lines(result),
             *_audit_lines(result),
             f"{'front':10} {', '.join(sizes)}, in training",
             f"{ending}: {evaluations}, {result.seconds:.1f} s, seed {result.seed}.",
@@ -150,6 +152,14 @@ def _no_gain_lines(result: "evoboard.Result", start_from: Sequence[str]) -> list
     if result.stopped in ("seconds", "evaluations", "generations", "env_steps"):
         return [fact, f"To search on, add --resume and raise --{result.stopped.replace('_', '-')}."]
     return [fact, *["Another --seed may find a better one."] * (result.stopped == "patience")]
+
+
+def _early_ending_lines(result: "evoboard.Result") -> list[str]:
+    """With no audit, nothing else would show a controller that loses the plant."""
+    score, most = result.test or result.best.training, result.problem.steps
+    if not result.audit.is_waived or score.steps >= score.cases * most:
+        return []
+    return [f"{'episodes':10} last {score.steps / score.cases:,.1f} steps on average, of {most:,} at most"]
 
 
 def _audit_lines(result: "evoboard.Result") -> list[str]:

@@ -51,16 +51,17 @@ def for_this_thread(context: SearchContext) -> SearchContext:
     return dataclasses.replace(context, evaluator=copy.copy(context.evaluator))
 
 
-def _epoch(context: SearchContext, island: bytes, generations: int) -> Epoch:
-    return run_epoch(for_this_thread(context), pickle.loads(island), generations, monitored=True)
+def _epoch(context: SearchContext, island: bytes, generations: int, allowance: int) -> Epoch:
+    return run_epoch(for_this_thread(context), pickle.loads(island), generations, True, allowance)
 
 
 def epoch_runner(client: Any, context: SearchContext) -> EpochRunner:
     shared = share(client, context)
 
-    def run(islands: Sequence[Island], generations: int) -> list[Epoch]:
+    def run(islands: Sequence[Island], generations: int, allowance: int) -> list[Epoch]:
         tasks = [
-            client.submit(_epoch, shared, pickle.dumps(island), generations, pure=False) for island in islands
+            client.submit(_epoch, shared, pickle.dumps(island), generations, allowance, pure=False)
+            for island in islands
         ]
         return list(client.gather(tasks))
 

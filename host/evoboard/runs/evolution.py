@@ -170,6 +170,7 @@ def _conclude(run: "_Run", simulation: Simulation, seed: int, stopped: Reason) -
         statistics=() if folder else run.rows,
         folder=folder.path if folder else None,
         problem=simulation.problem,
+        is_repeatable=len(run.search.islands) == 1 or not run.context.generation,
         starts=tuple(run.context.breeder.settings.seeds),
     )
     if folder:

@@ -71,7 +71,7 @@ class Result(Verdict):
     stopped: Reason
     generations: int
     evaluations: int
-    """A run with this as its budget repeats this one."""
+    """A run with this as its budget repeats this one, if `is_repeatable`."""
     node_steps: int
     env_steps: int
     """Steps of the plant in the search, with repeating cycles that were skipped, as in `node_steps`.
@@ -87,6 +87,8 @@ class Result(Verdict):
     """From `tune`: each that the formula names, before and after."""
     distilled: TeacherAndStudent | None = None
     """From `distil`: on the first of the test cases."""
+    is_repeatable: bool = True
+    """Not so for laws on several islands, which share a budget evenly but not their time."""
     starts: Sequence[str] = ()
     """The programs that `start_from` named, in its order."""
 

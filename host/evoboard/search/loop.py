@@ -32,7 +32,8 @@ Reason = Literal[
     "solved", "generations", "evaluations", "env_steps", "seconds", "work", "patience", "interrupted"
 ]
 Epoch = tuple[Island, list[Row]]
-EpochRunner = Callable[[Sequence[Island], int], list[Epoch]]
+EpochRunner = Callable[[Sequence[Island], int, int], list[Epoch]]
+"""It takes the generations, and the most evaluations, for each island."""
 
 
 def affordable_cases(problem: Problem[Any], chosen: int | None, usual: int) -> int:
@@ -75,9 +76,11 @@ def run_epoch(
     context: SearchContext, island: Island, generations: int, monitored: bool, allowance: int = UNLIMITED
 ) -> Epoch:
     context = context.for_island(island)
-    rows = []
+    rows, limit = [], island.evaluations + allowance
     for _ in range(generations):
-        generation = (context.generation or Generation)(context, island, allowance)
+        if island.evaluations >= limit:
+            break
+        generation = (context.generation or Generation)(context, island, limit - island.evaluations)
         generation.run()
         if monitored:
             rows.append(generation.statistics())
@@ -151,8 +154,8 @@ class Search:
         """One generation; or with several islands, the generations up to a migration."""
         settings = context.breeder.settings
         was_solved = any(island.solved for island in self.islands)
+        allowance = (settings.evaluations or UNLIMITED) - self.evaluations
         if len(self.islands) == 1:
-            allowance = (settings.evaluations or UNLIMITED) - self.evaluations
             epochs = [run_epoch(context, self.islands[0], 1, monitored, allowance)]
         else:
             if self.generations:
@@ -160,10 +163,12 @@ class Search:
             generations = min(
                 settings.migration_interval, (settings.generations or UNLIMITED) - self.generations
             )
+            # One generation of laws can take many times a small budget.
+            share = -(-allowance // len(self.islands)) if context.generation else UNLIMITED
             if elsewhere:
-                epochs = elsewhere(self.islands, generations)
+                epochs = elsewhere(self.islands, generations, share)
             else:
-                epochs = [run_epoch(context, island, generations, monitored) for island in self.islands]
+                epochs = [run_epoch(context, each, generations, monitored, share) for each in self.islands]
         self.islands = [island for island, _ in epochs]
         is_solved = any(island.solved for island in self.islands)
         if is_solved and not self.solved_at:

@@ -163,6 +163,8 @@ class Episode:
 
     has_terminated = False
     """For the simulator to set, if it ends the episode for another reason than that its time is up."""
+    cost_so_far = math.nan
+    """For the simulator to set before each `act` and before `end`, if it can tell. The audit uses it."""
 
     def __init__(self, controller: RunningImage, case: Sequence[int]) -> None:
         controller.reset()

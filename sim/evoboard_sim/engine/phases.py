@@ -55,7 +55,7 @@ class Trace:
     cells: Floats
     """The controller's memory, as shares of the largest number."""
     costs: Floats
-    """What the case would cost if it ended here. An outside simulator says only at the end; before, NaN."""
+    """What the case would cost if it ended here. NaN where an outside simulator does not tell."""
     hits: Floats
     has_ended: bool
     """The case ended, diverged or raised an error, so no later phase ran."""

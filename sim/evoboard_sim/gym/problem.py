@@ -152,11 +152,12 @@ class GymProblem(ExternalProblem):
         step, answer = environment.step, episode.answer_into
         numbers, make_action = action
         observation, _ = environment.reset(seed=episode.seed)
-        total = 0.0
+        total = episode.cost_so_far = 0.0
         for _ in range(self.steps):
             answer(flatten(observation) if flatten else observation, numbers)
             observation, reward, terminated, truncated, _ = step(make_action())
             total += float(reward)
+            episode.cost_so_far = -total
             if terminated or truncated:
                 episode.has_terminated = bool(terminated)
                 break

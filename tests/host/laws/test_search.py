@@ -241,3 +241,9 @@ def test_a_wrong_primitive_is_named(definition, message):
     problem.primitives = (definition,)
     with pytest.raises(EvoboardError, match=f"primitives, in .*{message}"):
         evoboard.compile(problem, "X")
+
+
+def test_islands_keep_to_a_budget_that_is_less_than_a_generation():
+    result = evoboard.evolve("pendulum", islands=2, evaluations=600, seed=1, workers=1)
+    assert result.evaluations == 600
+    assert not result.is_repeatable

@@ -86,6 +86,8 @@ def _order_of_laws(
 
 def remedy(settings: Settings) -> str:
     """For a search of which nothing passes the audit."""
+    if settings.form == "constants":
+        return "Other constants did not cure that, so change the law's structure."
     if settings.max_bytes:
         return f"Allow more than {settings.max_bytes} bytes, or search for longer."
     return "Search for longer, or start from your own law."

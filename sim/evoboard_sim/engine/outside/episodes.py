@@ -144,8 +144,8 @@ class TrialEpisode(_WithItsOwnAnswer):
 
     def _keep_frame(self) -> None:
         keep_frame(self._tape, self._frames, self._step, self._loop, self._wires)
+        self._tape.outcomes[self._frames, COST] = math.inf if self.plant else self.cost_so_far
         if self.plant:
-            self._tape.outcomes[self._frames, COST] = math.inf
             # Scoring may divide by a count of steps that is still 0.
             with contextlib.suppress(ArithmeticError, ValueError):
                 self._tape.outcomes[self._frames, COST:STEPS] = self.plant.score()
@@ -163,10 +163,13 @@ class TrialEpisode(_WithItsOwnAnswer):
     def end(self, readings: Sequence[float], cost: float, raw: float, hits: int) -> None:
         super().end(readings, cost, raw, hits)
         self.read(readings)
-        self.result()
+        costs = self.result()[-1].costs
+        if math.isnan(costs[-1]):
+            costs[-1] = self.outcome[COST]
 
     def result(self) -> list[Trace]:
         if len(self._traces) < len(self._phases):
-            self.plant = self.plant if self.outcome[COST] < math.inf else None
+            if self.outcome[COST] == math.inf:
+                self.plant, self.cost_so_far = None, math.inf
             self._close(has_ended=True)
         return self._traces
