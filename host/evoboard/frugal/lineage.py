@@ -30,6 +30,8 @@ ENDINGS_FADE = 0.7
 EVALUATIONS_TO_GIVE_UP, STALLS_TO_GIVE_UP = 400, 4
 HASTENED, NO_LONGER, LITTLE_GAIN = 0.8, 1.3, 0.15
 """Beside the steps and the cost of doing nothing."""
+LASTING_BONUS = 3.0
+"""Times the cost of a step of doing nothing."""
 SHORTEST_STRETCH, LONGEST_STRETCH, STRETCH_GROWTH = 0.02, 0.09, 0.7
 """Of the planned steps, and of the lineage's so far."""
 FEWEST_LENGTHS = 20
@@ -118,12 +120,16 @@ class Lineage:
             or not 0 < idling.cost < math.inf
         ):
             return False
-        longest = NO_LONGER if self.stalls >= STALLS_TO_GIVE_UP else HASTENED
-        return steps < longest * idling.steps and cost > (1 - LITTLE_GAIN) * idling.cost
+        is_stuck, is_hastened = self.stalls >= STALLS_TO_GIVE_UP, steps < HASTENED * idling.steps
+        if cost > (1 - LITTLE_GAIN) * idling.cost:
+            return is_hastened or (is_stuck and steps < NO_LONGER * idling.steps)
+        # An end that doing nothing comes to is no goal, however much is saved by getting there sooner.
+        return is_hastened and is_stuck and idling.ends_early
 
     def paid_for_lasting(self, steps: int) -> Self:
-        """A new lineage, for which a step is worth as much as each of doing nothing costs."""
-        return self.of("", steps, self.idling._replace(wage=-self.idling.cost / max(self.idling.steps, 1)))
+        """A new lineage, for which a step is worth more than it costs."""
+        bonus = LASTING_BONUS * self.idling.cost / max(self.idling.steps, 1)
+        return self.of("", steps, self.idling._replace(wage=-bonus))
 
     def stretch(self, steps: int, planned: int, case_steps: int, may_cut: bool) -> Stretch:
         """For an island that has taken so many steps."""
