@@ -16,7 +16,9 @@ from evoboard_sim.simulation import Simulation
 
 SURVEYED_CASES = 6
 RIVALS = 3
-POLISHINGS = 3
+WINNERS_ROUNDS, POLISHINGS = 3, 3
+STILL_GAINING = 0.05
+"""The winner is tuned again if its last round saved this share of the cost."""
 # Shares of the budget.
 GUESSING, EACH_RIVAL, WINNER, POLISHING = 0.1, 0.08, 0.25, 0.1
 # Small steps suit a stable plant; large ones find the gains that hold up an unstable one.
@@ -51,17 +53,22 @@ def designs(
         share = EACH_RIVAL if rivals else 2 * EACH_RIVAL
         found = [trials.tuned(blind, round(share * budget), step) for step in BLIND_STEPS]
         rivals.append(found[int(np.argmin(trials.judge(found)))])
-    costs = trials.judge(rivals)
-    is_doubtful = [at >= designed or _holds_blindly(law) for at, law in enumerate(rivals)]
-    costs += HANDICAP * np.abs(costs) * is_doubtful
-    for at in np.argsort(costs, kind="stable"):
+    for at in _ranking(trials, rivals, designed):
         law = _finished(trials, rivals[at], budget, prunes=not is_declared)
         yield law
-        yield from _more_cautious(law)
+        cautious = list(_more_cautious(law))
+        yield from (cautious[at] for at in _ranking(trials, cautious, len(cautious)))
+
+
+def _ranking(trials: Trials, laws: Sequence[Law], designed: int) -> list[int]:
+    """The places of the laws, the best first. Those after so many had no design behind their signs."""
+    costs = trials.judge(laws)
+    is_doubtful = [at >= designed or _holds_blindly(law) for at, law in enumerate(laws)]
+    return list(np.argsort(costs + HANDICAP * np.abs(costs) * is_doubtful, kind="stable").tolist())
 
 
 def _more_cautious(law: Law) -> Iterator[Law]:
-    """What to try if the audit objects: less room to wind up, then less gain, then no integral."""
+    """What to try if the audit objects: less room to wind up, less gain, or no integral."""
     integrals = [term.name for term in law.terms if term.role == "integral"]
     if integrals:
         law = law.with_integral_limits([limit / 3 for limit in law.integral_limits])
@@ -98,7 +105,11 @@ def _holds_blindly(law: Law) -> bool:
 
 def _finished(trials: Trials, law: Law, budget: int, prunes: bool) -> Law:
     trials.dwell_on_failures(law)
-    law = trials.tuned(law, round(WINNER * budget), 0.3)
+    for _ in range(WINNERS_ROUNDS):
+        earlier, law = law, trials.tuned(law, round(WINNER * budget), 0.3)
+        before, after = trials.judge([earlier, law])
+        if not after < before - STILL_GAINING * abs(before):
+            break
     law = _pruned(trials, law) if prunes else law
     for attempt in range(POLISHINGS):
         if trials.dwell_on_failures(law) or not attempt:
