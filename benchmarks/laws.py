@@ -11,7 +11,7 @@ from evoboard.templates import EXAMPLES
 
 MACHINES = Path(__file__).with_name("machines")
 CASES, UNSEEN = 2000, 1000
-FIRST_SEED = 120
+FIRST_SEED = 140
 """Those below it were used while the search was designed."""
 HEADINGS = [
     "Machine",
