@@ -27,7 +27,7 @@ from jax_peers import twins
 from laws import CASES, MACHINES, UNSEEN
 
 MARKS = {"swing": (0.25, 0.203), "bicopter": (0.248, 0.236)}
-"""Mean costs 80% and 95% of the way from the baseline's to that of a whole default search, in laws.py."""
+"""Mean costs most of the way from the baseline's to that of a whole default search, in laws.py."""
 FIRST_SEED = 300
 """The peers' settings were chosen on seeds below it."""
 MOST_SECONDS, PEERS_MULTIPLE = 120, 2
