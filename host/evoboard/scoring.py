@@ -60,14 +60,17 @@ class Score:
         return text + f", {self.out_of_range:,} readings out of range" * bool(self.out_of_range)
 
 
+def mean_cost(score: Score) -> float:
+    return score.cost / score.cases
+
+
 def is_higher_better(declared: bool | None, scores: Sequence[Score]) -> bool | None:
     """Of the raw score. Cost always falls as things get better, so two scores show which way it runs."""
     if declared is not None:
         return declared
-    finite = [each for each in scores if math.isfinite(each.cost)]
+    finite = sorted((each for each in scores if math.isfinite(each.cost)), key=mean_cost)
     if all(each.raw == each.cost for each in finite):
         return False
-    finite.sort(key=lambda each: each.cost / each.cases)
     best, worst = (each.raw / each.cases for each in (finite[0], finite[-1]))
     return None if math.isclose(best, worst) else best > worst
 

@@ -8,9 +8,9 @@ from evoboard.audits.result import Audit
 from evoboard.reports.comparison import OWN, RIVAL, Comparison
 from evoboard.reports.content import Answer, Check, Tone
 from evoboard.reports.drawing import number
-from evoboard.reports.measure import Measure, mean_cost
+from evoboard.reports.measure import Measure
 from evoboard.reports.rival import BASELINE, Rival
-from evoboard.scoring import Score
+from evoboard.scoring import Score, mean_cost
 
 QUESTION = "Can I put this on my robot?"
 RARE_FAILURE = 0.01

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from evoboard.reports.content import CellKind, Table
 from evoboard.reports.drawing import number
-from evoboard.scoring import Score, is_higher_better
+from evoboard.scoring import Score, is_higher_better, mean_cost
 from evoboard_sim.problem import Problem
 
 
@@ -17,10 +17,6 @@ def stored_score(stored: Mapping[str, Any]) -> Score:
         math.inf if stored[each.name] is None else stored[each.name] for each in fields(Score)
     ]
     return Score(*values)
-
-
-def mean_cost(score: Score) -> float:
-    return score.cost / score.cases
 
 
 def _hit_is_success(problem: Problem[Any], scores: Sequence[Score]) -> bool:

@@ -144,11 +144,13 @@ class TrialEpisode(_WithItsOwnAnswer):
 
     def _keep_frame(self) -> None:
         keep_frame(self._tape, self._frames, self._step, self._loop, self._wires)
-        self._tape.outcomes[self._frames, COST] = math.inf if self.plant else self.cost_so_far
         if self.plant:
+            self._tape.outcomes[self._frames, COST] = math.inf
             # Scoring may divide by a count of steps that is still 0.
             with contextlib.suppress(ArithmeticError, ValueError):
                 self._tape.outcomes[self._frames, COST:STEPS] = self.plant.score()
+        else:
+            self._tape.outcomes[self._frames, COST] = self.cost_so_far
         self._frames += 1
 
     def _close(self, has_ended: bool) -> bool:
